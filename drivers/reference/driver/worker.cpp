@@ -1,0 +1,82 @@
+#include "drivers/reference/driver/worker.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace poolchaos::reference {
+
+Worker::Worker(std::int64_t number, Pool& pool, Channel& channel)
+    : number_(number), pool_(pool), channel_(channel) {
+  std::thread([this] { serve(); }).detach();
+}
+
+void Worker::submit(Request request) {
+  {
+    const std::lock_guard lock(mutex_);
+    requests_.push_back(std::move(request));
+  }
+  submitted_.notify_one();
+}
+
+void Worker::serve() {
+  for (;;) {
+    const Request request = next_request();
+    try {
+      channel_.send(request.op == Op::acquire ? acquire(request)
+                                              : outcome_reply(request.id, use_slot(request)));
+    } catch (const std::exception& error) {
+      channel_.send(outcome_reply(request.id, Outcome::failure(error.what())));
+    }
+  }
+}
+
+Request Worker::next_request() {
+  std::unique_lock lock(mutex_);
+  submitted_.wait(lock, [this] { return !requests_.empty(); });
+  Request request = std::move(requests_.front());
+  requests_.pop_front();
+  return request;
+}
+
+std::string Worker::acquire(const Request& request) {
+  if (slots_.contains(request.slot)) {
+    return outcome_reply(request.id, Outcome::failure(fmt::format("slot {} is in use", request.slot)));
+  }
+  Acquired acquired = pool_.acquire(*this);
+  if (acquired.error) return outcome_reply(request.id, {.error = std::move(acquired.error)});
+  const std::uint16_t port = acquired.lease->local_port();
+  slots_.emplace(request.slot, std::move(acquired.lease));
+  return acquire_reply(request.id, port);
+}
+
+Outcome Worker::use_slot(const Request& request) {
+  const auto slot = slots_.find(request.slot);
+  if (slot == slots_.end()) return Outcome::failure(fmt::format("slot {} holds no connection", request.slot));
+  Lease& lease = *slot->second;
+  switch (request.op) {
+    case Op::query:
+      return lease.query(request.sql);
+    case Op::begin:
+      return lease.begin();
+    case Op::commit:
+      return lease.commit();
+    case Op::rollback:
+      return lease.rollback();
+    case Op::release:
+      slots_.erase(slot);
+      return {};
+    default:
+      return Outcome::failure("not an operation on a connection");
+  }
+}
+
+void Worker::phase_started(Phase phase, std::uint16_t local_port) {
+  channel_.send(phase_event(number_, phase, local_port));
+}
+
+void Worker::timed_out(Layer layer) {
+  channel_.send(timeout_event(number_, layer));
+}
+
+}  // namespace poolchaos::reference
