@@ -83,7 +83,9 @@ std::optional<Grant> Pool::await_grant(Borrower& borrower, std::optional<Connect
 }
 
 Acquired Pool::lend(ConnectionId id, Borrower& borrower) {
-  return {.lease = std::make_unique<Lease>(*this, id, find(id), borrower.observer)};
+  Acquired acquired;
+  acquired.lease = std::make_unique<Lease>(*this, id, find(id), borrower.observer);
+  return acquired;
 }
 
 Acquired Pool::turn_away(const Borrower& borrower, std::string_view activity) {
