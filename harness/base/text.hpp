@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace poolchaos {
+
+using Names = std::vector<std::string>;
+
+std::string join(const Names& names, std::string_view separator = ", ");
+bool contains(const Names& names, std::string_view name);
+
+/// Ends a message about an unknown name: `did you mean "x"?` if one is close, or else the choices.
+std::string suggest(std::string_view unknown, const Names& known);
+
+/// "1 call", "2 calls".
+std::string counted(size_t count, std::string_view noun);
+
+/// The last `count` lines, each indented.
+std::string last_lines(std::string_view text, size_t count);
+
+/// Replaces control characters, other than newline and tab, so that users' text cannot steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace poolchaos

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/os/fd.hpp"
+
+namespace poolchaos {
+
+using Path = std::filesystem::path;
+
+/// Opens with close-on-exec. Like all here, it throws an Error that names the path.
+Fd open_file(const Path& path, int flags);
+std::string read_file(const Path& path);
+void write_all(int fd, std::string_view bytes, const Path& shown_as);
+void write_file(const Path& path, std::string_view bytes);
+void make_directories(const Path& path);
+
+/// Looks on PATH, then in `also`.
+std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also = {});
+
+Path own_executable();
+
+/// The variable's value, unless it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace poolchaos

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "harness/base/json.hpp"
+#include "harness/os/files.hpp"
+
+namespace poolchaos {
+
+/// A parsed input file that remembers on which line each value stood.
+struct Document {
+  Path file;
+  Json root;
+  /// By place, such as "workload[0].at".
+  std::map<std::string, int> lines;
+
+  /// Allows comments; refuses duplicate keys. Errors name `file` and the line.
+  static std::shared_ptr<Document> parse(std::string_view text, const Path& file);
+  static std::shared_ptr<Document> load(const Path& file);
+};
+
+std::string place_of_key(const std::string& parent, const std::string& key);
+std::string place_of_item(const std::string& parent, size_t index);
+
+}  // namespace poolchaos

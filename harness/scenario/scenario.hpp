@@ -1,0 +1,103 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/scenario/params.hpp"
+#include "harness/scenario/pool.hpp"
+#include "harness/scenario/workload.hpp"
+
+namespace poolchaos {
+
+struct ServerSpec {
+  std::string name;
+  std::string engine;
+};
+
+/// Which packets a fault acts on.
+struct Scope {
+  /// Every server if empty.
+  std::string server;
+  /// "all", "existing" or "new".
+  std::string flows = "all";
+  bool to_server = true;
+  bool to_client = true;
+};
+
+/// Fires once, just before the `nth` such operation of a workload.
+struct Trigger {
+  std::string workload;
+  std::string before;
+  long long nth = 1;
+};
+
+/// What all faults share. A kind reads its own keys from `source`.
+struct FaultSpec {
+  Node source;
+  std::string kind;
+  std::string name;
+  /// Exactly one of `at` and `on` is set.
+  std::optional<Duration> at;
+  std::optional<Trigger> on;
+  std::optional<Duration> heal_after;
+  Scope scope;
+};
+
+/// What all checks share. A kind reads its own keys from `source`.
+struct CheckSpec {
+  Node source;
+  std::string kind;
+  std::string name;
+  /// Empty means all.
+  std::string workload;
+  Names pools;
+  std::optional<Duration> from;
+  std::optional<Duration> until;
+
+  bool applies_to(const std::string& pool) const { return pools.empty() || contains(pools, pool); }
+};
+
+struct Scenario {
+  Node source;
+  std::string name;
+  std::string description;
+  Json params;
+  Duration duration{};
+  std::string clock;
+  long long seed = 1;
+  std::vector<ServerSpec> servers;
+  Names dns_to;
+  Duration dns_ttl{};
+  std::map<std::string, std::string> sysctl;
+  std::vector<Pool> pools;
+  /// Pool name to the names of the checks that must fail for it.
+  std::map<std::string, Names> expect_fail;
+  std::vector<Workload> workloads;
+  std::vector<FaultSpec> faults;
+  std::vector<CheckSpec> checks;
+
+  Names server_names() const;
+  std::vector<size_t> server_positions(const Names& names) const;
+  Names workload_names() const;
+  /// The index of the one fault that `reference` names.
+  size_t find_fault(const Node& reference) const;
+};
+
+/// The kinds that exist, each with the keys that it takes beyond the common ones.
+struct Vocabulary {
+  Names engines;
+  std::map<std::string, Names> faults;
+  std::map<std::string, Names> checks;
+};
+
+inline constexpr long long kLargestSeed = (1LL << 53) - 1;
+extern const Names kScenarioKeys;
+extern const Names kFaultKeys;
+extern const Names kCheckKeys;
+
+Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vocabulary& vocabulary,
+                       const Overrides& overrides);
+
+}  // namespace poolchaos

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/scenario/node.hpp"
+
+namespace poolchaos {
+
+/// One thing that a call does. A call's steps are flattened into a list of these, from acquire to release.
+struct Action {
+  enum class Kind { acquire, release, begin, commit, wait, read, write, slow, query };
+
+  Kind kind;
+  /// Which of the call's connections it uses.
+  int slot = 0;
+  /// Of `wait` and `slow`.
+  Duration length{};
+  /// Of `query`.
+  std::string sql;
+
+  /// The driver operation that carries it out; empty for a wait.
+  std::string operation() const;
+  /// Its name in a scenario.
+  std::string name() const;
+};
+
+/// Calls that start on a schedule and all do the same.
+struct Workload {
+  std::string name;
+  Duration at{};
+  std::optional<Duration> every;
+  /// No call starts at or after this.
+  Duration until{};
+  int workers = 1;
+  int attempts = 1;
+  Duration backoff{};
+  std::vector<Action> actions;
+
+  long long ticks() const;
+};
+
+extern const Names kWorkloadKeys;
+extern const Names kStepKeys;
+
+Workload read_workload(const Node& node, Duration run_duration);
+
+/// Reads a time at which something starts, which must be before the run ends.
+Duration read_start(const Node& at, Duration run_duration);
+
+}  // namespace poolchaos
