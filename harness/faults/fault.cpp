@@ -1,0 +1,29 @@
+#include "harness/faults/fault.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+
+FaultKind drop_fault();
+FaultKind idle_kill_fault();
+FaultKind reset_fault();
+FaultKind dns_flip_fault();
+
+const std::vector<FaultKind>& fault_kinds() {
+  static const std::vector<FaultKind> kinds{drop_fault(), idle_kill_fault(), reset_fault(), dns_flip_fault()};
+  return kinds;
+}
+
+std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenario) {
+  const auto is_named = [&](const FaultKind& kind) { return kind.name == spec.kind; };
+  return std::find_if(fault_kinds().begin(), fault_kinds().end(), is_named)->make(spec, scenario);
+}
+
+PacketFilter packets_in_scope(const FaultSpec& spec, const Scenario& scenario) {
+  PacketFilter filter{
+      .flows = spec.scope.flows, .to_server = spec.scope.to_server, .to_client = spec.scope.to_client};
+  if (!spec.scope.server.empty()) filter.server = scenario.server_positions({spec.scope.server}).front();
+  return filter;
+}
+
+}  // namespace poolchaos

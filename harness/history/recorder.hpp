@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.hpp"
+#include "harness/base/time.hpp"
+
+namespace poolchaos {
+
+/// Writes the history, one JSON line an event, with times in seconds from time zero.
+/// Events from before time zero is known are held back, and come out with negative times.
+class Recorder {
+ public:
+  explicit Recorder(std::function<void(std::string_view line)> write) : write_(std::move(write)) {}
+
+  void record(std::string_view event, Json fields, Instant when = now());
+
+  /// Fixes time zero. `first` is the history's first line.
+  void begin(Instant zero, const Json& first);
+  bool begun() const { return zero_.has_value(); }
+  Instant zero() const { return *zero_; }
+  double seconds(Instant when) const { return to_seconds(when - zero()); }
+
+  /// Records that the harness is late for `due`, if by enough to matter. `doing` names the scenario's action
+  /// that was held up, if one was.
+  void note_lateness(Instant due, std::string_view doing = "");
+
+ private:
+  void write(Json& event, Instant when);
+
+  std::function<void(std::string_view)> write_;
+  std::optional<Instant> zero_;
+  std::vector<std::pair<Json, Instant>> held_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,111 @@
+#include "harness/lab/firewall.hpp"
+
+#include <netlink/netfilter/ct.h>
+#include <nftables/libnftables.h>
+
+#include "harness/base/error.hpp"
+#include "harness/lab/network.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr std::string_view kIsSyn = "tcp flags & (syn | ack) == syn";
+
+/// A forgotten flow is marked in conntrack, so its entry must outlive any hang, whatever state it is in.
+void keep_flows_for_good() {
+  const NetNamespace router = NetNamespace::current();
+  for (const char* state :
+       {"established", "unacknowledged", "max_retrans", "fin_wait", "close_wait", "last_ack", "close"}) {
+    router.set(fmt::format("net.netfilter.nf_conntrack_tcp_timeout_{}", state),
+               std::to_string(20 * 24 * 3600));
+  }
+  router.set("net.netfilter.nf_conntrack_tcp_be_liberal", "1");
+}
+
+std::string match(size_t fault, const PacketFilter& filter, bool to_server) {
+  const char* server_address_key = to_server ? "ip daddr" : "ip saddr";
+  std::string text =
+      fmt::format("{} \"{}\" meta l4proto tcp", to_server ? "iifname" : "oifname", Network::kClientLink);
+  if (filter.server)
+    text += fmt::format(" {} {}", server_address_key, dotted(server_address(*filter.server)));
+  if (filter.flows != "all") {
+    text += fmt::format(" tcp {} . {} {} @born_{}", to_server ? "sport" : "dport", server_address_key,
+                        filter.flows == "new" ? "" : "!=", fault);
+  }
+  return text + " " + filter.only;
+}
+
+}  // namespace
+
+Firewall::Firewall(size_t faults)
+    : nftables_(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free), conntrack_(open_netlink(NETLINK_NETFILTER)) {
+  nft_ctx_buffer_output(nftables_.get());
+  nft_ctx_buffer_error(nftables_.get());
+  // A SYN starts a new connection, even on the ports of one that was forgotten.
+  std::string commands = fmt::format(
+      "add table ip lab\n"
+      "add chain ip lab forward {{ type filter hook forward priority 0; }}\n"
+      "add rule ip lab forward {} ct mark set 0\n",
+      kIsSyn);
+  for (size_t fault = 0; fault < faults; ++fault) {
+    commands += fmt::format(
+        "add chain ip lab fault_{0}\n"
+        "add set ip lab born_{0} {{ type inet_service . ipv4_addr; flags dynamic; size 65535; }}\n"
+        "add rule ip lab forward jump fault_{0}\n",
+        fault);
+  }
+  // No packet reaches this chain. It loads the kernel's modules now, so that no fault has to wait for one.
+  commands += fmt::format(
+      "add chain ip lab preload\n"
+      "add rule ip lab preload meta l4proto tcp log group {} reject with tcp reset\n",
+      kLogGroup);
+  run(commands);
+  keep_flows_for_good();
+  forget(0, Flow{0, 1, 1});
+}
+
+void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {
+  const std::string add = fmt::format("add rule ip lab fault_{}", fault);
+  std::string commands;
+  if (filter.flows != "all") {
+    commands += fmt::format("{} {} add @born_{} {{ tcp sport . ip daddr }}\n", add, kIsSyn, fault);
+  }
+  for (const bool to_server : {true, false}) {
+    if (!(to_server ? filter.to_server : filter.to_client)) continue;
+    commands += fmt::format("{} {} log prefix \"{}\" group {} {}\n", add, match(fault, filter, to_server),
+                            fault, kLogGroup, action == Action::drop ? "drop" : "reject with tcp reset");
+  }
+  run(commands);
+}
+
+void Firewall::clear(size_t fault) {
+  run(fmt::format("flush chain ip lab fault_{}\n", fault));
+}
+
+void Firewall::block_forgotten(size_t fault, PacketFilter filter, Action action) {
+  filter.flows = "all";
+  filter.only = fmt::format("ct mark {}", fault + 1);
+  block(fault, filter, action);
+}
+
+bool Firewall::forget(size_t fault, const Flow& flow) {
+  const Owned<nfnl_ct> entry(nfnl_ct_alloc(), nfnl_ct_put);
+  nfnl_ct_set_family(entry.get(), AF_INET);
+  nfnl_ct_set_proto(entry.get(), IPPROTO_TCP);
+  nfnl_ct_set_src(entry.get(), 0, netlink_address(kClientAddress).get());
+  nfnl_ct_set_dst(entry.get(), 0, netlink_address(server_address(flow.server)).get());
+  nfnl_ct_set_src_port(entry.get(), 0, flow.client_port);
+  nfnl_ct_set_dst_port(entry.get(), 0, flow.server_port);
+  nfnl_ct_set_mark(entry.get(), fault + 1);
+  const int result = nfnl_ct_add(conntrack_.get(), entry.get(), 0);
+  if (result != -NLE_OBJ_NOTFOUND) netlink_checked(result, "mark a flow in conntrack");
+  return result >= 0;
+}
+
+void Firewall::run(const std::string& commands) {
+  if (nft_run_cmd_from_buffer(nftables_.get(), commands.c_str()) != 0) {
+    throw Error("cannot change the router's nftables rules: {}", nft_ctx_get_error_buffer(nftables_.get()));
+  }
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "harness/lab/netlink.hpp"
+
+struct nft_ctx;
+
+namespace poolchaos {
+
+/// Which forwarded packets a rule hits.
+struct PacketFilter {
+  std::optional<size_t> server;
+  /// "all", "existing" or "new": flows count as new if their SYN comes while the rule is in force.
+  std::string flows = "all";
+  bool to_server = true;
+  bool to_client = true;
+  /// A further nftables match.
+  std::string only;
+};
+
+/// The router's netfilter rules. Each fault has a chain of its own, in file order, so faults heal
+/// independently and a packet is put down to the first that hits it. Each change is atomic, and in force on
+/// return.
+class Firewall {
+ public:
+  enum class Action { drop, reset };
+
+  /// The NFLOG group that gets each packet that is hit, with the fault's number as its prefix.
+  static constexpr int kLogGroup = 1;
+
+  explicit Firewall(size_t faults);
+
+  /// `reset` answers the packet's sender with an RST.
+  void block(size_t fault, const PacketFilter& filter, Action action);
+  void clear(size_t fault);
+
+  /// Blocks the flows that forget() names for this fault, from then on and for good.
+  void block_forgotten(size_t fault, PacketFilter filter, Action action);
+  /// False if the router has no such flow any more.
+  bool forget(size_t fault, const Flow& flow);
+
+ private:
+  void run(const std::string& commands);
+
+  Owned<nft_ctx> nftables_;
+  Owned<nl_sock> conntrack_;
+};
+
+}  // namespace poolchaos

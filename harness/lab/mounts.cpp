@@ -1,0 +1,41 @@
+#include "harness/lab/mounts.hpp"
+
+#include <fcntl.h>
+#include <sys/mount.h>
+
+#include "harness/base/error.hpp"
+#include "harness/lab/address.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Covers /etc/NAME itself, even if it is a link to somewhere that does not exist.
+void cover_in_etc(const std::string& name, std::string_view content) {
+  const Path source = kScratch / name;
+  const Path target = "/etc/" + name;
+  write_file(source, content);
+  const std::string attempt = "put the lab's own file over " + target.string();
+  const Fd copy(checked(::open_tree(AT_FDCWD, source.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), attempt));
+  checked(::move_mount(copy.get(), "", AT_FDCWD, target.c_str(), MOVE_MOUNT_F_EMPTY_PATH), attempt);
+}
+
+void mount_memory(const Path& where) {
+  checked(::mount("tmpfs", where.c_str(), "tmpfs", MS_NOSUID | MS_NODEV, nullptr), "mount " + where.string());
+}
+
+}  // namespace
+
+void mount_lab_files() {
+  checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make the lab's mounts private");
+  checked(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mount /proc");
+  mount_memory(kScratch);
+  cover_in_etc("resolv.conf", fmt::format("nameserver {}\nsearch .\n", dotted(kResolverAddress)));
+  if (std::filesystem::exists("/etc/hosts")) cover_in_etc("hosts", "127.0.0.1 localhost poolchaos\n");
+  if (std::filesystem::exists("/etc/nsswitch.conf")) cover_in_etc("nsswitch.conf", "hosts: files dns\n");
+  // glibc asks the host's name cache before anything else, if it can reach its socket.
+  if (std::filesystem::exists("/var/run/nscd")) mount_memory("/var/run/nscd");
+  const std::string_view host_name = "poolchaos";
+  checked(::sethostname(host_name.data(), host_name.size()), "name the lab's host");
+}
+
+}  // namespace poolchaos

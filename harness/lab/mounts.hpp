@@ -1,0 +1,14 @@
+#pragma once
+
+#include "harness/os/files.hpp"
+
+namespace poolchaos {
+
+/// Where the lab keeps its files, in memory. It is gone when the lab's last process is.
+inline const Path kScratch = "/dev/shm";
+
+/// Gives the caller's fresh mount namespace its own /proc and scratch space, and points name lookup at the
+/// lab's resolver alone. Nothing of this is visible outside.
+void mount_lab_files();
+
+}  // namespace poolchaos

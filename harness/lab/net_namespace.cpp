@@ -1,0 +1,59 @@
+#include "harness/lab/net_namespace.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+
+namespace poolchaos {
+
+NetNamespace NetNamespace::current() {
+  return NetNamespace(open_file("/proc/thread-self/ns/net", O_RDONLY));
+}
+
+NetNamespace NetNamespace::create() {
+  Fd created;
+  current().inside([&] {
+    checked(::unshare(CLONE_NEWNET), "make a network namespace");
+    created = current().fd_;
+  });
+  return NetNamespace(std::move(created));
+}
+
+void NetNamespace::inside(const std::function<void()>& work) const {
+  struct WayBack {
+    NetNamespace origin = current();
+    ~WayBack() { ::setns(origin.fd(), CLONE_NEWNET); }
+  } const way_back;
+  checked(::setns(fd(), CLONE_NEWNET), "enter a network namespace");
+  work();
+}
+
+void NetNamespace::set(const std::string& sysctl, const std::string& value) const {
+  inside([&] {
+    const std::string attempt = fmt::format("set {} to {}", sysctl, value);
+    const Fd file(checked(::open(sysctl_path(sysctl).c_str(), O_WRONLY | O_CLOEXEC), attempt));
+    // The kernel takes as much as it understands, so a short write means a bad value.
+    if (checked(::write(file.get(), value.data(), value.size()), attempt) < std::ssize(value) ||
+        value.empty()) {
+      throw Error("cannot {}: the kernel takes no such value", attempt);
+    }
+  });
+}
+
+std::string NetNamespace::get(const std::string& sysctl) const {
+  std::string value;
+  inside([&] { value = read_file(sysctl_path(sysctl)); });
+  std::erase(value, '\n');
+  std::replace(value.begin(), value.end(), '\t', ' ');
+  return value;
+}
+
+Path sysctl_path(std::string name) {
+  std::replace(name.begin(), name.end(), '.', '/');
+  return "/proc/sys/" + name;
+}
+
+}  // namespace poolchaos

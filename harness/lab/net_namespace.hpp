@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "harness/os/files.hpp"
+
+namespace poolchaos {
+
+/// A network namespace, which lasts while this object or a process in it does.
+class NetNamespace {
+ public:
+  static NetNamespace current();
+  static NetNamespace create();
+
+  int fd() const { return fd_.get(); }
+
+  /// Runs `work` with the calling thread inside. Sockets that it opens stay there.
+  void inside(const std::function<void()>& work) const;
+
+  void set(const std::string& sysctl, const std::string& value) const;
+  std::string get(const std::string& sysctl) const;
+
+ private:
+  explicit NetNamespace(Fd fd) : fd_(std::move(fd)) {}
+
+  Fd fd_;
+};
+
+Path sysctl_path(std::string name);
+
+}  // namespace poolchaos

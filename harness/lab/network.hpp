@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/lab/address.hpp"
+#include "harness/lab/net_namespace.hpp"
+
+namespace poolchaos {
+
+/// A client and servers, each in a namespace of its own with one veth link to the router. There is no way
+/// out. The router is the calling thread's namespace, which must be a fresh one.
+class Network {
+ public:
+  explicit Network(size_t servers);
+
+  const NetNamespace& router() const { return router_; }
+  const NetNamespace& client() const { return hosts_.front(); }
+  const NetNamespace& server(size_t index) const { return hosts_.at(index + 1); }
+
+  /// The router's end of the client's link.
+  static constexpr const char* kClientLink = "client";
+
+ private:
+  NetNamespace router_;
+  std::vector<NetNamespace> hosts_;
+};
+
+}  // namespace poolchaos

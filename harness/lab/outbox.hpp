@@ -1,0 +1,68 @@
+#pragma once
+
+#include <list>
+#include <string>
+
+#include "harness/base/error.hpp"
+#include "harness/os/stream.hpp"
+
+namespace poolchaos {
+
+/// A program in the lab failed, and its log may say why.
+class PartFailed : public Error {
+ public:
+  template <typename... Args>
+  PartFailed(std::string log_name, fmt::format_string<Args...> format, Args&&... args)
+      : Error(format, std::forward<Args>(args)...), log(std::move(log_name)) {}
+
+  std::string log;
+};
+
+/// A name as one path component that cannot lead anywhere else.
+std::string as_file_name(std::string name);
+
+/// The lab's only way to write files: it sends "SIZE NAME\n" and then that many bytes for the file's end.
+/// The lab never waits for a disk or a terminal, which would distort its timing.
+class Outbox {
+ public:
+  Outbox(EventLoop& loop, Fd channel) : loop_(loop), writer_(loop, std::move(channel)) {}
+
+  void append(const std::string& file, std::string_view bytes);
+  /// A descriptor for a child's output. A log keeps its start and its end if the child floods it.
+  Fd open_log(const std::string& file);
+  /// Sends the rest of the logs, and waits for all to go out.
+  void finish();
+
+ private:
+  struct Log {
+    std::string file;
+    size_t size = 0;
+    std::string tail;
+    std::unique_ptr<Reader> reader;
+  };
+
+  void send();
+
+  EventLoop& loop_;
+  Writer writer_;
+  /// Appends to one file that have not been sent yet. They go as one, when the loop has nothing more urgent.
+  std::string batch_file_;
+  std::string batch_;
+  EventLoop::Handle send_soon_;
+  std::list<Log> logs_;
+};
+
+/// The other end of an Outbox.
+class Inbox {
+ public:
+  using OnAppend = std::function<void(const std::string& file, std::string_view bytes)>;
+
+  explicit Inbox(OnAppend on_append) : on_append_(std::move(on_append)) {}
+  void feed(std::string_view bytes);
+
+ private:
+  OnAppend on_append_;
+  std::string received_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/json.hpp"
+#include "harness/os/process.hpp"
+
+namespace poolchaos {
+
+/// The database, user and password that every pool logs in with.
+inline constexpr const char* kAccount = "poolchaos";
+
+using Row = std::vector<std::optional<std::string>>;
+using Rows = std::vector<Row>;
+
+/// The harness's own connection to a server, over a Unix socket that no fault touches. Calls block, within
+/// limits.
+class Session {
+ public:
+  virtual ~Session() = default;
+  virtual Rows query(const std::string& sql) = 0;
+};
+
+/// One server's place in the lab.
+struct ServerSite {
+  Path program;
+  /// Holds `data` and the Unix socket.
+  Path folder;
+  /// From 1. Reads and writes return it, which shows who answered.
+  int number = 0;
+};
+
+/// All that differs from one kind of database server to another.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual std::string name() const = 0;
+  virtual int port() const = 0;
+
+  /// Throws, with the command that installs it, if this machine has none.
+  virtual Path find_program() const = 0;
+  /// Fills the empty folder `data` with a database that has the account and the table for writes.
+  virtual void initialise(const Path& program, const Path& data) const = 0;
+  /// Changes whenever initialise() would give something else.
+  virtual std::string recipe() const = 0;
+  virtual Command command(const ServerSite& site) const = 0;
+  virtual std::unique_ptr<Session> connect(const ServerSite& site) const = 0;
+
+  virtual std::string read_sql() const = 0;
+  virtual std::string write_sql(const std::string& tag) const = 0;
+  /// Runs for `length` even if its client goes away, and fails if it is cancelled.
+  virtual std::string slow_sql(Duration length) const = 0;
+  /// A row for each of the pool's sessions: client port, running SQL or null, "1" if a transaction is open.
+  virtual std::string sessions_sql() const = 0;
+  /// Whether a driver's error means that one of the server's own timeouts expired.
+  virtual bool is_server_timeout(const Json& error) const = 0;
+};
+
+/// The first is the default.
+Names engine_names();
+const Engine& engine_named(const std::string& name);
+
+/// The program that the environment variable names, or else the one on PATH or in `also`.
+/// Throws with `how_to_install` if there is none.
+Path find_server_program(const char* variable, const std::string& name, const std::vector<Path>& also,
+                         std::string_view how_to_install);
+
+}  // namespace poolchaos
