@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "harness/history/history.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace poolchaos {
+
+/// In order of precedence when findings are combined.
+enum class Verdict { pass, unknown, fail };
+
+std::string name_of(Verdict verdict);
+
+struct Finding {
+  Verdict verdict;
+  std::string message;
+};
+
+/// What the run must gather for its checks, beyond the calls themselves.
+struct Needs {
+  /// Keep watching for this long after the last call.
+  Duration linger{};
+  /// Ask the servers about work that a caller gave up on, until each of these times after it did.
+  std::vector<Duration> follow_abandoned_work;
+};
+
+/// A pure function of a history. Its constructor reads and validates its own keys.
+class Check {
+ public:
+  explicit Check(CheckSpec spec) : spec_(std::move(spec)) {}
+  virtual ~Check() = default;
+
+  virtual Finding judge(const History& history) const = 0;
+  virtual void add_needs(Needs& /*needs*/) const {}
+  /// How long recovery took, if this check measures that and it happened.
+  virtual std::optional<Duration> recovery(const History& /*history*/) const { return std::nullopt; }
+
+ protected:
+  /// The calls that `workload`, `from` and `until` select.
+  std::vector<const Call*> selected(const History& history) const;
+
+  /// Combines findings about single calls, whose messages continue "orders at 2 s ...". `judge_call` gives
+  /// none for a call that the check is not about. Passing messages are replaced by `all_passed`, which gets
+  /// the count.
+  Finding judge_each(const History& history,
+                     const std::function<std::optional<Finding>(const Call&)>& judge_call,
+                     const std::function<std::string(size_t)>& all_passed) const;
+
+ private:
+  CheckSpec spec_;
+};
+
+struct CheckKind {
+  std::string name;
+  /// What it takes beside kind, name and pools.
+  Names keys;
+  std::unique_ptr<Check> (*make)(const CheckSpec&, const Scenario&);
+};
+
+template <typename Kind>
+std::unique_ptr<Check> construct_check(const CheckSpec& spec, const Scenario& scenario) {
+  return std::make_unique<Kind>(spec, scenario);
+}
+
+/// These keys, and those that select calls.
+Names with_call_selection(Names keys);
+
+const std::vector<CheckKind>& check_kinds();
+std::unique_ptr<Check> make_check(const CheckSpec& spec, const Scenario& scenario);
+
+}  // namespace poolchaos

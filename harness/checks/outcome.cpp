@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/checks/evidence.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Pools may close a connection on another thread, a little after its release.
+constexpr Duration kTimeToDiscard = 250ms;
+
+/// "reused" or "discarded": what became of the last connection that the call held. None if that cannot be
+/// told.
+std::optional<std::string> connection_fate(const History& history, const Call& call) {
+  const auto last_use =
+      std::find_if(call.operations.rbegin(), call.operations.rend(),
+                   [](const Operation& operation) { return operation.connection.has_value(); });
+  if (last_use == call.operations.rend() || !call.end || !history.wire_is_whole) return std::nullopt;
+  const Connection& connection = history.connections.at(*last_use->connection);
+  // A later call that only tries the connection, in validation, still shows that the pool had kept it.
+  if (connection.call != call.id) return "reused";
+  const Duration decided = *call.end + kTimeToDiscard;
+  const bool closed_by_pool = connection.closed_how.starts_with("client_") && connection.closed <= decided;
+  if (closed_by_pool || (connection.discarded && connection.discarded <= decided)) return "discarded";
+  // Once the other end has closed, the wire no longer shows what the pool does.
+  if (history.elapsed < decided || (connection.closed && connection.closed <= decided)) return std::nullopt;
+  return "reused";
+}
+
+/// Every call ends in the stated way.
+class Outcome : public Check {
+ public:
+  Outcome(const CheckSpec& spec, const Scenario& /*scenario*/)
+      : Check(spec),
+        at_least_(spec.source.duration_at("at_least")),
+        at_most_(spec.source.duration_at("at_most")) {
+    const Node& node = spec.source;
+    if (const auto is = node.find("is")) is_ = is->one_of({"ok", "error", "hung"}, "outcome");
+    if (const auto kept = node.find("connection"))
+      connection_ = kept->one_of({"reused", "discarded"}, "fate");
+    if (const auto error = node.find("error")) {
+      for (const Node& each : error->json().is_array() ? error->some_items() : std::vector{*error}) {
+        errors_.push_back(each.json().is_string() ? each.name()
+                                                  : std::to_string(each.integer(0, kLargestSeed)));
+      }
+      if (is_.value_or("error") != "error") error->fail(fmt::format("a call that is {} has no error", *is_));
+      is_ = "error";
+    }
+    if (!is_ && !at_least_ && !at_most_ && !connection_) {
+      node.fail(R"(say what to expect, with "is", "at_least", "at_most", "error" or "connection")");
+    }
+    if (at_least_ && at_most_ && *at_least_ > *at_most_) node.at("at_most").fail("is below \"at_least\"");
+    if (is_ == "hung" && connection_) node.at("connection").fail("a hung call still holds its connection");
+  }
+
+  void add_needs(Needs& needs) const override {
+    if (connection_) needs.linger = std::max(needs.linger, kTimeToDiscard);
+  }
+
+  Finding judge(const History& history) const override {
+    const Call* last = nullptr;
+    const auto judge_call = [&](const Call& call) {
+      last = &call;
+      return !call.end && is_ != "hung" ? judge_unfinished(history, call) : judge_finished(history, call);
+    };
+    return judge_each(history, judge_call, [&](size_t count) {
+      const std::string kept = connection_ ? "; the connection was " + *connection_ : "";
+      return count == 1 ? fmt::format("the call {}{}", fate(history, *last), kept)
+                        : fmt::format("{} came out as stated; the last {}{}", every_call(count),
+                                      fate(history, *last), kept);
+    });
+  }
+
+ private:
+  Finding judge_unfinished(const History& history, const Call& call) const {
+    const Verdict in_time =
+        took_at_most(history, call.start, history.elapsed, at_most_.value_or(Duration::max()));
+    if (in_time == Verdict::pass) return {Verdict::unknown, fate(history, call) + " when the run ended"};
+    return timing(in_time, fmt::format("{}; expected at most {}", fate(history, call), describe(*at_most_)));
+  }
+
+  Finding judge_finished(const History& history, const Call& call) const {
+    const auto expected = [&](const std::string& what) {
+      return fmt::format("{}; expected {}", fate(history, call), what);
+    };
+    if (is_ && call.outcome() != is_) return against(history, call, expected(*is_));
+    if (!errors_.empty() && !contains(errors_, call.error->sqlstate.value_or("")) &&
+        !contains(errors_, call.error->code ? std::to_string(*call.error->code) : "")) {
+      return against(history, call, expected("error " + join(errors_, " or ")));
+    }
+
+    std::vector<Finding> findings{{Verdict::pass}};
+    const Duration end = call.end.value_or(history.elapsed);
+    if (at_most_) {
+      findings.push_back(timing(took_at_most(history, call.start, end, *at_most_),
+                                expected("at most " + describe(*at_most_))));
+    }
+    if (at_least_) {
+      const Verdict verdict = took_at_least(history, call.start, end, *at_least_);
+      const std::string message = expected("at least " + describe(*at_least_));
+      const bool cut_short = verdict == Verdict::fail && !call.end;
+      findings.push_back(cut_short ? Finding{Verdict::unknown, message + ", but the run ended"}
+                                   : timing(verdict, message));
+    }
+    if (connection_) findings.push_back(judge_connection(history, call));
+    return *std::max_element(findings.begin(), findings.end(), [](const Finding& left, const Finding& right) {
+      return left.verdict < right.verdict;
+    });
+  }
+
+  Finding judge_connection(const History& history, const Call& call) const {
+    const auto kept = connection_fate(history, call);
+    if (!kept) return {Verdict::unknown, "left no sign of what became of its connection"};
+    if (kept == connection_) return {Verdict::pass};
+    return against(history, call, fmt::format("had its connection {}; expected {}", *kept, *connection_));
+  }
+
+  std::optional<Duration> at_least_;
+  std::optional<Duration> at_most_;
+  std::optional<std::string> is_;
+  std::optional<std::string> connection_;
+  /// Codes and SQLSTATEs, any of which will do.
+  Names errors_;
+};
+
+}  // namespace
+
+CheckKind outcome_check() {
+  return {"outcome", with_call_selection({"is", "at_least", "at_most", "error", "connection"}),
+          construct_check<Outcome>};
+}
+
+}  // namespace poolchaos

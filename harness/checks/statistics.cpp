@@ -1,0 +1,64 @@
+#include "harness/checks/statistics.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+namespace {
+
+Json call_summary(const History& history, const Call& call) {
+  Json error;
+  if (call.error) {
+    error = {{"code", or_null(call.error->code)},
+             {"sqlstate", or_null(call.error->sqlstate)},
+             {"message", call.error->message}};
+  }
+  const bool ended_by_is_known = call.fired_is_known || call.ended_by || !call.error;
+  return {{"start_s", to_seconds(call.start)},
+          {"duration_s", to_seconds(history.duration_of(call))},
+          {"outcome", call.outcome()},
+          {"fired", call.fired_is_known ? call.fired_layers() : Names{"unknown"}},
+          {"ended_by", ended_by_is_known ? or_null(call.ended_by) : Json("unknown")},
+          {"error", error}};
+}
+
+Json statistics_of(const History& history, std::vector<const Call*> calls) {
+  std::map<std::string, size_t> outcomes;
+  std::map<std::string, size_t> served_by;
+  for (const Call* call : calls) {
+    ++outcomes[call->outcome()];
+    for (const Operation& operation : call->operations) {
+      if (operation.server) ++served_by[*operation.server];
+    }
+  }
+  std::sort(calls.begin(), calls.end(), [&](const Call* left, const Call* right) {
+    return history.duration_of(*left) < history.duration_of(*right);
+  });
+  // By nearest rank, so that each figure is the time of a real call.
+  const auto percentile = [&](size_t percent) {
+    if (calls.empty()) return Json();
+    return Json(to_seconds(history.duration_of(*calls[(calls.size() * percent + 99) / 100 - 1])));
+  };
+  return {{"calls", calls.size()},
+          {"ok", outcomes["ok"]},
+          {"errors", outcomes["error"]},
+          {"hung", outcomes["hung"]},
+          {"p50_s", percentile(50)},
+          {"p99_s", percentile(99)},
+          {"max_s", percentile(100)},
+          {"served_by", served_by},
+          {"slowest", calls.empty() ? Json() : call_summary(history, *calls.back())}};
+}
+
+}  // namespace
+
+Json workload_statistics(const Scenario& scenario, const History& history) {
+  std::map<std::string, std::vector<const Call*>> calls;
+  for (const Call& call : history.calls) calls[call.workload].push_back(&call);
+  Json statistics = Json::object();
+  for (const Workload& workload : scenario.workloads) {
+    statistics[workload.name] = statistics_of(history, calls[workload.name]);
+  }
+  return statistics;
+}
+
+}  // namespace poolchaos
