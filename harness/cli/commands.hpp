@@ -1,0 +1,15 @@
+#pragma once
+
+#include "harness/base/text.hpp"
+
+namespace poolchaos {
+
+// Each takes the words after its name and returns the exit status. What it throws means status 2.
+int run_command(const Names& words);
+int check_command(const Names& words);
+int doctor_command(const Names& words);
+
+/// The half of `doctor` that runs inside the namespaces.
+int doctor_probe_command(const Names& words);
+
+}  // namespace poolchaos

@@ -1,0 +1,93 @@
+#include <iostream>
+
+#include "harness/cli/arguments.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/remedies.hpp"
+#include "harness/lab/firewall.hpp"
+#include "harness/lab/mounts.hpp"
+#include "harness/lab/network.hpp"
+#include "harness/os/cache.hpp"
+#include "harness/run/job.hpp"
+#include "harness/run/sandbox.hpp"
+#include "harness/wire/observer.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr std::string_view kMissing = "MISSING";
+
+/// Tries one thing for real and prints how it went. `attempt` returns a detail, or throws.
+bool examine(std::string_view what, const std::function<std::string()>& attempt,
+             const std::string& remedy = "") {
+  try {
+    const std::string detail = attempt();
+    std::cout << fmt::format("{:<8} {}{}{}\n", "ok", what, detail.empty() ? "" : ": ", detail);
+    return true;
+  } catch (const std::exception& problem) {
+    std::cout << fmt::format("{:<8} {}: {}\n", kMissing, what, problem.what());
+    if (!remedy.empty()) std::cout << fmt::format("{:<8} fix: {}\n", "", remedy);
+    return false;
+  }
+}
+
+std::string modules_remedy(std::string_view modules) {
+  return fmt::format("sudo modprobe -a {}  (on the host, if this is a container)", modules);
+}
+
+}  // namespace
+
+int doctor_probe_command(const Names& /*words*/) {
+  EventLoop loop;
+  Recorder recorder([](std::string_view /*line*/) {});
+  std::optional<Network> network;
+  const auto done = [](auto step) {
+    return [step] {
+      step();
+      return std::string();
+    };
+  };
+  if (examine("private /proc, /dev/shm and resolver files", done(mount_lab_files),
+              namespace_remedy(examine_host())) &&
+      examine("veth links", done([&] { network.emplace(1); }), modules_remedy("veth"))) {
+    examine("nftables and conntrack", done([] { const Firewall firewall(1); }),
+            modules_remedy("nf_tables nft_ct nft_log nft_reject_ipv4 nf_conntrack_netlink nfnetlink_log"));
+    examine("packet capture and socket diagnostics",
+            done([&] { const Observer observer(loop, recorder, network->client(), {"a"}, nullptr); }),
+            modules_remedy("af_packet nfnetlink_log tcp_diag"));
+  }
+  return 0;
+}
+
+int doctor_command(const Names& words) {
+  Arguments arguments(
+      "Usage: poolchaos doctor\n\n"
+      "Builds a small lab, and names whatever this machine lacks with the command that fixes it.",
+      "The exit status is 2 if something that every run needs is missing, and otherwise 0.");
+  if (!arguments.parse(words)) return 0;
+  if (!arguments.operands().empty()) throw Error("doctor takes no arguments");
+
+  std::string findings;
+  bool ready = examine(
+      "namespaces without root",
+      [&] {
+        findings = run_to_end(in_namespaces("doctor-probe"), 30s);
+        return std::string();
+      },
+      namespace_remedy(examine_host()));
+  std::cout << findings;
+  ready = ready && findings.find(kMissing) == std::string::npos;
+  ready = examine("the reference pool", [] { return reference_driver().string(); }) && ready;
+  ready = examine("MariaDB", [] { return prepare_installation(engine_named("mariadb")).program.string(); }) &&
+          ready;
+  examine(
+      "a cache (optional)",
+      [] {
+        if (const auto folder = cache_folder()) return folder->string();
+        throw Error("no cache folder can be written, so each run initialises its servers");
+      },
+      "export POOLCHAOS_CACHE=/a/writable/folder");
+  std::cout << (ready ? "\nThis machine can run scenarios.\n" : "\nThis machine cannot run scenarios yet.\n");
+  return ready ? 0 : 2;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,76 @@
+#include <fcntl.h>
+
+#include "harness/base/error.hpp"
+#include "harness/cli/arguments.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/run/supervisor.hpp"
+#include "reports/junit.hpp"
+#include "reports/terminal.hpp"
+
+namespace poolchaos {
+namespace {
+
+Arguments run_arguments() {
+  Arguments arguments(
+      "Usage: poolchaos run SCENARIO|DIR... [OPTIONS]\n\n"
+      "Runs each scenario with each of its pools, every time in a fresh private network, and judges the "
+      "result.",
+      "Exit status, the first that applies:\n"
+      "  2  bad input, or a run could not start or go on\n"
+      "  1  a check came out otherwise than expected\n"
+      "  3  a check is unknown, or everything was skipped\n"
+      "  0  everything came out as expected\n\n"
+      "Examples:\n"
+      "  poolchaos run scenarios/basics\n"
+      "  poolchaos run scenarios/basics/silent-drop.json --pool my-pool.json --junit results.xml");
+  arguments.repeatable("pool", "FILE",
+                       "run this pool instead of the scenarios' own, expecting no failure; repeatable");
+  arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
+  arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
+  arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
+  arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
+  arguments.option("seed", "N", "use this seed instead of the scenarios' own");
+  arguments.option("start-limit", "TIME", "how long a server or driver may take to start (default: 30s)");
+  return arguments;
+}
+
+}  // namespace
+
+int run_command(const Names& words) {
+  Arguments arguments = run_arguments();
+  if (!arguments.parse(words)) return 0;
+  if (arguments.operands().empty())
+    throw Error("name a scenario file or a folder of them; see `poolchaos run --help`");
+  const Names pools = arguments.list("pool");
+  const Request request{.inputs = {arguments.operands().begin(), arguments.operands().end()},
+                        .pool_files = {pools.begin(), pools.end()},
+                        .overrides = arguments.assignments("set"),
+                        .seed = arguments.integer("seed", 0, kLargestSeed),
+                        .out = arguments.text("out").value_or("poolchaos-out")};
+  LabOptions options{.pcap = arguments.has("pcap")};
+  options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
+  const auto junit = arguments.text("junit");
+  const std::vector<PlannedRun> runs = plan_runs(request);
+
+  // Find out now, and not after the runs, if the results have nowhere to go.
+  make_directories(request.out);
+  if (junit) make_directories(absolute(Path(*junit)).parent_path());
+  const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
+
+  Terminal terminal;
+  const Progress progress{
+      [&](const Json& event, const History& history) { terminal.show(event, history); },
+      [&](Duration elapsed, const History& history) { terminal.show_status(elapsed, history); }};
+  std::vector<RunReport> reports;
+  for (const PlannedRun& run : runs) {
+    terminal.begin(run.scenario_name, run.pool_name);
+    reports.push_back(supervise(run, options, progress));
+    terminal.conclude(reports.back());
+    if (reports.back().interrupted_by != 0) break;
+  }
+  if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
+  terminal.summarise(reports, request.out);
+  return exit_status(reports);
+}
+
+}  // namespace poolchaos

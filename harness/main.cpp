@@ -1,0 +1,82 @@
+#include <csignal>
+#include <iostream>
+
+#include "harness/base/error.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/os/interrupt.hpp"
+#include "harness/run/runner.hpp"
+#include "harness/run/sandbox.hpp"
+
+namespace poolchaos {
+namespace {
+
+struct Subcommand {
+  std::string name;
+  /// Empty for one that only poolchaos itself starts.
+  std::string summary;
+  int (*run)(const Names&);
+};
+
+int lab_command(const Names& /*words*/) {
+  run_lab(Fd(kLabChannel));
+}
+
+const std::vector<Subcommand> kSubcommands{
+    {"run", "run scenarios against real servers, and judge them", run_command},
+    {"check", "validate scenario and pool files, and warn about timeouts that cannot work", check_command},
+    {"doctor", "say what this machine lacks, and how to fix it", doctor_command},
+    {"lab", "", lab_command},
+    {"doctor-probe", "", doctor_probe_command},
+};
+
+void print_overview(std::ostream& stream) {
+  stream << "poolchaos runs a connection pool against a real database in a private network, injects packet "
+            "faults,\n"
+            "and judges how long the pool hangs, which timeout ends the hang, and whether it recovers.\n\n"
+            "Usage: poolchaos COMMAND [ARGUMENTS]\n\nCommands:\n";
+  for (const Subcommand& each : kSubcommands) {
+    if (!each.summary.empty()) stream << fmt::format("  {:<8} {}\n", each.name, each.summary);
+  }
+  stream << "\n`poolchaos COMMAND --help` tells more, and `poolchaos --version` the version.\n";
+}
+
+int dispatch(const Names& words) {
+  if (words.empty()) {
+    print_overview(std::cerr);
+    return 2;
+  }
+  if (contains({"--help", "-h", "help"}, words[0])) {
+    print_overview(std::cout);
+    return 0;
+  }
+  if (words[0] == "--version") {
+    std::cout << "poolchaos " << POOLCHAOS_VERSION << "\n";
+    return 0;
+  }
+  Names listed;
+  for (const Subcommand& each : kSubcommands) {
+    if (!each.summary.empty()) listed.push_back(each.name);
+    if (each.name != words[0]) continue;
+    // The first process of a PID namespace is the only one that may mount, and take over a network.
+    if (each.summary.empty() && ::getpid() != 1)
+      throw Error("only poolchaos itself starts \"{}\"", each.name);
+    if (!each.summary.empty()) catch_interrupts();
+    return each.run({words.begin() + 1, words.end()});
+  }
+  throw Error("no such command \"{}\"; {}", words[0], suggest(words[0], listed));
+}
+
+}  // namespace
+}  // namespace poolchaos
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return poolchaos::dispatch({argv + 1, argv + argc});
+  } catch (const poolchaos::Interrupted& interrupted) {
+    return 128 + interrupted.signal;
+  } catch (const std::exception& problem) {
+    std::cerr << "poolchaos: " << poolchaos::printable(problem.what()) << "\n";
+    return 2;
+  }
+}

@@ -1,0 +1,195 @@
+#include "harness/run/application.hpp"
+
+#include <cstdlib>
+
+namespace poolchaos {
+namespace {
+
+Layer checked_layer(const Json& layer) {
+  if (!contains(kPoolLayers, layer.get<std::string>())) {
+    throw PartFailed(Driver::kLog, "the driver named a timeout layer {}; the choices are {}", to_text(layer),
+                     join(kPoolLayers));
+  }
+  return layer;
+}
+
+}  // namespace
+
+Application::Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline,
+                         FaultSchedule& faults, ServerWatch& watch)
+    : scenario_(scenario), lab_(lab), driver_(driver), timeline_(timeline), faults_(faults), watch_(watch) {
+  driver_.on_event([this](const Json& event) { on_event(event); });
+}
+
+void Application::start() {
+  for (size_t workload = 0; workload < scenario_.workloads.size(); ++workload) tick(workload, 0);
+}
+
+/// Schedules a workload's tick, which starts its calls and schedules the next.
+void Application::tick(size_t workload, long long number) {
+  const Workload& spec = scenario_.workloads[workload];
+  if (number == spec.ticks()) return;
+  const Instant due = lab_.recorder.zero() + spec.at + spec.every.value_or(0s) * number;
+  for (int each = 0; each < spec.workers; ++each) {
+    timeline_.add(
+        due, Timeline::kFirstCallRank + workload, "starting a call", [this, &spec, workload, number, each] {
+          const int worker = free_workers_.empty() ? static_cast<int>(calls_.size())
+                                                   : free_workers_.extract(free_workers_.begin()).value();
+          ActiveCall& call = calls_[worker] = {++last_call_, worker, &spec};
+          lab_.recorder.record("call_start", {{"call", call.id}, {"workload", spec.name}});
+          advance(call);
+          if (each == 0) tick(workload, number + 1);
+        });
+  }
+}
+
+void Application::advance(ActiveCall& call) {
+  const std::vector<Action>& actions = call.workload->actions;
+  if (call.failed) return clean_up(call);
+  if (call.next_action == actions.size()) return end(call);
+  if (driver_.can("execute") && actions.size() == 3 && actions[1].operation() == "query" &&
+      !faults_.watches(call.workload->name)) {
+    call.next_action = actions.size();
+    return send(call, "execute", actions[1]);
+  }
+  const Action& action = actions[call.next_action++];
+  if (action.kind == Action::Kind::wait) return pause(call, action.length);
+  send(call, action.operation(), action);
+}
+
+/// Rolls back and releases what the call holds, innermost first, and then retries or ends.
+void Application::clean_up(ActiveCall& call) {
+  if (!call.held.empty()) {
+    const auto& [slot, connection] = *call.held.rbegin();
+    return send(call, connection.in_transaction ? "rollback" : "release", {Action::Kind::release, slot});
+  }
+  if (call.attempt == call.workload->attempts) return end(call);
+  call = {.id = call.id, .worker = call.worker, .workload = call.workload, .attempt = call.attempt + 1};
+  lab_.recorder.record("call_retry", {{"call", call.id}, {"attempt", call.attempt}});
+  pause(call, call.workload->backoff);
+}
+
+void Application::end(ActiveCall& call) {
+  lab_.recorder.record("call_end", {{"call", call.id}, {"outcome", call.failed ? "error" : "ok"}});
+  last_call_ended_ = now();
+  free_workers_.insert(call.worker);
+  calls_.erase(call.worker);
+}
+
+void Application::pause(ActiveCall& call, Duration length) {
+  timeline_.add(now() + length, Timeline::kFirstCallRank, "ending a wait", [this, &call] { advance(call); });
+}
+
+std::string Application::sql_for(const ActiveCall& call, const Action& action) const {
+  switch (action.kind) {
+    case Action::Kind::read:
+      return lab_.engine.read_sql();
+    case Action::Kind::write:
+      return lab_.engine.write_sql(fmt::format("{}.{}", call.id, &action - call.workload->actions.data()));
+    case Action::Kind::slow:
+      return ServerWatch::marked(lab_.engine.slow_sql(action.length), driver_.next_id());
+    default:
+      return action.sql;
+  }
+}
+
+void Application::send(ActiveCall& call, const std::string& operation, const Action& action) {
+  faults_.before(call.workload->name, operation);
+  Json request{{"op", operation}, {"worker", call.worker}, {"slot", action.slot}};
+  Json event{{"call", call.id}, {"id", driver_.next_id()}, {"op", operation}};
+  if (action.slot != 0) event["slot"] = action.slot;
+  if (action.operation() == "query") {
+    request["sql"] = sql_for(call, action);
+    event["step"] = action.name();
+  }
+  call.flow.reset();
+  if (const auto held = call.held.find(action.slot); held != call.held.end()) {
+    held->second.in_transaction = held->second.in_transaction || operation == "begin";
+    if (held->second.in_transaction) event["in_transaction"] = true;
+    event["connection"] = or_null(held->second.id);
+    call.flow = held->second.flow;
+  }
+  lab_.recorder.record("operation_start", std::move(event));
+  driver_.request(std::move(request), [this, &call, operation, action](const Json& reply) {
+    on_reply(call, operation, action, reply);
+  });
+}
+
+void Application::on_reply(ActiveCall& call, const std::string& operation, const Action& action,
+                           const Json& reply) {
+  const bool ok = reply.at("ok");
+  ok ? lab_.observer.catch_up() : lab_.observer.suspect(connection_of(call), !driver_.can("ports"));
+  Json event{{"call", call.id}, {"id", reply.at("id")}};
+  if (!ok) {
+    call.failed = true;
+    event["error"] = describe_error(reply.at("error"));
+  } else if (operation == "acquire") {
+    HeldConnection& held = call.held[action.slot];
+    if (const TrackedConnection* connection = lab_.connection_in(reply))
+      held = {connection->flow, connection->id};
+    event["connection"] = or_null(held.id);
+  } else if (action.kind == Action::Kind::read || action.kind == Action::Kind::write) {
+    const size_t number = std::strtoul(member<std::string>(reply, "value").value_or("").c_str(), nullptr, 10);
+    if (number >= 1 && number <= lab_.servers.size()) event["server"] = lab_.servers[number - 1].name();
+  }
+  if (operation == "rollback" || (operation == "commit" && ok)) call.held[action.slot].in_transaction = false;
+  if (operation == "release") call.held.erase(action.slot);
+  lab_.recorder.record("operation_end", std::move(event));
+  if (!ok && operation != "acquire") watch_.follow();
+  advance(call);
+}
+
+Json Application::describe_error(const Json& error) const {
+  Json described{{"code", or_null(member<long long>(error, "code"))},
+                 {"sqlstate", or_null(member<std::string>(error, "sqlstate"))},
+                 {"message", error.at("message")}};
+  if (member<std::string>(error, "layer")) {
+    described["layer"] = checked_layer(error.at("layer"));
+  } else if (lab_.engine.is_server_timeout(described)) {
+    described["layer"] = "server";
+  }
+  return described;
+}
+
+void Application::on_event(const Json& event) {
+  const std::string kind = event.at("event");
+  if (kind == "pool") {
+    Json counts;
+    for (const char* key : {"total", "idle", "waiting"}) counts[key] = or_null(member<long long>(event, key));
+    return lab_.recorder.record("pool", std::move(counts));
+  }
+  lab_.observer.catch_up();
+  if (kind == "phase" || kind == "timeout") return on_worker_event(kind, event);
+  const TrackedConnection* connection = kind == "discarded" ? lab_.connection_in(event) : nullptr;
+  if (connection == nullptr) return;
+  lab_.observer.suspect(connection, false);
+  lab_.recorder.record("connection_discarded",
+                       {{"connection", connection->id}, {"reason", event.value("reason", "")}});
+}
+
+void Application::on_worker_event(const std::string& kind, const Json& event) {
+  const auto found = calls_.find(event.at("worker"));
+  if (found == calls_.end()) return;
+  ActiveCall& call = found->second;
+  if (kind == "phase") {
+    const TrackedConnection* connection = lab_.connection_in(event);
+    call.flow = connection != nullptr ? std::optional(connection->flow) : std::nullopt;
+    return lab_.recorder.record("phase",
+                                {{"call", call.id},
+                                 {"phase", event.at("phase").get<std::string>()},
+                                 {"connection", connection != nullptr ? Json(connection->id) : Json()}});
+  }
+  const Layer layer = checked_layer(event.at("layer"));
+  Json timeout{{"call", call.id}, {"layer", layer}};
+  if (const TrackedConnection* connection = connection_of(call)) {
+    timeout["quiet_since_s"] = std::max(lab_.recorder.seconds(connection->quiet_since(now())), 0.0);
+  }
+  lab_.recorder.record("timeout", std::move(timeout));
+  if (layer == "statement" || layer == "transaction") watch_.follow();
+}
+
+TrackedConnection* Application::connection_of(const ActiveCall& call) const {
+  return call.flow ? lab_.observer.flows().find(*call.flow) : nullptr;
+}
+
+}  // namespace poolchaos

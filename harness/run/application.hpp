@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "harness/run/driver.hpp"
+#include "harness/run/fault_schedule.hpp"
+#include "harness/run/server_watch.hpp"
+
+namespace poolchaos {
+
+/// Plays the application: starts calls on schedule, walks each through its steps on the driver, cleans up
+/// after an error as careful code would, and records it all.
+class Application {
+ public:
+  Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, FaultSchedule& faults,
+              ServerWatch& watch);
+
+  /// Puts the workloads on the timeline, once time zero is known.
+  void start();
+  bool idle() const { return calls_.empty(); }
+  Instant last_call_ended() const { return last_call_ended_; }
+
+ private:
+  struct HeldConnection {
+    /// The wire's view of it, if the driver gives ports.
+    std::optional<Flow> flow;
+    std::optional<int> id;
+    bool in_transaction = false;
+  };
+
+  struct ActiveCall {
+    long long id = 0;
+    int worker = 0;
+    const Workload* workload = nullptr;
+    size_t next_action = 0;
+    int attempt = 1;
+    bool failed = false;
+    /// By slot.
+    std::map<int, HeldConnection> held;
+    /// The connection that the operation under way uses.
+    std::optional<Flow> flow;
+  };
+
+  void tick(size_t workload, long long number);
+  void advance(ActiveCall& call);
+  void clean_up(ActiveCall& call);
+  void end(ActiveCall& call);
+  void pause(ActiveCall& call, Duration length);
+  void send(ActiveCall& call, const std::string& operation, const Action& action);
+  std::string sql_for(const ActiveCall& call, const Action& action) const;
+  void on_reply(ActiveCall& call, const std::string& operation, const Action& action, const Json& reply);
+  Json describe_error(const Json& error) const;
+  void on_event(const Json& event);
+  void on_worker_event(const std::string& kind, const Json& event);
+  TrackedConnection* connection_of(const ActiveCall& call) const;
+
+  const Scenario& scenario_;
+  Lab& lab_;
+  Driver& driver_;
+  Timeline& timeline_;
+  FaultSchedule& faults_;
+  ServerWatch& watch_;
+  /// By worker.
+  std::map<int, ActiveCall> calls_;
+  std::set<int> free_workers_;
+  long long last_call_ = 0;
+  Instant last_call_ended_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,105 @@
+#include "harness/run/driver.hpp"
+
+#include "harness/lab/mounts.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr size_t kLongestMessage = 1 << 20;
+constexpr int kRequestFd = 3;
+constexpr int kMessageFd = 4;
+
+/// Each of these changes how a name is looked up.
+const Names kHostSettings{"RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"};
+
+}  // namespace
+
+Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetNamespace& network) {
+  Pipe requests = make_pipe();
+  Pipe messages = make_pipe();
+  const Fd log = outbox.open_log(kLog);
+  const Path temporary = kScratch / "driver";
+  make_directories(temporary);
+  for (const std::string& name : kHostSettings) ::unsetenv(name.c_str());
+  const Command launch{.arguments = command,
+                       .environment = {{"TMPDIR", temporary}},
+                       .descriptors = {{1, log.get()},
+                                       {2, log.get()},
+                                       {kRequestFd, requests.read.get()},
+                                       {kMessageFd, messages.write.get()}},
+                       .network = network.fd()};
+  process_ = std::make_unique<Process>(loop, launch, [this](const std::string& how) {
+    messages_->drain();
+    if (!closing_)
+      throw PartFailed(kLog, "the driver {}{}", how, hello_.is_null() ? " before its hello" : "");
+  });
+  requests_ = std::make_unique<Writer>(loop, std::move(requests.write));
+  messages_ = std::make_unique<Reader>(
+      loop, std::move(messages.read),
+      [this](std::string_view bytes) {
+        if (closing_) return;
+        lines_.feed(bytes, [this](std::string_view line) { receive(line); });
+        if (lines_.unfinished() > kLongestMessage)
+          throw PartFailed(kLog, "the driver sent a line of over 1 MiB");
+      },
+      [this, &loop] {
+        // If it is exiting, its exit status makes the better message.
+        hung_up_ = loop.after(200ms, [this] {
+          if (!closing_) throw PartFailed(kLog, "the driver closed descriptor {}", kMessageFd);
+        });
+      });
+}
+
+bool Driver::can(std::string_view capability) const {
+  return contains(hello_.value("capabilities", Names()), capability);
+}
+
+void Driver::request(Json message, OnMessage on_reply) {
+  message["id"] = ++last_id_;
+  awaited_[last_id_] = std::move(on_reply);
+  requests_->write(to_text(message) + "\n");
+}
+
+void Driver::close() {
+  closing_ = true;
+  request({{"op", "close"}}, nullptr);
+}
+
+void Driver::receive(std::string_view line) {
+  constexpr size_t kShown = 200;
+  try {
+    dispatch(Json::parse(line));
+  } catch (const Json::exception& problem) {
+    const std::string_view cause = problem.what();
+    throw PartFailed(kLog, "the driver sent a line that breaks the protocol ({}): {}",
+                     cause.substr(cause.find("] ") + 2), line.substr(0, kShown));
+  }
+}
+
+void Driver::dispatch(const Json& message) {
+  if (hello_.is_null()) return accept_hello(message);
+  if (message.contains("event")) {
+    if (on_event_) on_event_(message);
+    return;
+  }
+  const auto awaited = awaited_.extract(message.at("id").get<long long>());
+  if (!awaited)
+    throw PartFailed(kLog, "the driver answered id {}, which is not awaited", to_text(message.at("id")));
+  if (!message.at("ok").get<bool>()) message.at("error").at("message").get<std::string>();
+  awaited.mapped()(message);
+}
+
+void Driver::accept_hello(const Json& message) {
+  if (message.value("event", "") != "hello")
+    throw PartFailed(kLog, "the driver's first message is not its hello");
+  if (message.at("protocol") != 1) {
+    throw PartFailed(kLog, "the driver speaks protocol {}, and this poolchaos speaks 1",
+                     to_text(message.at("protocol")));
+  }
+  hello_ = {{"name", message.at("name").get<std::string>()},
+            {"engines", message.at("engines").get<Names>()},
+            {"capabilities", message.value("capabilities", Names())},
+            {"versions", message.value("versions", Json::object())}};
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,66 @@
+#include "harness/run/fault_schedule.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+
+FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline)
+    : specs_(scenario.faults), lab_(lab), timeline_(timeline) {
+  for (const FaultSpec& spec : specs_) {
+    if (spec.on) seen_[faults_.size()] = 0;
+    faults_.push_back(make_fault(spec, scenario));
+  }
+}
+
+void FaultSchedule::install_initial() {
+  for (size_t fault = 0; fault < specs_.size(); ++fault) {
+    if (specs_[fault].at == 0s) change(fault, true, std::nullopt);
+  }
+}
+
+void FaultSchedule::start() {
+  for (size_t fault = 0; fault < specs_.size(); ++fault) {
+    if (!specs_[fault].at) continue;
+    const Instant due = lab_.recorder.zero() + *specs_[fault].at;
+    if (specs_[fault].at > 0s) {
+      timeline_.add(due, fault, "installing a fault", [this, fault, due] { change(fault, true, due); });
+    }
+    schedule_healing(fault, due);
+  }
+}
+
+void FaultSchedule::before(const std::string& workload, const std::string& operation) {
+  for (auto& [fault, seen] : seen_) {
+    const Trigger& trigger = *specs_[fault].on;
+    if (trigger.workload != workload || trigger.before != operation || ++seen != trigger.nth) continue;
+    const Instant began = now();
+    change(fault, true, began);
+    lab_.recorder.note_lateness(began, "installing a fault");
+    schedule_healing(fault, began);
+  }
+}
+
+bool FaultSchedule::watches(const std::string& workload) const {
+  return std::any_of(specs_.begin(), specs_.end(),
+                     [&](const FaultSpec& spec) { return spec.on && spec.on->workload == workload; });
+}
+
+void FaultSchedule::schedule_healing(size_t fault, Instant began) {
+  if (!specs_[fault].heal_after) return;
+  const Instant due = began + *specs_[fault].heal_after;
+  timeline_.add(due, fault, "healing a fault", [this, fault, due] { change(fault, false, due); });
+}
+
+void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> due) {
+  Json event{{"fault", fault}, {"name", specs_[fault].name}, {"kind", specs_[fault].kind}};
+  if (due) event["due_s"] = lab_.recorder.seconds(*due);
+  try {
+    install ? faults_[fault]->install(lab_.site_for(fault)) : faults_[fault]->heal(lab_.site_for(fault));
+    lab_.recorder.record(install ? "fault_installed" : "fault_healed", std::move(event));
+  } catch (const Error& problem) {
+    event["message"] = problem.what();
+    lab_.recorder.record("fault_failed", std::move(event));
+  }
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "harness/run/lab.hpp"
+#include "harness/run/timeline.hpp"
+
+namespace poolchaos {
+
+/// Installs and heals a scenario's faults, by the clock or just before an operation.
+class FaultSchedule {
+ public:
+  FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline);
+
+  /// Installs the faults at 0s. They come before the pool opens, and so before time zero.
+  void install_initial();
+  /// Puts the rest on the timeline, once time zero is known.
+  void start();
+  /// Installs the faults that wait for this operation.
+  void before(const std::string& workload, const std::string& operation);
+  bool watches(const std::string& workload) const;
+
+ private:
+  void change(size_t fault, bool install, std::optional<Instant> due);
+  void schedule_healing(size_t fault, Instant began);
+
+  const std::vector<FaultSpec>& specs_;
+  Lab& lab_;
+  Timeline& timeline_;
+  std::vector<std::unique_ptr<Fault>> faults_;
+  /// For each fault with a trigger, how many such operations there have been.
+  std::map<size_t, long long> seen_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "harness/scenario/scenario.hpp"
+#include "harness/servers/installation.hpp"
+
+namespace poolchaos {
+
+struct LabOptions {
+  bool pcap = false;
+  /// How long servers and the driver may take to become ready.
+  Duration start_limit = 30s;
+};
+
+/// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.
+struct Job {
+  Scenario scenario;
+  LabOptions options;
+  Names driver_command;
+  /// By engine.
+  std::map<std::string, Installation> installations;
+
+  /// Finds the programs that the scenario needs, or throws with what to install.
+  static Job prepare(const Scenario& scenario, const LabOptions& options);
+
+  std::string to_line() const;
+  static Job from_line(std::string_view line);
+};
+
+/// Where the reference pool's driver is, beside this program. Throws if it is not.
+Path reference_driver();
+
+}  // namespace poolchaos

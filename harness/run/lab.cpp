@@ -1,0 +1,75 @@
+#include "harness/run/lab.hpp"
+
+#include <sys/utsname.h>
+
+namespace poolchaos {
+namespace {
+
+/// The client's settings that decide how long a hang lasts.
+const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_retries",
+                             "net.ipv4.tcp_keepalive_time",   "net.ipv4.tcp_keepalive_intvl",
+                             "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_congestion_control"};
+
+std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
+  std::deque<Server> servers;
+  for (const ServerSpec& spec : job.scenario.servers) {
+    const size_t index = servers.size();
+    servers.emplace_back(loop, outbox, spec.name, index + 1, engine_named(spec.engine),
+                         job.installations.at(spec.engine), network.server(index));
+  }
+  return servers;
+}
+
+Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
+  if (!job.options.pcap) return nullptr;
+  return [&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); };
+}
+
+}  // namespace
+
+Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job)
+    : loop(event_loop),
+      recorder(history),
+      engine(engine_named(job.scenario.servers.front().engine)),
+      network(job.scenario.servers.size()),
+      servers(start_servers(loop, outbox, job, network)),
+      firewall(job.scenario.faults.size()),
+      resolver(loop, recorder, job.scenario.server_names(),
+               job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl),
+      observer(loop, recorder, network.client(), job.scenario.server_names(), pcap_sink(outbox, job)) {
+  for (const auto& [name, value] : job.scenario.sysctl) {
+    try {
+      network.client().set(name, value);
+    } catch (const Error& problem) {
+      throw Error("client.sysctl: {}", problem.what());
+    }
+  }
+}
+
+TrackedConnection* Lab::connection_in(const Json& message) {
+  const auto port = member<uint16_t>(message, "port");
+  if (!port) return nullptr;
+  const auto peer = member<std::string>(message, "peer");
+  std::optional<size_t> server;
+  for (size_t each = 0; peer && each < servers.size(); ++each) {
+    if (dotted(server_address(each)) == peer) server = each;
+  }
+  return observer.flows().find(*port, server);
+}
+
+Json Lab::describe(const Scenario& scenario) const {
+  utsname system{};
+  ::uname(&system);
+  Json description{{"poolchaos", POOLCHAOS_VERSION}, {"kernel", system.release}};
+  for (const std::string& name : kRecordedSysctls) description["sysctl"][name] = network.client().get(name);
+  for (const auto& given : scenario.sysctl)
+    description["sysctl"][given.first] = network.client().get(given.first);
+  for (size_t i = 0; i < servers.size(); ++i) {
+    description["servers"][servers[i].name()] = {{"engine", scenario.servers[i].engine},
+                                                 {"version", servers[i].version()},
+                                                 {"address", dotted(server_address(i))}};
+  }
+  return description;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+
+#include "harness/faults/fault.hpp"
+#include "harness/lab/network.hpp"
+#include "harness/run/job.hpp"
+#include "harness/servers/server.hpp"
+#include "harness/wire/observer.hpp"
+
+namespace poolchaos {
+
+/// A scenario's network and servers, built inside fresh namespaces. The servers are still starting on return.
+struct Lab {
+  Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job);
+
+  FaultSite site_for(size_t fault) { return {fault, loop, recorder, firewall, resolver, observer, servers}; }
+  /// The connection that a driver's message names with `port` and `peer`, or null.
+  TrackedConnection* connection_in(const Json& message);
+  /// Versions and settings that a reader needs in order to trust the run.
+  Json describe(const Scenario& scenario) const;
+
+  EventLoop& loop;
+  Recorder& recorder;
+  const Engine& engine;
+  Network network;
+  std::deque<Server> servers;
+  Firewall firewall;
+  Resolver resolver;
+  Observer observer;
+};
+
+}  // namespace poolchaos

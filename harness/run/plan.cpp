@@ -1,0 +1,169 @@
+#include "harness/run/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/error.hpp"
+#include "harness/checks/check.hpp"
+#include "harness/faults/fault.hpp"
+#include "harness/lab/net_namespace.hpp"
+#include "harness/lab/outbox.hpp"
+#include "harness/servers/engine.hpp"
+
+namespace poolchaos {
+namespace {
+
+Vocabulary vocabulary() {
+  Vocabulary words{engine_names()};
+  for (const FaultKind& kind : fault_kinds()) words.faults[kind.name] = kind.keys;
+  for (const CheckKind& kind : check_kinds()) words.checks[kind.name] = kind.keys;
+  return words;
+}
+
+/// A namespace has no setting that this machine's kernel lacks.
+void validate_sysctls(const Scenario& scenario) {
+  for (const auto& setting : scenario.sysctl) {
+    const std::string& name = setting.first;
+    const Path path = sysctl_path(name);
+    if (is_regular_file(path)) continue;
+    Names known;
+    std::error_code no_such_group;
+    for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), no_such_group)) {
+      known.push_back(name.substr(0, name.rfind('.') + 1) + entry.path().filename().string());
+    }
+    const std::string hint = suggest(name, known);
+    scenario.source.at("client").at("sysctl").at(name).fail("this kernel has no such setting" +
+                                                            (hint.ends_with('?') ? "; " + hint : ""));
+  }
+}
+
+void list_folder(const Path& folder, std::vector<Path>& files) {
+  if (exists(folder / "history.jsonl")) return;
+  std::vector<Path> entries(std::filesystem::directory_iterator(folder), {});
+  std::sort(entries.begin(), entries.end());
+  for (const Path& entry : entries) {
+    if (entry.filename().string().starts_with('.')) continue;
+    if (is_directory(symlink_status(entry))) {
+      list_folder(entry, files);
+    } else if ((entry.extension() == ".json" || entry.extension() == ".jsonc") &&
+               !entry.stem().string().ends_with(".schema")) {
+      files.push_back(entry);
+    }
+  }
+}
+
+Json resolve(const Scenario& scenario, const Pool& pool, const Request& request) {
+  Json resolved{{"version", 1}, {"name", scenario.name}};
+  resolved.update(scenario.source.json());
+  for (const char* key : {"$schema", "params", "expect_fail"}) resolved.erase(key);
+  resolved["seed"] = request.seed.value_or(scenario.seed);
+  resolved["pools"] = {{pool.name, pool.file}};
+  resolved["checks"] = Json::array();
+  for (const CheckSpec& check : scenario.checks) {
+    if (!check.applies_to(pool.name)) continue;
+    resolved["checks"].push_back(check.source.json());
+    resolved["checks"].back().erase("pools");
+  }
+  if (request.pool_files.empty() && scenario.expect_fail.contains(pool.name)) {
+    resolved["expect_fail"][pool.name] = scenario.expect_fail.at(pool.name);
+  }
+  return resolved;
+}
+
+PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request) {
+  PlannedRun run{.scenario_name = scenario.name,
+                 .pool_name = pool.name,
+                 .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name)};
+  const Json resolved = resolve(scenario, pool, request);
+  if (resolved.at("checks").empty()) {
+    run.why_skipped = "no check applies to this pool";
+  } else {
+    run.scenario = read_resolved(resolved, scenario.source.file());
+  }
+  return run;
+}
+
+std::vector<Scenario> load_scenarios(const Request& request) {
+  std::vector<Scenario> scenarios;
+  for (const Path& input : request.inputs) {
+    const size_t before = scenarios.size();
+    for (const Path& file : list_files({input})) {
+      const auto document = Document::load(file);
+      if (!is_pool_file(*document)) {
+        scenarios.push_back(load_scenario(document, request.overrides));
+      } else if (!is_directory(input)) {
+        throw Error("{}: this is a pool file; run a scenario with it: --pool {}", file.string(),
+                    file.string());
+      }
+    }
+    if (scenarios.size() == before) throw Error("{}: there is no scenario in this folder", input.string());
+  }
+  std::set<std::string> declared;
+  for (const Scenario& scenario : scenarios) {
+    for (const auto& param : scenario.params.items()) declared.insert(param.key());
+  }
+  for (const auto& [name, value] : request.overrides) {
+    if (declared.contains(name)) continue;
+    throw Error("--set {}={}: no such parameter; {}", name, value,
+                suggest(name, {declared.begin(), declared.end()}));
+  }
+  return scenarios;
+}
+
+}  // namespace
+
+Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides) {
+  Scenario scenario = read_scenario(document, vocabulary(), overrides);
+  for (const FaultSpec& fault : scenario.faults) make_fault(fault, scenario);
+  for (const CheckSpec& check : scenario.checks) make_check(check, scenario);
+  validate_sysctls(scenario);
+  return scenario;
+}
+
+Scenario read_resolved(const Json& resolved, const Path& shown_as) {
+  return read_scenario(std::make_shared<Document>(Document{shown_as, resolved}), vocabulary(), {});
+}
+
+std::vector<Path> list_files(const std::vector<Path>& inputs) {
+  std::vector<Path> files;
+  for (const Path& input : inputs) is_directory(input) ? list_folder(input, files) : files.push_back(input);
+  return files;
+}
+
+bool is_pool_file(const Document& document) {
+  if (!document.root.is_object()) return false;
+  bool has_pool_key = false;
+  bool has_other_key = false;
+  for (const auto& entry : document.root.items()) {
+    const bool of_pools = contains(kPoolKeys, entry.key());
+    const bool of_scenarios = contains(kScenarioKeys, entry.key());
+    if (of_scenarios && !of_pools) return false;
+    has_pool_key =
+        has_pool_key || (of_pools && !of_scenarios) || suggest(entry.key(), kPoolKeys).ends_with('?');
+    has_other_key = has_other_key || (!of_pools && suggest(entry.key(), kScenarioKeys).ends_with('?'));
+  }
+  return has_pool_key && !has_other_key;
+}
+
+std::vector<PlannedRun> plan_runs(const Request& request) {
+  std::vector<PlannedRun> runs;
+  std::map<Path, std::string> taken;
+  for (const Scenario& scenario : load_scenarios(request)) {
+    std::vector<Pool> given;
+    for (const Path& file : list_files(request.pool_files)) given.push_back(load_pool(file, scenario.params));
+    if (given.empty() && !request.pool_files.empty())
+      throw Error("--pool: there is no pool file in that folder");
+    for (const Pool& pool : given.empty() ? scenario.pools : given) {
+      runs.push_back(plan_run(scenario, pool, request));
+      const std::string what = fmt::format("{} with pool {}", scenario.source.file().string(), pool.where);
+      const auto [first, is_new] = taken.emplace(runs.back().folder, what);
+      if (!is_new) {
+        throw Error("{} and {} would both write {}; give one another \"name\"", first->second, what,
+                    first->first.string());
+      }
+    }
+  }
+  return runs;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,29 @@
+#include "harness/run/timeline.hpp"
+
+namespace poolchaos {
+
+void Timeline::add(Instant due, size_t rank, const char* doing, Callback action) {
+  if (due >= end_) {
+    overruns_ = true;
+    return;
+  }
+  const auto added = actions_.emplace(std::pair(due, rank), std::pair(doing, std::move(action)));
+  if (added == actions_.begin()) arm();
+}
+
+void Timeline::arm() {
+  timer_ =
+      actions_.empty() ? nullptr : loop_.at(actions_.begin()->first.first, [this] { run_due_actions(); });
+}
+
+void Timeline::run_due_actions() {
+  const Instant woken = now();
+  while (!actions_.empty() && actions_.begin()->first.first <= woken) {
+    const auto next = actions_.extract(actions_.begin());
+    next.mapped().second();
+    recorder_.note_lateness(next.key().first, next.mapped().first);
+  }
+  arm();
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,92 @@
+#include "reports/junit.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "harness/base/text.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// XML 1.0 has no way to write control characters or bytes that are not UTF-8.
+std::string xml_text(const std::string& text) {
+  return printable(Json::parse(to_text(text)).get<std::string>());
+}
+
+void set_attribute(pugi::xml_node node, const char* name, const std::string& value) {
+  node.append_attribute(name) = xml_text(value).c_str();
+}
+
+/// `element` is failure, error, skipped or system-out.
+void add_case(pugi::xml_node suite, const std::string& name, const std::string& element,
+              const std::string& message) {
+  pugi::xml_node test = suite.append_child("testcase");
+  set_attribute(test, "name", name);
+  set_attribute(test, "classname", suite.attribute("name").value());
+  set_attribute(test, "time", "0");
+  pugi::xml_node detail = test.append_child(element.c_str());
+  if (element != "system-out") set_attribute(detail, "message", message.substr(0, message.find('\n')));
+  if (element == "failure" || element == "error") set_attribute(detail, "type", element);
+  detail.text() = xml_text(message).c_str();
+}
+
+void add_checks(pugi::xml_node suite, const Json& result) {
+  std::map<std::string, int> uses;
+  for (const Json& check : result.at("checks")) {
+    std::string name = check.at("name");
+    if (const int use = ++uses[name]; use > 1) name += fmt::format(" ({})", use);
+    const std::string message = check.at("message");
+    const bool must_fail = check.at("expected") == "fail";
+    switch (standing_of(check)) {
+      case RunReport::Standing::unknown:
+        add_case(suite, name, "error", "unknown: " + message);
+        break;
+      case RunReport::Standing::unexpected:
+        add_case(suite, name, "failure", (must_fail ? "expected to fail, but passed: " : "") + message);
+        break;
+      default:
+        add_case(suite, name, "system-out", (must_fail ? "failed as expected: " : "") + message);
+    }
+  }
+}
+
+void add_counts(pugi::xml_node node, double seconds) {
+  const auto count = [&](const char* path) { return std::to_string(node.select_nodes(path).size()); };
+  set_attribute(node, "tests", count(".//testcase"));
+  set_attribute(node, "failures", count(".//failure"));
+  set_attribute(node, "errors", count(".//error"));
+  if (std::string_view(node.name()) == "testsuite") set_attribute(node, "skipped", count(".//skipped"));
+  set_attribute(node, "time", fmt::format("{:.3f}", seconds));
+}
+
+}  // namespace
+
+std::string render_junit(const std::vector<RunReport>& reports) {
+  pugi::xml_document document;
+  pugi::xml_node root = document.append_child("testsuites");
+  set_attribute(root, "name", "poolchaos");
+  double total_seconds = 0;
+  for (const RunReport& report : reports) {
+    const pugi::xml_node suite = root.append_child("testsuite");
+    set_attribute(suite, "name", fmt::format("{}.{}", report.scenario, report.pool));
+    if (!report.error.empty()) {
+      add_case(suite, "run", "error", report.error);
+    } else if (report.result.is_null()) {
+      add_case(suite, "run", "skipped", report.why_skipped);
+    } else {
+      add_checks(suite, report.result);
+    }
+    const double seconds = report.result.is_null() ? 0 : report.result.at("wall_s").get<double>();
+    add_counts(suite, seconds);
+    total_seconds += seconds;
+  }
+  add_counts(root, total_seconds);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace poolchaos

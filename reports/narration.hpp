@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/history/history.hpp"
+
+namespace poolchaos {
+
+/// An event in plain words, or none if it is routine. The history already holds it.
+std::optional<std::string> narrate(const Json& event, const History& history);
+
+}  // namespace poolchaos

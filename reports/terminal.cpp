@@ -1,0 +1,124 @@
+#include "reports/terminal.hpp"
+
+#include <fmt/color.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "harness/os/files.hpp"
+#include "reports/narration.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr size_t kMostEventsTold = 12;
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+/// A reader that has gone away must not end a run, so write errors are ignored.
+void write_out(std::string_view text, FILE* stream = stdout) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+std::string verdict_word(const Json& check) {
+  const std::string verdict = check.at("verdict");
+  if (verdict == "unknown") return "UNKNOWN";
+  if (check.at("expected") == "fail") return verdict == "fail" ? "fail (expected)" : "PASS (unexpected)";
+  return verdict == "pass" ? "pass" : "FAIL";
+}
+
+}  // namespace
+
+Terminal::Terminal()
+    : is_live_(::isatty(STDOUT_FILENO) != 0 && environment("TERM") != "dumb"),
+      has_colour_(is_live_ && !environment("NO_COLOR")) {}
+
+void Terminal::begin(const std::string& scenario, const std::string& pool) {
+  const std::string title = printable(fmt::format("{} / {}", scenario, pool));
+  print(has_colour_ ? fmt::format(fmt::emphasis::bold, "{}", title) : title);
+  events_told_ = 0;
+}
+
+void Terminal::show(const Json& event, const History& history) {
+  const bool is_fault = event.at("event").get<std::string>().starts_with("fault_");
+  if (events_told_ > kMostEventsTold && !is_fault) return;
+  auto words = narrate(event, history);
+  if (!words) return;
+  if (!is_fault && ++events_told_ > kMostEventsTold) words = "... and more, in history.jsonl";
+  print(fmt::format("  {:>9.3f} s  {}", std::max(event.at("t").get<double>(), 0.0), printable(*words)));
+}
+
+void Terminal::show_status(Duration elapsed, const History& history) {
+  if (!is_live_) return;
+  std::map<std::string, size_t> counts;
+  Duration longest_wait{};
+  for (const Call& call : history.calls) {
+    ++counts[call.outcome()];
+    if (!call.end) longest_wait = std::max(longest_wait, elapsed - call.start);
+  }
+  std::string status =
+      fmt::format("  {:>9.1f} s  {} ok, {} failed, {} in flight", std::max(to_seconds(elapsed), 0.0),
+                  counts["ok"], counts["error"], counts["hung"]);
+  if (longest_wait >= 1s)
+    status += ", waiting for " + describe(std::chrono::floor<std::chrono::seconds>(longest_wait));
+  winsize window{};
+  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+  write_out(fmt::format("{}{}", kEraseLine, status.substr(0, window.ws_col - 1)));
+  status_is_shown_ = true;
+}
+
+void Terminal::conclude(const RunReport& report) {
+  if (!report.error.empty()) {
+    print("  " + styled("ERROR", RunReport::Standing::error));
+    write_out(printable(fmt::format("poolchaos: {} / {}: {}\n", report.scenario, report.pool, report.error)),
+              stderr);
+  } else if (report.result.is_null()) {
+    print("  skipped: " + printable(report.why_skipped));
+  } else {
+    for (const Json& check : report.result.at("checks")) {
+      print(fmt::format("  {} {}: {}", styled(fmt::format("{:<15}", verdict_word(check)), standing_of(check)),
+                        printable(check.at("name").get<std::string>()),
+                        printable(check.at("message").get<std::string>())));
+    }
+  }
+  print("");
+}
+
+void Terminal::summarise(const std::vector<RunReport>& reports, const std::string& out) {
+  using Standing = RunReport::Standing;
+  const std::vector<std::pair<Standing, std::string>> groups{{Standing::as_expected, "as expected"},
+                                                             {Standing::unexpected, "not as expected"},
+                                                             {Standing::unknown, "unknown"},
+                                                             {Standing::error, "could not run"},
+                                                             {Standing::skipped, "skipped"}};
+  Names parts;
+  for (const auto& [standing, words] : groups) {
+    size_t count = 0;
+    for (const RunReport& report : reports) {
+      if (report.standing() != standing) continue;
+      ++count;
+      if (standing > Standing::as_expected && reports.size() > 1) {
+        print(printable(fmt::format("{}: {} / {}", words, report.scenario, report.pool)));
+      }
+    }
+    if (count > 0) parts.push_back(styled(fmt::format("{} {}", count, words), standing));
+  }
+  print(
+      fmt::format("{}: {}. Results are in {}", counted(reports.size(), "run"), join(parts), printable(out)));
+}
+
+void Terminal::print(const std::string& line) {
+  write_out(fmt::format("{}{}\n", std::exchange(status_is_shown_, false) ? kEraseLine : "", line));
+}
+
+std::string Terminal::styled(const std::string& text, RunReport::Standing standing) const {
+  if (!has_colour_ || standing == RunReport::Standing::skipped) return text;
+  const auto colour = standing == RunReport::Standing::as_expected ? fmt::terminal_color::green
+                      : standing == RunReport::Standing::unknown   ? fmt::terminal_color::yellow
+                                                                   : fmt::terminal_color::red;
+  return fmt::format(fmt::fg(colour), "{}", text);
+}
+
+}  // namespace poolchaos

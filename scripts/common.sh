@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Messages go to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# shellcheck disable=SC2034  # Each script uses the lists that it needs.
+{
+  run_packages=(g++ cmake ninja-build pkg-config mariadb-server-core default-libmysqlclient-dev
+    libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
+    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev)
+  test_packages=(libgtest-dev libgmock-dev python3-jsonschema tshark)
+  lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
+  bench_packages=(jq)
+}
+
+say() { echo "poolchaos: $*" >&2; }
+
+# Installs those of the named Debian packages that are missing, and says so first.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu; it needs its own counterparts of: $*"
+    return
+  fi
+  local package installed missing=() as_root=()
+  installed=$(dpkg-query -W -f='${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    [[ $'\n'$installed == *$'\n'"$package installed"* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  say "installing missing packages with: ${as_root[*]} apt-get install ${missing[*]}"
+  if ! { "${as_root[@]}" timeout 600 apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive timeout 1800 \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2; then
+    say "could not install them; run that command as root, then try again"
+    exit 2
+  fi
+}
+
+# Runs a build step, and shows its output only if it fails.
+quietly() {
+  if ! timeout 3600 "$@" >"$build/last-step.log" 2>&1; then
+    cat "$build/last-step.log" >&2
+    say "failed: $*"
+    exit 2
+  fi
+}
+
+# Brings the build up to date. Arguments such as -DNAME=VALUE are CMake settings that must hold; the rest are targets.
+build_project() {
+  local argument settings=() targets=() configured=true
+  mkdir -p "$build"
+  for argument in "$@"; do
+    if [[ $argument == -D* ]]; then
+      settings+=("$argument")
+      argument=${argument#-D}
+      grep -qsx "${argument%%=*}:[A-Z]*=${argument#*=}" "$build/CMakeCache.txt" || configured=false
+    else
+      targets+=("$argument")
+    fi
+  done
+  (
+    flock -w 3600 9
+    [[ -f $build/CMakeCache.txt ]] || settings+=(-G Ninja)
+    if [[ ! -f $build/compile_commands.json ]] || ! $configured; then
+      quietly cmake -S "$root" -B "$build" "${settings[@]}"
+    fi
+    [[ -x $build/poolchaos ]] || say "building in $build; this takes a few minutes, once"
+    ((${#targets[@]} == 0)) || quietly cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]}"
+  ) 9>"$build/lock"
+}
