@@ -50,7 +50,7 @@ void Terminal::show(const Json& event, const History& history) {
   print(fmt::format("  {:>9.3f} s  {}", std::max(event.at("t").get<double>(), 0.0), printable(*words)));
 }
 
-void Terminal::show_status(Duration elapsed, const History& history) {
+void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, const History& history) {
   if (!is_live_) return;
   std::map<std::string, size_t> counts;
   Duration longest_wait{};
@@ -63,6 +63,7 @@ void Terminal::show_status(Duration elapsed, const History& history) {
                   counts["ok"], counts["error"], counts["hung"]);
   if (longest_wait >= 1s)
     status += ", waiting for " + describe(std::chrono::floor<std::chrono::seconds>(longest_wait));
+  if (speed_up) status += fmt::format(" ({:.0f}x real time)", *speed_up);
   winsize window{};
   ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   write_out(fmt::format("{}{}", kEraseLine, status.substr(0, window.ws_col - 1)));
@@ -81,6 +82,12 @@ void Terminal::conclude(const RunReport& report) {
       print(fmt::format("  {} {}: {}", styled(fmt::format("{:<15}", verdict_word(check)), standing_of(check)),
                         printable(check.at("name").get<std::string>()),
                         printable(check.at("message").get<std::string>())));
+    }
+    if (report.result.at("clock") == "warp") {
+      const double elapsed = report.result.at("elapsed_s");
+      const double wall = report.result.at("wall_s");
+      print(fmt::format("  warp clock: {} in {}. Timeouts carry over to real machines; latencies do not.",
+                        describe(from_seconds(elapsed)), describe(from_seconds(wall))));
     }
   }
   print("");

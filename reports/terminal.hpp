@@ -15,7 +15,7 @@ class Terminal {
 
   void begin(const std::string& scenario, const std::string& pool);
   void show(const Json& event, const History& history);
-  void show_status(Duration elapsed, const History& history);
+  void show_status(Duration elapsed, std::optional<double> speed_up, const History& history);
   void conclude(const RunReport& report);
   void summarise(const std::vector<RunReport>& reports, const std::string& out);
 

@@ -14,7 +14,7 @@ foreach(kind unit lab)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
-  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 400)
 endforeach()
 
 # Each of these scenarios must come out as it expects. Further arguments go to `poolchaos run`.
@@ -28,4 +28,4 @@ function(add_scenario_tests group folder)
 endfunction()
 
 add_scenario_tests(examples tests/examples)
-add_scenario_tests(basics scenarios/basics)
+add_scenario_tests(warp scenarios/warp)

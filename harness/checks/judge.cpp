@@ -22,6 +22,7 @@ std::optional<std::string> reason_to_distrust(const Scenario& scenario, const Hi
     if (!record->second.problem.empty())
       return fmt::format("fault \"{}\" failed: {}", name, record->second.problem);
   }
+  if (!history.spoilt.empty()) return history.spoilt;
   for (const Stall& stall : history.stalls) {
     if (!stall.doing.empty() && stall.to - stall.from > kLeastTolerance) {
       return fmt::format("the harness was {} late in {} at {}; the machine is too busy to judge",

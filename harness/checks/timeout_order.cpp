@@ -33,7 +33,7 @@ class TimeoutOrder : public Check {
     const auto judge_call = [&](const Call& call) -> Finding {
       last = &call;
       if (!call.fired_is_known) return {Verdict::unknown, "left no evidence of which timeouts fired"};
-      const Finding order = call.end ? judge_order(history, call) : judge_hung(history, call);
+      Finding order = call.end ? judge_order(history, call) : judge_hung(history, call);
       if (order.verdict == Verdict::fail) return order;
       const Finding times = judge_times(history, call);
       return times.verdict > order.verdict ? times : order;

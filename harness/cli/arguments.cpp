@@ -50,6 +50,13 @@ std::optional<std::string> Arguments::text(const char* name) const {
   return values_[name].as<std::string>();
 }
 
+std::optional<std::string> Arguments::choice(const char* name, const Names& choices) const {
+  auto given = text(name);
+  if (given && !contains(choices, *given))
+    throw Error("--{0} {1}: no such {0}; {2}", name, *given, suggest(*given, choices));
+  return given;
+}
+
 Names Arguments::list(const char* name) const {
   return has(name) ? values_[name].as<Names>() : Names();
 }

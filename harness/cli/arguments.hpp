@@ -26,6 +26,7 @@ class Arguments {
   const Names& operands() const { return operands_; }
   bool has(const char* name) const { return values_.contains(name); }
   std::optional<std::string> text(const char* name) const;
+  std::optional<std::string> choice(const char* name, const Names& choices) const;
   Names list(const char* name) const;
   std::optional<long long> integer(const char* name, long long least, long long most) const;
   std::optional<Duration> duration(const char* name) const;

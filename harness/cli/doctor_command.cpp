@@ -9,6 +9,7 @@
 #include "harness/os/cache.hpp"
 #include "harness/run/job.hpp"
 #include "harness/run/sandbox.hpp"
+#include "harness/warp/qemu.hpp"
 #include "harness/wire/observer.hpp"
 
 namespace poolchaos {
@@ -76,6 +77,7 @@ int doctor_command(const Names& words) {
       namespace_remedy(examine_host()));
   std::cout << findings;
   ready = ready && findings.find(kMissing) == std::string::npos;
+  if (!ready) std::cout << fmt::format("{:<8} or: --clock warp, which needs none of that\n", "");
   ready = examine("the reference pool", [] { return reference_driver().string(); }) && ready;
   ready = examine("MariaDB", [] { return prepare_installation(engine_named("mariadb")).program.string(); }) &&
           ready;
@@ -86,6 +88,7 @@ int doctor_command(const Names& words) {
         throw Error("no cache folder can be written, so each run initialises its servers");
       },
       "export POOLCHAOS_CACHE=/a/writable/folder");
+  examine("the warp clock (optional)", [] { return find_qemu().string(); });
   std::cout << (ready ? "\nThis machine can run scenarios.\n" : "\nThis machine cannot run scenarios yet.\n");
   return ready ? 0 : 2;
 }

@@ -23,7 +23,7 @@ HostRestrictions examine_host() {
 std::string namespace_remedy(const HostRestrictions& host) {
   if (host.none_allowed) return "sudo sysctl -w user.max_user_namespaces=10000";
   if (host.unprivileged_clone_off) return "sudo sysctl -w kernel.unprivileged_userns_clone=1";
-  const std::string apparmor = "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0";
+  std::string apparmor = "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0";
   if (host.in_container) {
     return "the default container profile forbids this; use docker run --security-opt seccomp=unconfined "
            "--security-opt apparmor=unconfined --security-opt systempaths=unconfined" +

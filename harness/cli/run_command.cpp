@@ -26,12 +26,37 @@ Arguments run_arguments() {
   arguments.repeatable("pool", "FILE",
                        "run this pool instead of the scenarios' own, expecting no failure; repeatable");
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
+  arguments.option("clock", "real|warp",
+                   "use this clock instead of the scenarios' own; warp skips idle time");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
   arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
   arguments.option("seed", "N", "use this seed instead of the scenarios' own");
   arguments.option("start-limit", "TIME", "how long a server or driver may take to start (default: 30s)");
+  arguments.option("kernel", "FILE", "warp clock: boot this kernel image instead of the distribution's");
+  arguments.option("modules", "DIR",
+                   "warp clock: that kernel's modules (default: ../lib/modules/RELEASE from it)");
+  arguments.option("wall-limit", "TIME", "warp clock: the most real time that a run may take (default: 15m)");
   return arguments;
+}
+
+WarpOptions warp_options(const Arguments& arguments) {
+  WarpOptions warp;
+  warp.wall_limit = arguments.duration("wall-limit").value_or(warp.wall_limit);
+  if (const auto image = arguments.text("kernel"))
+    warp.kernel = own_kernel(*image, arguments.text("modules"));
+  if (!warp.kernel && arguments.has("modules")) throw Error("--modules goes with --kernel");
+  return warp;
+}
+
+/// A run on the host's kernel must not pass for a test of another.
+void require_warp_clock(const std::vector<PlannedRun>& runs) {
+  for (const PlannedRun& run : runs) {
+    if (run.scenario && run.scenario->clock != "warp") {
+      throw Error("--kernel needs the warp clock, and {} runs on the real one; add --clock warp",
+                  run.scenario_name);
+    }
+  }
 }
 
 }  // namespace
@@ -46,11 +71,14 @@ int run_command(const Names& words) {
                         .pool_files = {pools.begin(), pools.end()},
                         .overrides = arguments.assignments("set"),
                         .seed = arguments.integer("seed", 0, kLargestSeed),
+                        .clock = arguments.choice("clock", kClocks),
                         .out = arguments.text("out").value_or("poolchaos-out")};
   LabOptions options{.pcap = arguments.has("pcap")};
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
   const auto junit = arguments.text("junit");
   const std::vector<PlannedRun> runs = plan_runs(request);
+  const WarpOptions warp = warp_options(arguments);
+  if (warp.kernel) require_warp_clock(runs);
 
   // Find out now, and not after the runs, if the results have nowhere to go.
   make_directories(request.out);
@@ -58,13 +86,14 @@ int run_command(const Names& words) {
   const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
 
   Terminal terminal;
-  const Progress progress{
-      [&](const Json& event, const History& history) { terminal.show(event, history); },
-      [&](Duration elapsed, const History& history) { terminal.show_status(elapsed, history); }};
+  const Progress progress{[&](const Json& event, const History& history) { terminal.show(event, history); },
+                          [&](Duration elapsed, std::optional<double> speed_up, const History& history) {
+                            terminal.show_status(elapsed, speed_up, history);
+                          }};
   std::vector<RunReport> reports;
   for (const PlannedRun& run : runs) {
     terminal.begin(run.scenario_name, run.pool_name);
-    reports.push_back(supervise(run, options, progress));
+    reports.push_back(supervise(run, options, warp, progress));
     terminal.conclude(reports.back());
     if (reports.back().interrupted_by != 0) break;
   }

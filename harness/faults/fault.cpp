@@ -8,15 +8,23 @@ FaultKind drop_fault();
 FaultKind idle_kill_fault();
 FaultKind reset_fault();
 FaultKind dns_flip_fault();
+FaultKind shape_fault();
 
 const std::vector<FaultKind>& fault_kinds() {
-  static const std::vector<FaultKind> kinds{drop_fault(), idle_kill_fault(), reset_fault(), dns_flip_fault()};
+  static const std::vector<FaultKind> kinds{drop_fault(), idle_kill_fault(), reset_fault(), dns_flip_fault(),
+                                            shape_fault()};
   return kinds;
 }
 
 std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenario) {
   const auto is_named = [&](const FaultKind& kind) { return kind.name == spec.kind; };
   return std::find_if(fault_kinds().begin(), fault_kinds().end(), is_named)->make(spec, scenario);
+}
+
+LabNeeds lab_needs_of(const Scenario& scenario) {
+  LabNeeds needs;
+  for (const FaultSpec& spec : scenario.faults) make_fault(spec, scenario)->add_needs(needs);
+  return needs;
 }
 
 PacketFilter packets_in_scope(const FaultSpec& spec, const Scenario& scenario) {

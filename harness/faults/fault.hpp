@@ -5,12 +5,18 @@
 
 #include "harness/lab/firewall.hpp"
 #include "harness/lab/resolver.hpp"
+#include "harness/lab/shaper.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
 
 class Observer;
 class Server;
+
+/// Parts that a lab has only if a fault needs them.
+struct LabNeeds {
+  bool shaper = false;
+};
 
 /// The parts of a running lab that one fault may act on.
 struct FaultSite {
@@ -22,16 +28,20 @@ struct FaultSite {
   Resolver& resolver;
   Observer& observer;
   std::deque<Server>& servers;
+  std::optional<Shaper>& shaper;
 };
 
 /// Something that goes wrong. Its constructor reads and validates its own keys, and touches nothing.
 class Fault {
  public:
   virtual ~Fault() = default;
+  virtual void add_needs(LabNeeds& /*needs*/) const {}
   /// The fault is in force when this returns. It throws if it cannot be.
   virtual void install(const FaultSite& site) = 0;
   /// Undoes this fault alone, whatever others are in force.
   virtual void heal(const FaultSite& site) = 0;
+  /// The run is ending with this fault in force.
+  virtual void finish(const FaultSite& /*site*/) {}
 };
 
 struct FaultKind {
@@ -48,6 +58,8 @@ std::unique_ptr<Fault> construct_fault(const FaultSpec& spec, const Scenario& sc
 
 const std::vector<FaultKind>& fault_kinds();
 std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenario);
+
+LabNeeds lab_needs_of(const Scenario& scenario);
 
 /// The packets in a fault's scope.
 PacketFilter packets_in_scope(const FaultSpec& spec, const Scenario& scenario);

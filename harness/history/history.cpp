@@ -74,6 +74,10 @@ void History::add(const Json& event) {
     faults[event.at("fault")].problem = event.at("message");
   } else if (kind == "packet_dropped" || kind == "packet_forged") {
     ++faults[event.at("fault")].packets;
+  } else if (kind == "packets_shaped") {
+    faults[event.at("fault")].packets = event.at("packets");
+  } else if (kind == "spoilt") {
+    spoilt = event.at("message");
   } else if (kind == "server_sample") {
     samples.push_back(read_sample(event, at));
   } else if (kind == "wire_gap") {

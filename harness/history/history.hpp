@@ -130,6 +130,8 @@ class History {
   int peak_connections = 0;
   /// False if packets went unobserved.
   bool wire_is_whole = true;
+  /// What the lab did that the scenario did not ask for, if anything.
+  std::string spoilt;
 
   /// How long the call took, or has been hung.
   Duration duration_of(const Call& call) const { return call.end.value_or(elapsed) - call.start; }

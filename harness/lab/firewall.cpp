@@ -3,6 +3,8 @@
 #include <netlink/netfilter/ct.h>
 #include <nftables/libnftables.h>
 
+#include <sstream>
+
 #include "harness/base/error.hpp"
 #include "harness/lab/network.hpp"
 
@@ -50,7 +52,7 @@ Firewall::Firewall(size_t faults)
   for (size_t fault = 0; fault < faults; ++fault) {
     commands += fmt::format(
         "add chain ip lab fault_{0}\n"
-        "add set ip lab born_{0} {{ type inet_service . ipv4_addr; flags dynamic; size 65535; }}\n"
+
         "add rule ip lab forward jump fault_{0}\n",
         fault);
   }
@@ -64,18 +66,46 @@ Firewall::Firewall(size_t faults)
   forget(0, Flow{0, 1, 1});
 }
 
-void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {
+void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::string& statements) {
   const std::string add = fmt::format("add rule ip lab fault_{}", fault);
   std::string commands;
   if (filter.flows != "all") {
+    // The kernel sweeps a set every second, which slows the warp clock; so none is made unless needed, or
+    // made large.
+    commands +=
+        fmt::format("add set ip lab born_{} {{ type inet_service . ipv4_addr; flags dynamic; }}\n", fault);
     commands += fmt::format("{} {} add @born_{} {{ tcp sport . ip daddr }}\n", add, kIsSyn, fault);
   }
   for (const bool to_server : {true, false}) {
     if (!(to_server ? filter.to_server : filter.to_client)) continue;
-    commands += fmt::format("{} {} log prefix \"{}\" group {} {}\n", add, match(fault, filter, to_server),
-                            fault, kLogGroup, action == Action::drop ? "drop" : "reject with tcp reset");
+    commands += fmt::format("{} {} {}\n", add, match(fault, filter, to_server), statements);
   }
   run(commands);
+}
+
+void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {
+  add_rules(fault, filter,
+            fmt::format("log prefix \"{}\" group {} {}", fault, kLogGroup,
+                        action == Action::drop ? "drop" : "reject with tcp reset"));
+}
+
+void Firewall::mark(size_t fault, const PacketFilter& filter, uint32_t bit) {
+  add_rules(fault, filter, fmt::format("counter meta mark set meta mark | {}", bit));
+}
+
+long long Firewall::marked(size_t fault) {
+  nft_ctx_get_output_buffer(nftables_.get());  // Reading it empties it.
+  run(fmt::format("list chain ip lab fault_{}\n", fault));
+  std::istringstream words(nft_ctx_get_output_buffer(nftables_.get()));
+  long long total = 0;
+  for (std::string word; words >> word;) {
+    if (long long count = 0; word == "packets" && words >> count) total += count;
+  }
+  return total;
+}
+
+void Firewall::treat_marked(uint32_t mark, const std::string& statements) {
+  run(fmt::format("add rule ip lab forward meta mark {} {}\n", mark, statements));
 }
 
 void Firewall::clear(size_t fault) {

@@ -28,6 +28,8 @@ class Firewall {
 
   /// The NFLOG group that gets each packet that is hit, with the fault's number as its prefix.
   static constexpr int kLogGroup = 1;
+  /// The group that hands packets to the delay line.
+  static constexpr int kDelayGroup = 2;
 
   explicit Firewall(size_t faults);
 
@@ -35,12 +37,20 @@ class Firewall {
   void block(size_t fault, const PacketFilter& filter, Action action);
   void clear(size_t fault);
 
+  /// Sets `bit` in the mark of these packets, until clear().
+  void mark(size_t fault, const PacketFilter& filter, uint32_t bit);
+  /// How many packets mark() has hit.
+  long long marked(size_t fault);
+  /// Runs nftables statements on the packets that have exactly this mark, once every fault has let them pass.
+  void treat_marked(uint32_t mark, const std::string& statements);
+
   /// Blocks the flows that forget() names for this fault, from then on and for good.
   void block_forgotten(size_t fault, PacketFilter filter, Action action);
   /// False if the router has no such flow any more.
   bool forget(size_t fault, const Flow& flow);
 
  private:
+  void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
   void run(const std::string& commands);
 
   Owned<nft_ctx> nftables_;

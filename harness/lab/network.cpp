@@ -55,8 +55,7 @@ class Links {
     for (rtnl_link* end : {near.get(), far.get()}) rtnl_link_set_addr(end, hardware.get());
     rtnl_link_set_name(near.get(), name.c_str());
     rtnl_link_set_name(far.get(), kHostLink);
-    // A veth whose ends have the same index is slow, by up to a second, to report its carrier.
-    rtnl_link_set_ifindex(near.get(), 100 + number);
+    rtnl_link_set_ifindex(near.get(), Network::router_link_index(number));
     rtnl_link_set_ns_fd(far.get(), far_side.fd());
     netlink_checked(rtnl_link_add(socket_.get(), near.get(), NLM_F_CREATE | NLM_F_EXCL), "make a veth link");
   }

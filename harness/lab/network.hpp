@@ -20,6 +20,9 @@ class Network {
 
   /// The router's end of the client's link.
   static constexpr const char* kClientLink = "client";
+  /// The interface index of the router's end of a link. It differs from the far end's, or the kernel would be
+  /// slow, by up to a second, to report the carrier.
+  static int router_link_index(size_t link) { return 100 + static_cast<int>(link); }
 
  private:
   NetNamespace router_;

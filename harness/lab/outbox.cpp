@@ -52,8 +52,9 @@ void Outbox::finish() {
       append(log.file, fmt::format("\n[{} bytes in all; the end follows]\n{}", log.size, log.tail));
   }
   logs_.clear();
+  append(kEnd, "");
   send();
-  loop_.run_until([this] { return writer_.backlog() == 0; }, 10min);
+  loop_.run_until([this] { return writer_.backlog() == 0; }, kWaitForSupervisor);
 }
 
 void Inbox::feed(std::string_view bytes) {
@@ -61,8 +62,9 @@ void Inbox::feed(std::string_view bytes) {
   std::string_view rest = received_;
   for (size_t line_end = rest.find('\n'); line_end != std::string_view::npos; line_end = rest.find('\n')) {
     size_t size = 0;
-    const auto number = std::from_chars(rest.data(), rest.data() + line_end, size);
-    const std::string file(std::min(number.ptr + 1, rest.data() + line_end), rest.data() + line_end);
+    const std::string_view header = rest.substr(0, line_end);
+    const auto number = std::from_chars(header.begin(), header.end(), size);
+    const std::string file(std::min(number.ptr + 1, header.end()), header.end());
     if (number.ec != std::errc() || file.empty() || as_file_name(file) != file)
       throw Error("the lab sent nonsense");
     if (rest.size() - line_end - 1 < size) break;

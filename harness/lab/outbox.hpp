@@ -8,6 +8,10 @@
 
 namespace poolchaos {
 
+/// The lab's limit on waiting for its supervisor, whose own limit is the one that counts: the warp clock
+/// races while it waits.
+inline constexpr Duration kWaitForSupervisor = 24h * 365;
+
 /// A program in the lab failed, and its log may say why.
 class PartFailed : public Error {
  public:
@@ -25,6 +29,11 @@ std::string as_file_name(std::string name);
 /// The lab never waits for a disk or a terminal, which would distort its timing.
 class Outbox {
  public:
+  /// Names that are no files. The first gets lines with the scenario's time in seconds; the second ends the
+  /// stream.
+  static constexpr const char* kTime = ".time";
+  static constexpr const char* kEnd = ".end";
+
   Outbox(EventLoop& loop, Fd channel) : loop_(loop), writer_(loop, std::move(channel)) {}
 
   void append(const std::string& file, std::string_view bytes);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <iostream>
 
 #include "harness/base/error.hpp"
 #include "harness/os/event_loop.hpp"
@@ -44,6 +45,10 @@ std::optional<Path> cache_folder() {
   create_directories(folder, ignored);
   if (::access(folder.c_str(), W_OK) != 0) return std::nullopt;
   return canonical(folder);
+}
+
+void announce(std::string_view work) {
+  std::cerr << "poolchaos: " << work << "\n";
 }
 
 std::string file_stamp(const Path& path) {

@@ -11,6 +11,9 @@ namespace poolchaos {
 /// The user's cache folder, made if need be; none if it cannot be written.
 std::optional<Path> cache_folder();
 
+/// Tells the user, on standard error, of slow work that is about to start.
+void announce(std::string_view work);
+
 /// Changes whenever the file is replaced or rewritten.
 std::string file_stamp(const Path& path);
 

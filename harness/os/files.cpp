@@ -53,8 +53,25 @@ std::optional<Path> find_program(std::string_view name, const std::vector<Path>&
   return std::nullopt;
 }
 
+Path require_program(const char* variable, const std::string& name, const std::vector<Path>& also,
+                     std::string_view how_to_install) {
+  if (const auto named = environment(variable)) {
+    if (::access(named->c_str(), X_OK) != 0)
+      throw Error("{} names {}, which is not a program", variable, *named);
+    return std::filesystem::absolute(*named);
+  }
+  if (const auto found = find_program(name, also)) return *found;
+  throw Error("cannot find {}; {}, or name it in {}", name, how_to_install, variable);
+}
+
 Path own_executable() {
   return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+Path program_beside_us(const std::string& name) {
+  Path program = own_executable().parent_path() / name;
+  if (!exists(program)) throw Error("cannot find {}; build it with `cmake --build build`", program.string());
+  return program;
 }
 
 std::optional<std::string> environment(const char* name) {

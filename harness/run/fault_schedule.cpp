@@ -45,6 +45,10 @@ bool FaultSchedule::watches(const std::string& workload) const {
                      [&](const FaultSpec& spec) { return spec.on && spec.on->workload == workload; });
 }
 
+void FaultSchedule::finish() {
+  for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault));
+}
+
 void FaultSchedule::schedule_healing(size_t fault, Instant began) {
   if (!specs_[fault].heal_after) return;
   const Instant due = began + *specs_[fault].heal_after;
@@ -52,10 +56,12 @@ void FaultSchedule::schedule_healing(size_t fault, Instant began) {
 }
 
 void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> due) {
+  if (!install && !in_force_.contains(fault)) return;
   Json event{{"fault", fault}, {"name", specs_[fault].name}, {"kind", specs_[fault].kind}};
   if (due) event["due_s"] = lab_.recorder.seconds(*due);
   try {
     install ? faults_[fault]->install(lab_.site_for(fault)) : faults_[fault]->heal(lab_.site_for(fault));
+    if (in_force_.erase(fault) == 0) in_force_.insert(fault);
     lab_.recorder.record(install ? "fault_installed" : "fault_healed", std::move(event));
   } catch (const Error& problem) {
     event["message"] = problem.what();

@@ -17,6 +17,8 @@ class FaultSchedule {
   /// Installs the faults that wait for this operation.
   void before(const std::string& workload, const std::string& operation);
   bool watches(const std::string& workload) const;
+  /// Lets the faults that are still in force record their last.
+  void finish();
 
  private:
   void change(size_t fault, bool install, std::optional<Instant> due);
@@ -28,6 +30,7 @@ class FaultSchedule {
   std::vector<std::unique_ptr<Fault>> faults_;
   /// For each fault with a trigger, how many such operations there have been.
   std::map<size_t, long long> seen_;
+  std::set<size_t> in_force_;
 };
 
 }  // namespace poolchaos

@@ -6,9 +6,7 @@
 namespace poolchaos {
 
 Path reference_driver() {
-  Path program = own_executable().parent_path() / "poolchaos-reference";
-  if (!exists(program)) throw Error("cannot find {}; build it with `cmake --build build`", program.string());
-  return program;
+  return program_beside_us("poolchaos-reference");
 }
 
 Job Job::prepare(const Scenario& scenario, const LabOptions& options) {

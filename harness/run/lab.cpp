@@ -37,6 +37,8 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       resolver(loop, recorder, job.scenario.server_names(),
                job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl),
       observer(loop, recorder, network.client(), job.scenario.server_names(), pcap_sink(outbox, job)) {
+  if (lab_needs_of(job.scenario).shaper)
+    shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
   for (const auto& [name, value] : job.scenario.sysctl) {
     try {
       network.client().set(name, value);
@@ -69,6 +71,7 @@ Json Lab::describe(const Scenario& scenario) const {
                                                  {"version", servers[i].version()},
                                                  {"address", dotted(server_address(i))}};
   }
+  if (shaper) description["shaper"] = shaper->backend();
   return description;
 }
 

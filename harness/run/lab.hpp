@@ -14,7 +14,9 @@ namespace poolchaos {
 struct Lab {
   Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job);
 
-  FaultSite site_for(size_t fault) { return {fault, loop, recorder, firewall, resolver, observer, servers}; }
+  FaultSite site_for(size_t fault) {
+    return {fault, loop, recorder, firewall, resolver, observer, servers, shaper};
+  }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
   /// Versions and settings that a reader needs in order to trust the run.
@@ -28,6 +30,7 @@ struct Lab {
   Firewall firewall;
   Resolver resolver;
   Observer observer;
+  std::optional<Shaper> shaper;
 };
 
 }  // namespace poolchaos

@@ -57,6 +57,7 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
   resolved.update(scenario.source.json());
   for (const char* key : {"$schema", "params", "expect_fail"}) resolved.erase(key);
   resolved["seed"] = request.seed.value_or(scenario.seed);
+  resolved["clock"] = request.clock.value_or(scenario.clock);
   resolved["pools"] = {{pool.name, pool.file}};
   resolved["checks"] = Json::array();
   for (const CheckSpec& check : scenario.checks) {
@@ -90,7 +91,7 @@ std::vector<Scenario> load_scenarios(const Request& request) {
     for (const Path& file : list_files({input})) {
       const auto document = Document::load(file);
       if (!is_pool_file(*document)) {
-        scenarios.push_back(load_scenario(document, request.overrides));
+        scenarios.push_back(load_scenario(document, request.overrides, request.clock));
       } else if (!is_directory(input)) {
         throw Error("{}: this is a pool file; run a scenario with it: --pool {}", file.string(),
                     file.string());
@@ -112,11 +113,12 @@ std::vector<Scenario> load_scenarios(const Request& request) {
 
 }  // namespace
 
-Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides) {
+Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
+                       const std::optional<std::string>& clock) {
   Scenario scenario = read_scenario(document, vocabulary(), overrides);
   for (const FaultSpec& fault : scenario.faults) make_fault(fault, scenario);
   for (const CheckSpec& check : scenario.checks) make_check(check, scenario);
-  validate_sysctls(scenario);
+  if (clock.value_or(scenario.clock) == "real") validate_sysctls(scenario);
   return scenario;
 }
 

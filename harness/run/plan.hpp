@@ -15,6 +15,7 @@ struct Request {
   std::vector<Path> pool_files;
   Overrides overrides;
   std::optional<long long> seed;
+  std::optional<std::string> clock;
   Path out;
 };
 
@@ -28,8 +29,9 @@ struct PlannedRun {
   Path folder;
 };
 
-/// Reads a scenario, and validates all of it.
-Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
+/// Reads a scenario, and validates all of it, for `clock` or else for its own.
+Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
+                       const std::optional<std::string>& clock = std::nullopt);
 Scenario read_resolved(const Json& resolved, const Path& shown_as);
 
 /// The JSON files that these files and folders stand for, folders in name order at any depth.

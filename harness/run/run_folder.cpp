@@ -4,12 +4,14 @@
 #include <sys/file.h>
 
 #include "harness/base/error.hpp"
+#include "harness/warp/qemu.hpp"
 
 namespace poolchaos {
 namespace {
 
 bool is_run_output(const std::string& name) {
-  static const Names kOutputs{"result.json", "history.jsonl", "capture.pcap", "driver.log", "lab.log"};
+  static const Names kOutputs{"result.json", "history.jsonl", "capture.pcap",
+                              "driver.log",  "lab.log",       "console.log"};
   return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
 }
 
@@ -42,7 +44,7 @@ void RunFolder::write_result(const Json& result) const {
 std::string RunFolder::end_of_log(const std::string& file) const {
   constexpr size_t kLinesShown = 15;
   const Path log = path_ / file;
-  const std::string tail = exists(log) ? last_lines(read_file(log), kLinesShown) : "";
+  const std::string tail = exists(log) ? last_lines(up_to_panic(read_file(log)), kLinesShown) : "";
   return tail.empty() ? fmt::format("; {} is empty", log.string())
                       : fmt::format("; {} ends:{}", log.string(), tail);
 }

@@ -7,11 +7,11 @@
 #include "harness/checks/judge.hpp"
 #include "harness/lab/mounts.hpp"
 #include "harness/run/application.hpp"
+#include "harness/run/pulse.hpp"
 
 namespace poolchaos {
 namespace {
 
-constexpr Duration kHeartbeat = 10ms;
 constexpr Duration kTimeToClose = 500ms;
 
 /// Ends a run early, and is no error.
@@ -44,6 +44,7 @@ class Runner {
       start_parts();
       open_pool();
       const bool done = play();
+      faults_->finish();
       lab_->observer.finish();
       end({{"reason", done ? "done" : "duration"}});
       driver_->close();
@@ -113,7 +114,7 @@ class Runner {
     timeline_.end_at(end);
     faults_->start();
     application_->start();
-    beat();
+    pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
     const auto finished = [this] { return timeline_.empty() && application_->idle() && watch_->idle(); };
     if (!loop_.run_until(finished, end - now())) {
       recorder_.note_lateness(end);
@@ -122,15 +123,6 @@ class Runner {
     loop_.run_until([] { return false; },
                     std::min(application_->last_call_ended() + needs_.linger, end) - now());
     return true;
-  }
-
-  /// Wakes often, only to see whether it is woken on time.
-  void beat() {
-    const Instant due = now() + kHeartbeat;
-    heartbeat_ = loop_.at(due, [this, due] {
-      recorder_.note_lateness(due);
-      beat();
-    });
   }
 
   void end(Json fields) {
@@ -153,7 +145,7 @@ class Runner {
   std::optional<FaultSchedule> faults_;
   std::optional<ServerWatch> watch_;
   std::optional<Application> application_;
-  EventLoop::Handle heartbeat_;
+  std::optional<Pulse> pulse_;
 };
 
 void allow_many_descriptors() {
@@ -179,7 +171,8 @@ void run_lab(Fd channel) {
       loop, std::move(channel), [&](std::string_view bytes) { lines.feed(bytes, on_line); },
       [] { ::_exit(1); });
   try {
-    if (!loop.run_until([&] { return job.has_value(); }, 1min)) throw Error("the lab was given no job");
+    if (!loop.run_until([&] { return job.has_value(); }, kWaitForSupervisor))
+      throw Error("the lab was given no job");
   } catch (const EarlyEnd&) {
     ::_exit(0);
   }

@@ -13,12 +13,15 @@ constexpr Duration kProgressTick = 100ms;
 constexpr Duration kTimeToStop = 2s;
 /// Beyond the lab's own limits, for a lab that is itself stuck.
 constexpr Duration kLabSlack = 3min;
-constexpr const char* kLabLog = "lab.log";
 
 class Supervisor {
  public:
-  Supervisor(const PlannedRun& run, const LabOptions& options, const Progress& progress)
+  Supervisor(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
+             const Progress& progress)
       : job_(Job::prepare(*run.scenario, options)),
+        guest_(run.scenario->clock == "warp" ? std::optional(Guest::prepare(warp)) : std::nullopt),
+        limit_(guest_ ? warp.wall_limit : options.start_limit * 2 + run.scenario->duration + kLabSlack),
+        log_name_(guest_ ? "console.log" : "lab.log"),
         progress_(progress),
         folder_(run.folder, *run.scenario),
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
@@ -27,20 +30,21 @@ class Supervisor {
     const Instant began = now();
     start_lab();
     tick();
-    const auto gone = [this] { return !lab_->running(); };
+    // A guest does not stop by itself, since that could lose the end of its output.
+    const auto gone = [this] { return !lab_->running() || (guest_ && has_all_output_); };
     bool in_time = true;
     try {
-      in_time = loop_.run_until(gone, job_.options.start_limit * 2 + job_.scenario.duration + kLabSlack);
+      in_time = loop_.run_until(gone, limit_);
     } catch (const Interrupted& interrupted) {
       report.interrupted_by = interrupted.signal;
       orders_->write("stop\n");
       loop_.run_until(gone, kTimeToStop);
     }
-    while (gone() && !files_->ended()) files_->drain();
+    while (!lab_->running() && !files_->ended()) files_->drain();
     log_->drain();
 
     if (history_.end.is_null() && report.interrupted_by == 0) {
-      throw Error("the lab {}{}", in_time ? lab_->describe_exit() : "is stuck", folder_.end_of_log(kLabLog));
+      throw Error("{}{}", describe_breakdown(in_time), folder_.end_of_log(log_name_));
     }
     const std::string reason = history_.end.is_null() ? "interrupted" : history_.end.at("reason");
     if (reason == "skipped") {
@@ -57,26 +61,42 @@ class Supervisor {
   }
 
  private:
+  std::string describe_breakdown(bool in_time) const {
+    if (!guest_) return "the lab " + (in_time ? lab_->describe_exit() : "is stuck");
+    if (in_time) return "the guest crashed: QEMU " + lab_->describe_exit();
+    return fmt::format("the guest reached the wall-time limit of {} at {} of the scenario (see --wall-limit)",
+                       describe(limit_), describe(std::max(told_time_, history_.elapsed)));
+  }
+
   void start_lab() {
     auto [ours, theirs] = make_socket_pair();
     Pipe log = make_pipe();
-    Command command = in_namespaces("lab");
-    command.descriptors = {{1, log.write.get()}, {2, log.write.get()}, {kLabChannel, theirs.get()}};
+    Command command = guest_ ? guest_->command : in_namespaces("lab");
+    command.descriptors.insert({{1, log.write.get()}, {2, log.write.get()}, {kLabChannel, theirs.get()}});
+    if (guest_) folder_.append(log_name_, "");
     try {
       lab_.emplace(loop_, command);
     } catch (const Error& problem) {
       throw Error("{}; `poolchaos doctor` says how to fix this", problem.what());
     }
     orders_.emplace(loop_, duplicate(ours.get()));
-    orders_->write(job_.to_line());
+    orders_->write((guest_ ? guest_->order : "") + job_.to_line());
     files_.emplace(loop_, std::move(ours), [this](std::string_view bytes) { inbox_.feed(bytes); });
     log_.emplace(loop_, std::move(log.read),
-                 [this](std::string_view bytes) { folder_.append(kLabLog, bytes); });
+                 [this](std::string_view bytes) { folder_.append(log_name_, bytes); });
   }
 
   void store(const std::string& file, std::string_view bytes) {
-    folder_.append(file, bytes);
+    if (file == Outbox::kEnd) {
+      has_all_output_ = true;
+    } else if (file == Outbox::kTime) {
+      LineSplitter().feed(bytes,
+                          [this](std::string_view line) { told_time_ = from_seconds(Json::parse(line)); });
+    } else {
+      folder_.append(file, bytes);
+    }
     if (file != "history.jsonl") return;
+    if (!last_event_) first_event_ = now();
     lines_.feed(bytes, [this](std::string_view line) {
       const Json event = Json::parse(line);
       history_.add(event);
@@ -86,15 +106,26 @@ class Supervisor {
   }
 
   void tick() {
-    if (last_event_) progress_.on_tick(history_.elapsed + (now() - *last_event_), history_);
+    if (last_event_ && guest_) {
+      const Duration elapsed = std::max(told_time_, history_.elapsed);
+      progress_.on_tick(elapsed, to_seconds(elapsed) / to_seconds(now() - first_event_ + 1us), history_);
+    } else if (last_event_) {
+      progress_.on_tick(history_.elapsed + (now() - *last_event_), std::nullopt, history_);
+    }
     ticker_ = loop_.after(kProgressTick, [this] { tick(); });
   }
 
   Job job_;
+  std::optional<Guest> guest_;
+  Duration limit_;
+  std::string log_name_;
   const Progress& progress_;
   RunFolder folder_;
   History history_;
   std::optional<Instant> last_event_;
+  Instant first_event_;
+  Duration told_time_{};
+  bool has_all_output_ = false;
   Inbox inbox_;
   LineSplitter lines_;
   EventLoop loop_;
@@ -107,11 +138,12 @@ class Supervisor {
 
 }  // namespace
 
-RunReport supervise(const PlannedRun& run, const LabOptions& options, const Progress& progress) {
+RunReport supervise(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
+                    const Progress& progress) {
   RunReport report{.scenario = run.scenario_name, .pool = run.pool_name, .why_skipped = run.why_skipped};
   if (!run.scenario) return report;
   try {
-    Supervisor(run, options, progress).run(report);
+    Supervisor(run, options, warp, progress).run(report);
   } catch (const Interrupted& interrupted) {
     report.interrupted_by = interrupted.signal;
     report.why_skipped = "interrupted";

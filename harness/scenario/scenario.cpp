@@ -9,6 +9,7 @@ namespace poolchaos {
 const Names kScenarioKeys{"$schema",     "version",  "name",    "description", "params", "duration",
                           "clock",       "seed",     "servers", "dns",         "client", "pools",
                           "expect_fail", "workload", "faults",  "checks"};
+const Names kClocks{"real", "warp"};
 const Names kFaultKeys{"kind", "name", "at", "on"};
 const Names kCheckKeys{"kind", "name", "pools"};
 
@@ -256,7 +257,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vo
       .description = root.find("description") ? root.at("description").text() : "",
       .params = params,
       .duration = root.find("duration") ? root.at("duration").positive_duration() : kDefaultDuration,
-      .clock = root.choice_at("clock", {"real"}),
+      .clock = root.choice_at("clock", kClocks),
       .seed = root.integer_at("seed", 0, kLargestSeed).value_or(1)};
   read_servers(scenario, vocabulary);
   read_dns(scenario);

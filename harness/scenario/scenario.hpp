@@ -94,6 +94,7 @@ struct Vocabulary {
 
 inline constexpr long long kLargestSeed = (1LL << 53) - 1;
 extern const Names kScenarioKeys;
+extern const Names kClocks;
 extern const Names kFaultKeys;
 extern const Names kCheckKeys;
 

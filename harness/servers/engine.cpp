@@ -26,15 +26,4 @@ const Engine& engine_named(const std::string& name) {
   throw Error("no such engine \"{}\"; {}", name, suggest(name, engine_names()));
 }
 
-Path find_server_program(const char* variable, const std::string& name, const std::vector<Path>& also,
-                         std::string_view how_to_install) {
-  if (const auto named = environment(variable)) {
-    if (::access(named->c_str(), X_OK) != 0)
-      throw Error("{} names {}, which is not a program", variable, *named);
-    return std::filesystem::absolute(*named);
-  }
-  if (const auto found = find_program(name, also)) return *found;
-  throw Error("cannot find {}; {}, or name it in {}", name, how_to_install, variable);
-}
-
 }  // namespace poolchaos

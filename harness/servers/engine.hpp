@@ -64,9 +64,4 @@ class Engine {
 Names engine_names();
 const Engine& engine_named(const std::string& name);
 
-/// The program that the environment variable names, or else the one on PATH or in `also`.
-/// Throws with `how_to_install` if there is none.
-Path find_server_program(const char* variable, const std::string& name, const std::vector<Path>& also,
-                         std::string_view how_to_install);
-
 }  // namespace poolchaos

@@ -26,6 +26,7 @@ const Names kMariaDbStorage{"--innodb-buffer-pool-size=16M",
                             "--innodb-data-file-path=ibdata1:4M:autoextend",
                             "--innodb-temp-data-file-path=ibtmp1:3M:autoextend",
                             "--innodb-doublewrite=0",
+                            "--innodb-autoextend-increment=1",
                             "--innodb-flush-method=fsync",
                             "--innodb-use-native-aio=0",
                             "--innodb-stats-persistent=0",
@@ -51,8 +52,8 @@ class MariaDb : public Engine {
   int port() const override { return 3306; }
 
   Path find_program() const override {
-    return find_server_program("POOLCHAOS_MARIADBD", "mariadbd", {"/usr/sbin", "/usr/libexec"},
-                               "run `sudo apt-get install mariadb-server-core`");
+    return require_program("POOLCHAOS_MARIADBD", "mariadbd", {"/usr/sbin", "/usr/libexec"},
+                           "run `sudo apt-get install mariadb-server-core`");
   }
 
   void initialise(const Path& program, const Path& data) const override {

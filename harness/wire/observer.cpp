@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "harness/lab/firewall.hpp"
+
 namespace poolchaos {
 namespace {
 
 /// Long enough for a close() or a kernel timer that is under way on another CPU to finish.
 constexpr Duration kSecondLook = 5ms;
+constexpr int kHeaderBytes = 128;
 
 }  // namespace
 
@@ -26,7 +29,8 @@ Observer::Observer(EventLoop& loop, Recorder& recorder, const NetNamespace& clie
               suspects_.insert(segment->flow);
           },
           std::move(pcap_file)),
-      drops_([this](size_t fault, std::span<const uint8_t> packet) { note_drop(fault, packet); }),
+      drops_(Firewall::kLogGroup, kHeaderBytes,
+             [this](size_t fault, std::span<const uint8_t> packet) { note_drop(fault, packet); }),
       on_packets_(loop.on_readable(capture_.fd(), [this] { catch_up(); })),
       on_drops_(loop.on_readable(drops_.fd(), [this] { catch_up(); })) {}
 

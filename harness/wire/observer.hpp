@@ -2,10 +2,10 @@
 
 #include <list>
 
+#include "harness/lab/packet_log.hpp"
 #include "harness/os/event_loop.hpp"
 #include "harness/wire/capture.hpp"
 #include "harness/wire/client_kernel.hpp"
-#include "harness/wire/drop_log.hpp"
 #include "harness/wire/flow_tracker.hpp"
 
 namespace poolchaos {
@@ -37,7 +37,7 @@ class Observer {
   FlowTracker flows_;
   ClientKernel kernel_;
   Capture capture_;
-  DropLog drops_;
+  PacketLog drops_;
   /// The kernel's count of timeouts that connections have been found for.
   long long timeouts_explained_ = 0;
   unsigned packets_missed_ = 0;

@@ -10,7 +10,7 @@
 namespace poolchaos {
 namespace {
 
-constexpr Duration kTestLimit = 170s;
+constexpr Duration kTestLimit = 6min;
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-#include "harness/wire/drop_log.hpp"
+#include "harness/lab/packet_log.hpp"
 
 #include <netlink/netfilter/log.h>
 #include <netlink/netfilter/log_msg.h>
@@ -6,23 +6,20 @@
 #include <array>
 #include <string>
 
-#include "harness/lab/firewall.hpp"
-
 namespace poolchaos {
 
-DropLog::DropLog(OnPacket on_packet)
+PacketLog::PacketLog(int group, int bytes, OnPacket on_packet)
     : on_packet_(std::move(on_packet)), socket_(open_netlink(NETLINK_NETFILTER)) {
-  constexpr int kHeaderBytes = 128;
   const Owned<nfnl_log> log(nfnl_log_alloc(), nfnl_log_put);
-  nfnl_log_set_group(log.get(), Firewall::kLogGroup);
+  nfnl_log_set_group(log.get(), group);
   nfnl_log_set_copy_mode(log.get(), NFNL_LOG_COPY_PACKET);
-  nfnl_log_set_copy_range(log.get(), kHeaderBytes);
+  nfnl_log_set_copy_range(log.get(), bytes);
   nfnl_log_set_queue_threshold(log.get(), 1);
   netlink_checked(nfnl_log_create(socket_.get(), log.get()), "listen to the firewall's log");
   nl_socket_set_buffer_size(socket_.get(), 8 << 20, 0);
 }
 
-bool DropLog::drain() {
+bool PacketLog::drain() {
   bool whole = true;
   alignas(nlmsghdr) std::array<uint8_t, 8192> datagram;
   while (true) {

@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "harness/faults/fault.hpp"
+#include "harness/scenario/quantity.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// A poor link: packets are late, lost or queued.
+class Shape : public Fault {
+ public:
+  Shape(const FaultSpec& spec, const Scenario& scenario) : packets_(packets_in_scope(spec, scenario)) {
+    const Node& node = spec.source;
+    quality_.delay = node.duration_at("delay").value_or(0s);
+    quality_.jitter = node.duration_at("jitter").value_or(0s);
+    if (const auto loss = node.find("loss")) quality_.loss = read_share(*loss);
+    if (const auto rate = node.find("rate")) quality_.rate = read_rate(*rate);
+    if (!node.find("delay") && !node.find("jitter") && !node.find("loss") && !node.find("rate")) {
+      node.fail(R"(say what the link does, with "delay", "jitter", "loss" or "rate")");
+    }
+    if (quality_.jitter > 2s) node.at("jitter").fail("is above 2s, which is the most that netem takes");
+    const auto is_shape = [&](const FaultSpec& other) { return other.kind == spec.kind; };
+    if (std::ranges::count_if(scenario.faults, is_shape) > static_cast<long>(Shaper::kMostFaults)) {
+      node.fail("a scenario has at most " + counted(Shaper::kMostFaults, "shape fault"));
+    }
+  }
+
+  void add_needs(LabNeeds& needs) const override { needs.shaper = true; }
+  void install(const FaultSite& site) override { site.shaper->begin(site.fault, packets_, quality_); }
+
+  void heal(const FaultSite& site) override {
+    finish(site);
+    site.shaper->end(site.fault);
+  }
+
+  void finish(const FaultSite& site) override {
+    site.recorder.record("packets_shaped",
+                         {{"fault", site.fault}, {"packets", site.firewall.marked(site.fault)}});
+  }
+
+ private:
+  PacketFilter packets_;
+  LinkQuality quality_;
+};
+
+}  // namespace
+
+FaultKind shape_fault() {
+  return {"shape",
+          {"delay", "jitter", "loss", "rate", "for", "server", "flows", "direction"},
+          construct_fault<Shape>};
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,46 @@
+#include "harness/warp/qemu.hpp"
+
+#include "harness/base/error.hpp"
+#include "harness/guest/contract.hpp"
+
+namespace poolchaos {
+
+Path find_qemu() {
+  return require_program("POOLCHAOS_QEMU", "qemu-system-x86_64", {},
+                         "run `sudo apt-get install qemu-system-x86`");
+}
+
+Command qemu_machine(const Path& qemu) {
+  const std::vector<Names> options{
+      {"-nodefaults", "-no-user-config", "-no-reboot"},
+      {"-display", "none"},
+      {"-nic", "none"},
+      {"-accel", "tcg"},
+      // The oldest CPU that today's distributions run on, and a source of randomness so that nothing waits
+      // for one.
+      {"-cpu", "Nehalem,+rdrand"},
+      {"-m", "3072"},
+      // One instruction takes 1 ns, and an idle CPU jumps to its next timer.
+      {"-icount", "shift=0,sleep=off"},
+      {"-rtc", "clock=vm"},
+      // The guest is stopped for its snapshot, and should run when it is restored.
+      {"-global", "migration.store-global-state=off"},
+      {"-serial", "stdio"},
+      {"-chardev", fmt::format("socket,id=channel,fd={}", kLabChannel)},
+      {"-device", "virtio-serial-pci,max_ports=2"},
+      {"-device", "virtserialport,chardev=channel"},
+      {"-virtfs", fmt::format("local,path=/,mount_tag={},security_model=none,readonly=on,multidevs=remap",
+                              kHostFilesTag)},
+  };
+  Command command{.arguments = {qemu}};
+  for (const Names& option : options)
+    command.arguments.insert(command.arguments.end(), option.begin(), option.end());
+  return command;
+}
+
+std::string up_to_panic(std::string log) {
+  std::erase(log, '\r');
+  return log.substr(0, log.find('\n', log.find("Kernel panic")));
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/os/process.hpp"
+
+namespace poolchaos {
+
+/// Descriptors that QEMU is given beside the lab's channel.
+inline constexpr int kQemuMonitor = 4;
+inline constexpr int kQemuSnapshot = 5;
+
+/// Throws, with the command that installs it, if this machine has none.
+Path find_qemu();
+
+/// The machine, which must be the same when a snapshot is taken and restored. It skips idle time, has no
+/// network device, and sees the host's files read-only. Its console is standard output, and its virtio port
+/// kLabChannel.
+Command qemu_machine(const Path& qemu);
+
+/// The telling part of a console log: a panic's cause stands before it, and only a stack trace follows.
+std::string up_to_panic(std::string log);
+
+}  // namespace poolchaos

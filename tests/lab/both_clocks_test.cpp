@@ -1,0 +1,50 @@
+#include "harness/checks/evidence.hpp"
+#include "harness/run/plan.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+class BothClocks : public Workspace, public testing::WithParamInterface<Path> {
+ protected:
+  History history_of(const Path& run) const {
+    History history;
+    LineSplitter().feed(read_file(run / "history.jsonl"),
+                        [&](std::string_view line) { history.add(Json::parse(line)); });
+    return history;
+  }
+};
+
+TEST_P(BothClocks, GiveTheSameVerdictsAndTimeouts) {
+  for (const char* clock : {"real", "warp"}) {
+    ASSERT_EQ(poolchaos({"run", GetParam(), "--clock", clock, "--out", clock}), 0) << clock;
+  }
+  size_t compared = 0;
+  for (const auto& run : std::filesystem::directory_iterator(folder / "real" / GetParam().stem())) {
+    const History real = history_of(run);
+    const History warp = history_of(folder / "warp" / GetParam().stem() / run.path().filename());
+    ASSERT_EQ(real.calls.size(), warp.calls.size());
+    for (size_t i = 0; i < real.calls.size(); ++i, ++compared) {
+      ASSERT_EQ(real.calls[i].fired_layers(), warp.calls[i].fired_layers()) << run << " call " << i + 1;
+      for (size_t j = 0; j < real.calls[i].fired.size(); ++j) {
+        const Firing& there = real.calls[i].fired[j];
+        const Firing& here = warp.calls[i].fired[j];
+        if (!there.since) continue;  // The kernel's own timers differ from one kernel to the next.
+        const Duration length = there.at - *there.since;
+        EXPECT_NEAR(to_seconds(here.at - here.since.value()), to_seconds(length),
+                    to_seconds(default_tolerance(length) + real.stalled(*there.since, there.at)));
+      }
+    }
+  }
+  EXPECT_GE(compared, 2U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Basics, BothClocks, testing::ValuesIn(list_files({kSource / "scenarios/basics"})),
+                         [](const auto& each) {
+                           std::string name = each.param.stem();
+                           std::replace(name.begin(), name.end(), '-', '_');
+                           return name;
+                         });
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,147 @@
+#include <csignal>
+#include <list>
+
+#include "harness/os/cache.hpp"
+#include "harness/warp/kernel.hpp"
+#include "harness/warp/qemu.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+const std::string kWarpRead = R"("clock": "warp", "workload": [{"name": "w", "steps": ["read"]}])";
+const std::string kLongWarp =
+    R"("clock": "warp", "duration": "9d", "workload": [{"name": "w", "steps": [{"wait": "8d"}]}],
+                                 "faults": [{"kind": "drop", "at": "1s"}])";
+
+class Warp : public Workspace {
+ protected:
+  /// A driver in the temporary folder that runs these shell commands for each query.
+  std::string driver_that(const std::string& on_query) {
+    write("driver.sh",
+          R"(#!/bin/sh
+echo '{"event":"hello","protocol":1,"name":"toy","engines":["mariadb"]}' >&4
+id=0
+while read -r line <&3; do
+  case $line in *'"query"'*) )" +
+              on_query + R"(;; esac
+  id=$((id + 1)); echo "{\"id\":$id,\"ok\":true}" >&4
+done)",
+          true);
+    return R"("driver": "command", "command": ["./driver.sh"])";
+  }
+
+  std::string signal_a_guest(int signal) {
+    write_scenario(kLongWarp);
+    Running running(command({"run", "s.json"}));
+    EXPECT_TRUE(running.wait_for("fault drop begins"));
+    const std::vector<pid_t> tree = process_tree(running.process->id());
+    EXPECT_THAT(tree, SizeIs(2)) << "poolchaos and QEMU";
+    running.process->signal(signal);
+    std::string ending = running.wait();
+    EXPECT_TRUE(all_end(tree));
+    EXPECT_THAT(events("fault_installed"), SizeIs(1));
+    return ending;
+  }
+};
+
+TEST_F(Warp, NeedsNoUserNamespaces) {
+  write_scenario(kWarpRead);
+  Command restricted = command({"run", "s.json"});
+  restricted.arguments.insert(
+      restricted.arguments.begin(),
+      {"/bin/sh", "-c", R"(echo 0 > /proc/sys/user/max_user_namespaces && exec "$@")", "sh"});
+  restricted.new_namespaces = CLONE_NEWUSER;
+  Running warp(restricted);
+  EXPECT_EQ(warp.wait(), "exited with status 0") << warp.output;
+  restricted.arguments.insert(restricted.arguments.end(), {"--clock", "real"});
+  EXPECT_EQ(Running(restricted).wait(), "exited with status 2");
+}
+
+TEST_F(Warp, TheGuestHasNoNetworkDeviceAndCannotWriteToTheHost) {
+  write("precious", "kept\n");
+  variables["GREETING"] = "hello";
+  ASSERT_EQ(run(kWarpRead, driver_that("cat precious; echo $GREETING > precious; cat precious; echo x > new; "
+                                       "cat /sys/bus/pci/devices/*/class | grep -c ^0x02")),
+            0);
+  EXPECT_EQ(read_file(run_folder() / "driver.log"), "kept\nhello\n0\n");
+  EXPECT_EQ(read_file(folder / "precious"), "kept\n");
+  EXPECT_FALSE(exists(folder / "new"));
+}
+
+TEST_F(Warp, ColdFilesAndALoadedHostDoNotStretchACall) {
+  for (int i = 0; i < 100; ++i) write(fmt::format("cold/{}", i), std::string(20'000, 'x'));
+  write_scenario(R"("clock": "warp", "workload": [{"name": "w", "at": "1s", "steps": ["read"]}])",
+                 driver_that("cat cold/* | wc -c; sleep 1"));
+  EventLoop loop;
+  std::list<Process> load;
+  for (int i = 0; i < 2; ++i) load.emplace_back(loop, Command{{"/bin/sh", "-c", "while :; do :; done"}});
+  ASSERT_EQ(poolchaos({"run", "s.json"}), 0);
+  EXPECT_EQ(read_file(run_folder() / "driver.log"), "2000000\n");
+  // This is guest time, which the host's load must not change. With no brake, each file costs up to seconds.
+  EXPECT_NEAR(slowest("w").at("duration_s"), 1.05, 0.05);
+}
+
+TEST_F(Warp, AReaderKilledWhileItWaitsForTheHostDoesNotHoldTheClockBack) {
+  for (int i = 0; i < 20; ++i) write(fmt::format("cold/{}", i), std::string(4'000'000, 'x'));
+  const std::string pool =
+      driver_that("for f in cold/*; do cat $f > /dev/null & sleep 0.002; kill -9 $!; done; sleep 600");
+  EXPECT_EQ(run(R"("clock": "warp", "duration": "1h", "workload": [{"name": "w", "steps": ["read"]}])", pool,
+                {"--wall-limit", "2m"}),
+            0);
+}
+
+TEST_F(Warp, AStuckGuestEndsAtTheWallTimeLimit) {
+  ASSERT_EQ(run(kWarpRead), 0) << "so that there is a snapshot";
+  EXPECT_EQ(run(kLongWarp, "", {"--wall-limit", "2s"}), 2);
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("the guest reached the wall-time limit of 2 s"), HasSubstr("console.log")));
+  EXPECT_FALSE(exists(run_folder() / "result.json"));
+}
+
+TEST_F(Warp, ACrashedGuestGivesAnErrorWithItsConsole) {
+  // The lab is the driver's parent. With no processor time allowed, the guest's kernel kills it.
+  const std::string pool = driver_that("prlimit --pid 1 --cpu=1:1; exec yes '{\"event\":\"none\"}' >&4");
+  EXPECT_EQ(run(kWarpRead, pool), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("the guest crashed"), HasSubstr("the lab was killed by signal 9")));
+}
+
+TEST_F(Warp, CtrlCKeepsTheHistoryAndLeavesNoQemu) {
+  EXPECT_EQ(signal_a_guest(SIGINT), "exited with status 130");
+  EXPECT_EQ(result().at("verdict"), "unknown");
+}
+
+TEST_F(Warp, SigkillLeavesNoQemu) {
+  EXPECT_EQ(signal_a_guest(SIGKILL), "was killed by SIGKILL");
+}
+
+TEST_F(Warp, FirstRunsAtOnceShareOneBootOfTheUsersOwnKernel) {
+  const Kernel stock = stock_kernel(cache_folder().value());
+  make_directories(folder / "lib/modules");
+  copy(stock.modules, folder / "lib/modules/own");
+  copy_file(stock.image, write("boot/vmlinuz-own", ""), std::filesystem::copy_options::overwrite_existing);
+  run_to_end({.arguments = {find_program("xz").value(), "-1", folder / "lib/modules/own/veth.ko"}}, 1min);
+  variables["POOLCHAOS_CACHE"] = folder / "cache";
+  write_scenario(kWarpRead);
+  Running first(command({"run", "s.json", "--kernel", "boot/vmlinuz-own", "--out", "first"}));
+  Running second(command({"run", "s.json", "--kernel", "boot/vmlinuz-own", "--out", "second"}));
+  EXPECT_EQ(first.wait(), "exited with status 0") << first.output;
+  EXPECT_EQ(second.wait(), "exited with status 0") << second.output;
+  EXPECT_NE(first.output.find("booting") == std::string::npos,
+            second.output.find("booting") == std::string::npos);
+  EXPECT_FALSE(exists(folder / "cache/kernel"));
+
+  write("boot/vmlinuz-own", "no kernel");
+  EXPECT_EQ(poolchaos({"run", "s.json", "--kernel", "boot/vmlinuz-own"}), 2)
+      << "a changed kernel is booted afresh";
+  EXPECT_THAT(output, HasSubstr("the guest did not boot"));
+  EXPECT_EQ(poolchaos({"run", "s.json", "--kernel", "boot/vmlinuz-own", "--clock", "real"}), 2);
+  EXPECT_THAT(output, HasSubstr("--kernel needs the warp clock"));
+}
+
+}  // namespace
+}  // namespace poolchaos
