@@ -1,94 +1,126 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <deque>
-#include <unordered_map>
+#include <map>
+#include <set>
+#include <string>
 #include <vector>
 
+#include "drivers/reference/core/actions.hpp"
+#include "drivers/reference/core/backoff.hpp"
 #include "drivers/reference/core/config.hpp"
 
 namespace poolchaos::reference {
 
-using BorrowerId = std::uint64_t;
-using ConnectionId = std::uint64_t;
-
-// Gives a borrower one of the pool's `max_size` places, and says what to do with it.
-struct Grant {
-  enum class Step { use, validate, connect };
-
-  BorrowerId borrower;
-  ConnectionId connection;
-  Step step;
-
-  bool operator==(const Grant&) const = default;
-};
-
-using Grants = std::vector<Grant>;
-
-struct PoolCounts {
-  std::size_t total = 0;  // established connections, idle or borrowed
-  std::size_t idle = 0;
-  std::size_t opening = 0;
-  std::size_t waiting = 0;
-
-  bool operator==(const PoolCounts&) const = default;
-};
-
-// Decides who gets which connection. It has no I/O, clock or lock: outcomes go in and grants come out.
+// Decides who gets which connection, and when a connection's time is up. It has no I/O, clock or lock:
+// outcomes go in and actions come out. Every call that returns actions also does whatever is due at `now`.
 //
-// Nobody waits while a connection is idle or a place is free, so a newcomer cannot overtake the queue.
+// Nobody waits while a connection is idle or a connect may start, so a newcomer cannot overtake the queue.
+// A connection is closed only while no thread is using it; otherwise that thread is interrupted.
 class PoolState {
  public:
-  // Keeps a refusing server from being hammered by background connects.
+  // Keeps a refusing server from being hammered by background connects, unless there is a back-off.
   static constexpr Duration fill_pause{1000};
 
-  explicit PoolState(const PoolConfig& config) : config_(config) {}
+  explicit PoolState(const PoolConfig& config);
 
-  [[nodiscard]] Grants request(BorrowerId borrower);
+  [[nodiscard]] Actions request(BorrowerId borrower, TimePoint now);
   // The borrower stops waiting.
   void withdraw(BorrowerId borrower);
-  // A connect succeeded. A borrower keeps what it opened; a background connection becomes available.
-  [[nodiscard]] Grants opened(ConnectionId connection);
-  // A borrowed connection comes back in good order.
-  [[nodiscard]] Grants give_back(ConnectionId connection);
-  // A connection is gone, or never came to be, and its place is free.
-  [[nodiscard]] Grants remove(ConnectionId connection, TimePoint now);
-  // The connection failed validation. Its borrower goes on without queueing again.
-  [[nodiscard]] Grants replace(ConnectionId connection, BorrowerId borrower);
+  // The connection came to nothing through no fault of its borrower, who goes on without queueing again.
+  [[nodiscard]] Actions replace(ConnectionId connection, BorrowerId borrower, TimePoint now);
+  // The same, but nobody goes on.
+  [[nodiscard]] Actions remove(ConnectionId connection, TimePoint now);
 
-  // When the next background connect is due; empty while none is needed.
+  // Whether a connect may go to that address. If so, the connection is that server's from now on.
+  bool dial(ConnectionId connection, const std::string& address);
+  // A borrower keeps what it opened; a background connection becomes available.
+  [[nodiscard]] Actions opened(ConnectionId connection, TimePoint now);
+  [[nodiscard]] Actions connect_failed(ConnectionId connection, TimePoint now);
+
+  // The borrower keeps the connection but is not using it. The first call starts the loan.
+  [[nodiscard]] Actions rest(ConnectionId connection, TimePoint now);
+  // The borrower uses it again. False if the pool has taken it back.
+  bool resume(ConnectionId connection);
+  // Its user has closed the connection, and keeps the place until it gives that back.
+  [[nodiscard]] Actions destroyed(ConnectionId connection, bool fatal_error, TimePoint now);
+  // Ends a loan or a ping. Like rest(), it ignores a connection that the pool has taken back.
+  [[nodiscard]] Actions give_back(ConnectionId connection, TimePoint now);
+  // Why the connection's user was interrupted, if it was.
+  std::optional<Reason> interruption(ConnectionId connection) const;
+
+  // When each kind of background work is next due; empty while none is needed.
   Deadline next_fill() const;
-  // Reserves a place for a background connect, if one is due.
+  Deadline next_ping() const;
+  Deadline next_tick() const;
+  // These reserve a place to connect in, or an idle connection to ping, if that is due.
   std::optional<ConnectionId> start_fill(TimePoint now);
+  std::optional<ConnectionId> start_ping(TimePoint now);
+  [[nodiscard]] Actions tick(TimePoint now);
 
-  // Forgets the waiters and returns the idle connections, which the caller closes. From now on nothing is
-  // granted or filled.
-  std::vector<ConnectionId> close();
+  // Cluster events, which are ignored without `failover_events`.
+  [[nodiscard]] Actions server_down(const std::string& address, bool planned, TimePoint now);
+  [[nodiscard]] Actions server_up(const std::string& address, TimePoint now);
+
+  // Forgets the waiters and ends all but the borrowers' connections, which are closed as they come back.
+  [[nodiscard]] Actions close(TimePoint now);
   bool closed() const { return closed_; }
 
   PoolCounts counts() const;
 
  private:
   enum class Use {
-    opening,   // a borrower is connecting
-    filling,   // the pool is connecting in the background
-    idle,      // in `idle_`
-    borrowed,  // in a borrower's hands, which includes validation
+    opening,  // a borrower is connecting
+    filling,  // the pool is connecting in the background
+    idle,     // in `idle_`
+    pinging,  // in `idle_`, but the pool is using it
+    working,  // a borrower is using it, which includes validation
+    resting,  // a borrower has it, between operations
   };
 
-  ConnectionId add(Use use);
-  // Every change of use passes through here. An empty `use` forgets the connection.
-  void change(ConnectionId connection, std::optional<Use> use);
-  std::size_t count(Use use) const { return counts_[static_cast<int>(use)]; }
-  Grants serve_waiters();
+  struct Entry {
+    Use use;
+    std::string address;
+    Deadline end_of_life;
+    Deadline end_of_loan;
+    TimePoint returned;            // when it last became idle; a ping does not count
+    TimePoint heard;               // the same, but a ping counts
+    std::optional<Reason> doomed;  // it is closed when it comes back
+    bool interrupted = false;      // it is closed as soon as its user lets go
+    bool destroyed = false;        // only the place is left
+  };
+
+  struct Due {
+    Deadline time;
+    ConnectionId connection = 0;
+    Reason reason = Reason::idle;
+  };
+
+  ConnectionId add(Use use, TimePoint now);
+  void forget(ConnectionId connection);
+  void shelve(ConnectionId connection, TimePoint now);
+  // Closes the connection now if it is idle, and otherwise when it comes back.
+  void retire(ConnectionId connection, Reason reason);
+  // Takes the connection from whoever has it.
+  void seize(ConnectionId connection, Reason reason);
+  void evict(ConnectionId connection, Reason reason);
+
+  Due first_eviction() const;
+  Due first_ping() const;
+  Deadline next_borrower_connect() const;
+  bool has_room() const { return !closed_ && connections_.size() < config_.max_size; }
+  std::optional<Grant> grant_to(BorrowerId borrower, TimePoint now);
 
   PoolConfig config_;
-  std::unordered_map<ConnectionId, Use> connections_;
-  std::size_t counts_[4]{};
+  std::map<ConnectionId, Entry> connections_;
   std::vector<ConnectionId> idle_;  // the most recently used is last
   std::deque<BorrowerId> waiters_;  // the longest waiting is first
+  std::set<std::string> down_;
+  Actions pending_;  // collected during one call, and handed over by tick()
   ConnectionId last_id_ = 0;
+  std::size_t opening_ = 0;  // in the background too
+  bool filling_ = false;
+  Backoff backoff_;
   TimePoint fill_not_before_;
   bool closed_ = false;
 };

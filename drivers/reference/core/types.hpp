@@ -1,7 +1,9 @@
 // The words that every part of the reference pool shares.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +25,17 @@ inline Deadline deadline_after(TimePoint start, Timeout timeout) {
 inline bool has_passed(Deadline deadline, TimePoint now) {
   return deadline && *deadline <= now;
 }
+
+inline Deadline earlier(Deadline one, Deadline other) {
+  if (one && other) return std::min(one, other);
+  return one ? one : other;
+}
+
+// What ties a connection to its packets.
+struct Endpoint {
+  std::uint16_t port = 0;  // local; 0 if connect() failed at once
+  std::string peer;        // the server's numeric address
+};
 
 // Outermost first, which is also the order in which timers due at the same instant fire.
 enum class Layer { acquire, connect, validation, transaction, statement, socket };
@@ -52,6 +65,7 @@ using Timeouts = PerLayer<Timeout>;
 enum class ErrorKind {
   ordinary,     // the connection is still good
   interrupted,  // the server stopped the statement on request; the connection is still good
+  read_only,    // the server takes no writes; the connection is good for reading
   fatal,        // the connection must not be used again
 };
 

@@ -6,8 +6,8 @@
 
 namespace poolchaos::reference {
 
-Worker::Worker(std::int64_t number, Pool& pool, Channel& channel)
-    : number_(number), pool_(pool), channel_(channel) {
+Worker::Worker(std::int64_t number, const Lender& lender, Channel& channel)
+    : number_(number), lender_(lender), channel_(channel) {
   std::thread([this] { serve(); }).detach();
 }
 
@@ -43,26 +43,29 @@ std::string Worker::acquire(const Request& request) {
   if (slots_.contains(request.slot)) {
     return outcome_reply(request.id, Outcome::failure(fmt::format("slot {} is in use", request.slot)));
   }
-  Acquired acquired = pool_.acquire(*this);
+  Acquired acquired = lender_(*this);
   if (acquired.error) return outcome_reply(request.id, {.error = std::move(acquired.error)});
-  const std::uint16_t port = acquired.lease->local_port();
-  slots_.emplace(request.slot, std::move(acquired.lease));
-  return acquire_reply(request.id, port);
+  const Endpoint endpoint = acquired.loan->endpoint();
+  slots_.emplace(request.slot, std::move(acquired.loan));
+  return acquire_reply(request.id, endpoint);
 }
 
 Outcome Worker::use_slot(const Request& request) {
   const auto slot = slots_.find(request.slot);
   if (slot == slots_.end()) return Outcome::failure(fmt::format("slot {} holds no connection", request.slot));
-  Lease& lease = *slot->second;
+  Loan& loan = *slot->second;
   switch (request.op) {
     case Op::query:
-      return lease.query(request.sql);
+      return loan.query(request.sql, request.timeout);
     case Op::begin:
-      return lease.begin();
+      return loan.begin();
     case Op::commit:
-      return lease.commit();
+      return loan.commit();
     case Op::rollback:
-      return lease.rollback();
+      return loan.rollback();
+    case Op::abandon:
+      loan.abandon();
+      [[fallthrough]];
     case Op::release:
       slots_.erase(slot);
       return {};
@@ -71,8 +74,8 @@ Outcome Worker::use_slot(const Request& request) {
   }
 }
 
-void Worker::phase_started(Phase phase, std::uint16_t local_port) {
-  channel_.send(phase_event(number_, phase, local_port));
+void Worker::phase_started(Phase phase, const Endpoint& endpoint) {
+  channel_.send(phase_event(number_, phase, endpoint));
 }
 
 void Worker::timed_out(Layer layer) {

@@ -8,9 +8,9 @@
 #include <memory>
 #include <mutex>
 
+#include "drivers/reference/defects/defects.hpp"
 #include "drivers/reference/driver/channel.hpp"
-#include "drivers/reference/driver/protocol.hpp"
-#include "drivers/reference/pool/pool.hpp"
+#include "drivers/reference/protocol/messages.hpp"
 
 namespace poolchaos::reference {
 
@@ -18,7 +18,7 @@ namespace poolchaos::reference {
 // last until the process exits.
 class Worker final : private BorrowerObserver {
  public:
-  Worker(std::int64_t number, Pool& pool, Channel& channel);
+  Worker(std::int64_t number, const Lender& lender, Channel& channel);
 
   void submit(Request request);
 
@@ -28,13 +28,13 @@ class Worker final : private BorrowerObserver {
   std::string acquire(const Request& request);
   Outcome use_slot(const Request& request);
 
-  void phase_started(Phase phase, std::uint16_t local_port) override;
+  void phase_started(Phase phase, const Endpoint& endpoint) override;
   void timed_out(Layer layer) override;
 
   const std::int64_t number_;
-  Pool& pool_;
+  const Lender& lender_;
   Channel& channel_;
-  std::map<std::int64_t, std::unique_ptr<Lease>> slots_;
+  std::map<std::int64_t, std::unique_ptr<Loan>> slots_;
 
   std::mutex mutex_;
   std::condition_variable submitted_;

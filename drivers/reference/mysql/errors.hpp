@@ -18,6 +18,10 @@ constexpr ErrorKind classify_mysql_error(unsigned code, MysqlServer server) {
     case 1028:  // ER_FILSORT_ABORT: a kill that finds the statement sorting
     case 1317:  // ER_QUERY_INTERRUPTED
       return ErrorKind::interrupted;
+    case 1290:  // ER_OPTION_PREVENTS_STATEMENT, as with read_only
+    case 1792:  // ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION
+    case 1836:  // ER_READ_ONLY_MODE
+      return ErrorKind::read_only;
     case 1047:  // ER_UNKNOWN_COM_ERROR, also from a cluster node that is not ready
     case 1053:  // ER_SERVER_SHUTDOWN
     case 1080:  // ER_FORCING_CLOSE

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,8 +19,8 @@ class Waiter {
  public:
   virtual ~Waiter() = default;
 
-  // Call it as soon as connect() has been issued. The port is 0 if connect() failed at once.
-  virtual void connect_issued(std::uint16_t local_port) = 0;
+  // Call it as soon as connect() has been issued.
+  virtual void connect_issued(const Endpoint& endpoint) = 0;
   // Blocks until the descriptor is ready. On false the back end closes it and returns a fatal error.
   virtual bool wait(int descriptor, Awaited awaited) = 0;
   // Call it between rows, so that timers fire even if a result arrives too fast for a read to block.
@@ -59,8 +58,11 @@ class Connection {
 
   // As of the server's last successful answer.
   virtual bool in_transaction() const = 0;
-  virtual std::uint16_t local_port() const = 0;
+  virtual const Endpoint& endpoint() const = 0;
 };
+
+// Failures that the pool finds by itself, without the library.
+enum class Failure { lookup, connect, lost };
 
 // Used by many threads at once.
 class Backend {
@@ -68,8 +70,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual std::unique_ptr<Connection> make_connection() = 0;
-  // The error that the library gives for a name that does not resolve.
-  virtual Error lookup_error(std::string_view reason) const = 0;
+  // A fatal error with the number and SQLSTATE that the library's own would have.
+  virtual Error error(Failure failure, std::string message) const = 0;
 };
 
 }  // namespace poolchaos::reference

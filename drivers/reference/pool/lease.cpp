@@ -11,39 +11,56 @@
 
 namespace poolchaos::reference {
 
-Lease::Lease(Pool& pool, ConnectionId id, Connection& connection, BorrowerObserver& observer)
-    : pool_(pool),
-      timeouts_(pool.config_.timeouts),
-      id_(id),
-      local_port_(connection.local_port()),
-      observer_(observer),
-      connection_(&connection) {}
-
-Lease::~Lease() {
-  rollback();
-  if (connection_) pool_.give_back(id_);
+Lease::Turn::Turn(Lease& lease) : lease_(lease), lock_(lease.mutex_) {
+  if (lease.pool_.resume(lease.place_->id) || !lease.connection_) return;
+  lease.taken_back_ = true;
+  lease.let_go();
 }
 
-Outcome Lease::query(std::string_view sql) {
-  const std::lock_guard lock(mutex_);
+Lease::Turn::~Turn() {
+  lease_.pool_.rest(lease_.place_->id);
+}
+
+Lease::Lease(Pool& pool, std::shared_ptr<Place> place, BorrowerObserver& observer)
+    : pool_(pool),
+      timeouts_(pool.config_.timeouts),
+      place_(std::move(place)),
+      endpoint_(place_->connection->endpoint()),
+      observer_(observer),
+      connection_(place_->connection.get()) {}
+
+Lease::~Lease() {
+  if (abandoned_) return;
+  rollback();
+  if (pool_.config_.validate_on_return) {
+    const Turn turn(*this);
+    if (connection_) pool_.validate(*place_, observer_, std::nullopt);
+  }
+  pool_.give_back(place_->id);
+}
+
+Outcome Lease::query(std::string_view sql, Timeout timeout) {
+  const Turn turn(*this);
   if (auto error = refusal()) return {.error = std::move(error)};
-  return run(sql, Kind::statement);
+  Timeouts timeouts = timeouts_;
+  if (timeout) timeouts[Layer::statement] = timeout;
+  return run(sql, Kind::statement, timeouts);
 }
 
 Outcome Lease::begin() {
-  std::unique_lock lock(mutex_);
+  std::optional<Turn> turn(std::in_place, *this);
   if (auto error = refusal()) return {.error = std::move(error)};
   // MySQL would silently commit the first one.
   if (transaction_.open()) return Outcome::failure("a transaction is already open");
   transaction_.begin(deadline_after(Clock::now(), timeouts_[Layer::transaction]));
-  Outcome outcome = run("BEGIN", Kind::control);
+  Outcome outcome = run("BEGIN", Kind::control, timeouts_);
   if (outcome.error && transaction_.open()) transaction_.end();
   const Deadline deadline = transaction_.deadline();
-  lock.unlock();
+  turn.reset();
 
   if (deadline) {
     alarm_.emplace(*deadline, [this] {
-      const std::lock_guard alarm_lock(mutex_);
+      const Turn alarm_turn(*this);
       expire_if_due();
     });
   }
@@ -51,36 +68,48 @@ Outcome Lease::begin() {
 }
 
 Outcome Lease::commit() {
-  std::unique_lock lock(mutex_);
+  std::optional<Turn> turn(std::in_place, *this);
   if (auto error = refusal()) return {.error = std::move(error)};
-  Outcome outcome = run("COMMIT", Kind::control);
+  Outcome outcome = run("COMMIT", Kind::control, timeouts_);
   if (outcome.error) return outcome;
   transaction_.end();
-  lock.unlock();
+  turn.reset();
   alarm_.reset();
   return outcome;
 }
 
 Outcome Lease::rollback() {
   alarm_.reset();
-  const std::lock_guard lock(mutex_);
-  // The borrower's own SQL can open a transaction too.
-  const bool open = connection_ && (transaction_.open() || connection_->in_transaction());
+  const Turn turn(*this);
+  const bool open = transaction_open();
   transaction_.end();
   return open ? roll_back_on_server() : Outcome{};
+}
+
+bool Lease::in_transaction() {
+  const Turn turn(*this);
+  return transaction_open();
+}
+
+// The borrower's own SQL can open a transaction too.
+bool Lease::transaction_open() const {
+  return connection_ && (transaction_.open() || connection_->in_transaction());
 }
 
 // Why no statement may be sent now, if none may.
 std::optional<Error> Lease::refusal() {
   expire_if_due();
   if (transaction_.expired()) return timeout_error(Layer::transaction, timeouts_);
-  if (!connection_) return Error{.message = "the connection was discarded: " + discard_reason_};
-  return std::nullopt;
+  if (connection_) return std::nullopt;
+  std::string message = "the connection was discarded: " + place_->fate;
+  // The borrower has had no error yet, so it gets the one that a running statement would have got.
+  if (taken_back_) return pool_.backend_.error(Failure::lost, std::move(message));
+  return Error{.message = std::move(message)};
 }
 
-Outcome Lease::run(std::string_view sql, Kind kind) {
+Outcome Lease::run(std::string_view sql, Kind kind, const Timeouts& timeouts) {
   std::optional<Cancellation> cancellation;
-  Operation operation(timeouts_, observer_);
+  Operation operation(timeouts, observer_, &place_->interrupt);
   Timers& timers = operation.timers();
   timers.set(Layer::transaction, transaction_.deadline());
   if (kind == Kind::statement) {
@@ -98,8 +127,9 @@ Outcome Lease::run(std::string_view sql, Kind kind) {
   Outcome answer = connection_->query(sql, operation);
   Outcome outcome = timers.judge(std::move(answer), connection_->in_transaction());
   const bool overran = timers.fired(Layer::transaction) && transaction_.expire(Clock::now());
-  if (outcome.failed_as(ErrorKind::fatal)) {
-    discard(outcome.error->message);
+  if (outcome.failed_as(ErrorKind::fatal) ||
+      (outcome.failed_as(ErrorKind::read_only) && pool_.config_.discard_on_read_only)) {
+    discard(outcome.error->message, &*outcome.error);
   } else if (cancellation) {
     settle(*cancellation, outcome);
   }
@@ -115,9 +145,9 @@ void Lease::settle(Cancellation& cancellation, const Outcome& outcome) {
   if (fate == CancelFate::in_doubt) {
     discard("a cancel is unanswered and could hit a later statement");
   } else if (fate == CancelFate::answered && !outcome.failed_as(ErrorKind::interrupted)) {
-    Operation operation(timeouts_, observer_);
-    const Outcome cleared = connection_->clear_cancel(operation);
-    if (cleared.error) discard("clearing a late cancel failed: " + cleared.error->message);
+    Operation operation(timeouts_, observer_, &place_->interrupt);
+    Outcome cleared = connection_->clear_cancel(operation);
+    if (cleared.error) discard("clearing a late cancel failed: " + cleared.error->message, &*cleared.error);
   }
 }
 
@@ -128,19 +158,27 @@ void Lease::expire_if_due() {
 }
 
 Outcome Lease::roll_back_on_server() {
-  Operation operation(timeouts_, observer_);
+  Operation operation(timeouts_, observer_, &place_->interrupt);
   Outcome outcome =
       operation.timers().judge(connection_->query("ROLLBACK", operation), /*uncommitted=*/false);
   // Whatever the error, the next borrower must not inherit the transaction.
-  if (outcome.error) discard("rollback failed: " + outcome.error->message);
+  if (outcome.error) discard("rollback failed: " + outcome.error->message, &*outcome.error);
   return outcome;
 }
 
-void Lease::discard(std::string reason) {
+// If the pool's own interruption is behind `cause`, its message is made to say so.
+void Lease::discard(std::string_view why, Error* cause) {
+  const auto interruption = pool_.destroy(*place_, why, /*fatal_error=*/cause != nullptr);
+  if (interruption && cause) {
+    cause->message =
+        fmt::format("the connection was aborted: {}: {}", describe(*interruption), cause->message);
+  }
+  let_go();
+}
+
+void Lease::let_go() {
   if (transaction_.open()) transaction_.end();
   connection_ = nullptr;
-  discard_reason_ = std::move(reason);
-  pool_.discard(id_, discard_reason_);
 }
 
 }  // namespace poolchaos::reference

@@ -2,10 +2,9 @@
 // locks, so they must not call back into it.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
-#include "drivers/reference/core/pool_state.hpp"
+#include "drivers/reference/core/actions.hpp"
 #include "drivers/reference/core/types.hpp"
 
 namespace poolchaos::reference {
@@ -17,7 +16,7 @@ class BorrowerObserver {
  public:
   virtual ~BorrowerObserver() = default;
 
-  virtual void phase_started(Phase /*phase*/, std::uint16_t /*local_port*/) {}
+  virtual void phase_started(Phase /*phase*/, const Endpoint& /*endpoint*/) {}
   virtual void timed_out(Layer /*layer*/) {}
 };
 
@@ -25,7 +24,7 @@ class PoolObserver {
  public:
   virtual ~PoolObserver() = default;
 
-  virtual void discarded(std::uint16_t local_port, std::string_view reason) = 0;
+  virtual void discarded(const Endpoint& endpoint, std::string_view reason) = 0;
   // `total`, `idle` or `waiting` has changed.
   virtual void counts_changed(const PoolCounts& counts) = 0;
 };

@@ -22,8 +22,8 @@ int poll_until(std::span<pollfd> descriptors, Deadline deadline) {
 
 }  // namespace
 
-void Operation::connect_issued(std::uint16_t local_port) {
-  observer_.phase_started(Phase::connect, local_port);
+void Operation::connect_issued(const Endpoint& endpoint) {
+  observer_.phase_started(Phase::connect, endpoint);
   timers_.start(Layer::connect, Clock::now());
 }
 

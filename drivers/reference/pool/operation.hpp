@@ -21,7 +21,7 @@ class Operation final : public Waiter {
   // `cancel` is called at most once, and must neither block nor throw.
   void on_cancel(std::function<void()> cancel) { cancel_ = std::move(cancel); }
 
-  void connect_issued(std::uint16_t local_port) override;
+  void connect_issued(const Endpoint& endpoint) override;
   bool wait(int descriptor, Awaited awaited) override;
   void progress() override { fire_due_timers(); }
 

@@ -1,40 +1,38 @@
-// Threads: borrowers, which look up, connect and validate for themselves, and one filler if `min_idle` is
-// set. `mutex_` guards the members below it. It is never held during network I/O, and nothing under it takes
-// a Lease's lock. A connection belongs to whichever thread holds its grant.
+// Threads: borrowers, which look up, connect and validate for themselves, and up to three chores: one
+// connects, one pings and one evicts, so that a hang in either of the first two stops no other. `mutex_`
+// guards the members below it. It is never held while waiting for the network, and nothing under it takes a
+// Lease's lock.
 #pragma once
 
 #include <condition_variable>
+#include <list>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <unordered_map>
 
 #include "drivers/reference/core/pool_state.hpp"
 #include "drivers/reference/pool/backend.hpp"
-#include "drivers/reference/pool/interrupt.hpp"
-#include "drivers/reference/pool/lease.hpp"
+#include "drivers/reference/pool/chore.hpp"
+#include "drivers/reference/pool/loan.hpp"
 #include "drivers/reference/pool/observers.hpp"
+#include "drivers/reference/pool/place.hpp"
 #include "drivers/reference/pool/resolver.hpp"
 
 namespace poolchaos::reference {
 
-class Operation;
-
-// Exactly one of the two is set.
-struct Acquired {
-  std::unique_ptr<Lease> lease;
-  std::optional<Error> error;
-};
-
-// Carries out PoolState's decisions. It must outlive its borrowers and their leases.
+// Carries out PoolState's decisions. It must outlive its borrowers and their loans.
 class Pool {
  public:
   // Does not wait for any connection.
   Pool(const PoolConfig& config, Backend& backend, Lookup lookup, PoolObserver& observer);
   ~Pool();
 
-  // One deadline covers waiting, validation, name lookup and connecting. `observer` must outlive the lease.
+  // One deadline covers waiting, validation, name lookup and connecting. `observer` must outlive the loan.
   Acquired acquire(BorrowerObserver& observer);
+
+  // Cluster events. They do not block.
+  void server_down(const std::string& address, bool planned);
+  void server_up(const std::string& address);
 
   // Turns waiting and future borrowers away and closes the idle connections, without blocking. Borrowed ones
   // are closed as they come back.
@@ -53,39 +51,52 @@ class Pool {
     std::condition_variable granted;
   };
 
+  // How an attempt to fill a place ended.
+  struct Opening {
+    std::optional<Error> error;  // the place is free again
+    bool interrupted = false;    // the place is still reserved, and empty
+  };
+
+  // pool_borrow.cpp
   std::optional<Grant> await_grant(Borrower& borrower, std::optional<ConnectionId> replacing);
   Acquired lend(ConnectionId id, Borrower& borrower);
   Acquired turn_away(const Borrower& borrower, std::string_view activity);
-  Acquired open_for(ConnectionId id, Borrower& borrower);
-  Outcome validate(ConnectionId id, Borrower& borrower);
-  Outcome open(ConnectionId id, Operation& operation, Deadline deadline);
-  Outcome connect(Connection& connection, Operation& operation, Deadline deadline);
-  void keep_filled();
+  // Destroys a connection that fails.
+  Outcome validate(Place& place, BorrowerObserver& observer, Deadline deadline);
 
-  Connection& find(ConnectionId id);
+  // pool_connect.cpp
+  Opening open(ConnectionId id, BorrowerObserver& observer, Deadline deadline);
+  Outcome connect(Place& place, BorrowerObserver& observer, Deadline deadline);
+
+  // pool.cpp
+  void start_chores();
+  void fill(std::unique_lock<std::mutex>& lock);
+  void ping(std::unique_lock<std::mutex>& lock);
+  std::shared_ptr<Place> find(ConnectionId id);
+  bool resume(ConnectionId id);
+  void rest(ConnectionId id);
   void give_back(ConnectionId id);
-  void discard(ConnectionId id, std::string_view reason);
-  // Closes a connection but leaves its place taken, so that its successor never overlaps it.
-  void destroy(ConnectionId id, std::string_view reason);
   void free_place(ConnectionId id);
-  // Follows every change of `state_`, under the lock: wakes the threads concerned and reports the counts.
-  void apply(const Grants& grants);
+  // Closes the caller's connection but leaves its place taken. Returns why the pool had interrupted the
+  // caller, if it had.
+  std::optional<Reason> destroy(Place& place, std::string_view why, bool fatal_error);
+  // These need the lock. apply() follows every change of `state_`.
+  void close_connection(Place& place, std::string_view why);
+  void apply(const Actions& actions);
 
   const PoolConfig config_;
   Backend& backend_;
   PoolObserver& observer_;
   Resolver resolver_;
-  Interrupt closing_;
-  std::thread filler_;
 
   std::mutex mutex_;
   PoolState state_;
-  std::unordered_map<ConnectionId, std::unique_ptr<Connection>> connections_;
+  std::unordered_map<ConnectionId, std::shared_ptr<Place>> places_;  // those connecting or connected
   std::unordered_map<BorrowerId, Borrower*> waiting_;
   BorrowerId last_borrower_ = 0;
   PoolCounts reported_;
   std::string last_connect_error_ = "none";
-  std::condition_variable fill_wanted_;
+  std::list<Chore> chores_;
 };
 
 }  // namespace poolchaos::reference

@@ -14,7 +14,7 @@ Lookup system_lookup(std::string host) {
     const addrinfo hints{.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
     addrinfo* first = nullptr;
     if (const int status = getaddrinfo(host.c_str(), nullptr, &hints, &first); status != 0) {
-      return {.failure = gai_strerror(status)};
+      return {.failure = "Unknown server host '" + host + "' (" + gai_strerror(status) + ")"};
     }
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
     LookupResult result;

@@ -2,16 +2,36 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "drivers/reference/core/config.hpp"
 #include "drivers/reference/pool/observers.hpp"
+#include "drivers/reference/protocol/pool_file.hpp"
 
 namespace poolchaos::reference {
 
-enum class Op { open, close, acquire, query, begin, commit, rollback, release };
+enum class Op {
+  open,
+  close,
+  notify,
+  shutdown,
+  end_call,
+  acquire,
+  query,
+  begin,
+  commit,
+  rollback,
+  release,
+  abandon
+};
+
+struct ClusterEvent {
+  bool up = false;
+  bool planned = false;
+  std::string address;
+};
 
 struct Request {
   std::int64_t id = 0;
@@ -20,21 +40,24 @@ struct Request {
   std::int64_t worker = 0;
   std::int64_t slot = 0;
   std::string sql;
+  Timeout timeout;
+  ClusterEvent event;
   Database database;
-  PoolConfig pool;
+  PoolFile pool;
 };
 
 // Throws if the line has no id to reply to.
 Request parse_request(std::string_view line);
 
-std::string hello_event(std::string_view library_version);
-std::string phase_event(std::int64_t worker, Phase phase, std::uint16_t port);
+// `versions` is by library name.
+std::string hello_event(const std::map<std::string, std::string>& versions);
+std::string phase_event(std::int64_t worker, Phase phase, const Endpoint& endpoint);
 std::string timeout_event(std::int64_t worker, Layer layer);
-std::string discarded_event(std::uint16_t port, std::string_view reason);
+std::string discarded_event(const Endpoint& endpoint, std::string_view reason);
 std::string pool_event(const PoolCounts& counts);
 
-std::string open_reply(std::int64_t id, const PoolConfig& effective);
-std::string acquire_reply(std::int64_t id, std::uint16_t port);
+std::string open_reply(std::int64_t id, const PoolFile& effective);
+std::string acquire_reply(std::int64_t id, const Endpoint& endpoint);
 std::string outcome_reply(std::int64_t id, const Outcome& outcome);
 
 }  // namespace poolchaos::reference
