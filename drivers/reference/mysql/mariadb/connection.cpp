@@ -3,15 +3,24 @@
 // A `_start` call runs the library's blocking code as a coroutine until its socket would block, and `_cont`
 // resumes it. Resuming with MYSQL_WAIT_TIMEOUT makes that read or write fail, whereupon the library unwinds
 // and closes the socket. None of the library's own timeouts is set, and it does not reconnect.
+//
+// TLS needs more. The library leaves its socket blocking and relies on MSG_DONTWAIT, which OpenSSL does not
+// use, and its handshake does not yield. Two callbacks mend that; neither takes a context.
 #include "drivers/reference/mysql/connection.hpp"
 
 #include <errmsg.h>
 #include <mysql.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 
 #include "drivers/reference/mysql/backend.hpp"
 #include "drivers/reference/pool/socket.hpp"
+
+// Exported for tracing plug-ins, and declared in no installed header. The callback follows each read and
+// write.
+extern "C" int ma_pvio_register_callback(my_bool enable,
+                                         void (*callback)(int, MYSQL*, const unsigned char*, size_t));
 
 namespace poolchaos::reference {
 namespace {
@@ -31,7 +40,7 @@ class MariadbConnection final : public MysqlConnection {
   Outcome connect(const std::string& address, Waiter& waiter) override {
     if (!create_handle()) return client_failure(CR_OUT_OF_MEMORY, "Client ran out of memory");
     endpoint_.peer = address;
-    login_ = {this, &waiter};
+    const Call scope(*this, waiter);
     MYSQL* connected = nullptr;
     int status = mysql_real_connect_start(&connected, mysql_, endpoint_.peer.c_str(), database_.user.c_str(),
                                           database_.password.c_str(), database_.name.c_str(), database_.port,
@@ -44,13 +53,13 @@ class MariadbConnection final : public MysqlConnection {
       status = resume(wait(waiter, Awaited::tcp_connect) ? MYSQL_WAIT_WRITE : MYSQL_WAIT_TIMEOUT);
     }
     finish(status, waiter, resume);
-    login_ = {};
     if (!connected) return failure();
     // Unless it verifies certificates, the library falls back to plain text.
     if (database_.tls && !mysql_get_ssl_cipher(mysql_)) {
       return client_failure(CR_SSL_CONNECTION_ERROR, "TLS is required, but the server does not support it");
     }
     apply_tcp_options(mysql_get_socket(mysql_), tcp_);
+    logged_in_ = true;
     session_id_ = mysql_thread_id(mysql_);
     server_ = mariadb_connection(mysql_) ? MysqlServer::mariadb : MysqlServer::mysql;
     return {};
@@ -75,16 +84,28 @@ class MariadbConnection final : public MysqlConnection {
 
   bool in_transaction() const override { return (mysql_->server_status & SERVER_STATUS_IN_TRANS) != 0; }
 
+  // The greeting may be read with no wait, so nothing else runs for certain before the TLS handshake.
+  static void after_transfer(int /*direction*/, MYSQL* mysql, const unsigned char* /*bytes*/,
+                             size_t /*size*/) {
+    if (!current_ || current_->connection.logged_in_ || !current_->connection.database_.tls) return;
+    make_nonblocking(mysql_get_socket(mysql));
+  }
+
  private:
-  struct Login {
-    MariadbConnection* connection;
-    Waiter* waiter;
+  // Tells the callbacks which call into the library this thread is in.
+  struct Call {
+    Call(MariadbConnection& connection, Waiter& waiter) : connection(connection), waiter(waiter) {
+      current_ = this;
+    }
+    ~Call() { current_ = nullptr; }
+
+    MariadbConnection& connection;
+    Waiter& waiter;
   };
 
-  // The TLS handshake never leaves the coroutine. It waits through this callback, which takes no context.
-  static int wait_in_handshake(my_socket /*descriptor*/, my_bool reading, int /*timeout*/) {
+  static int wait_without_yielding(my_socket /*descriptor*/, my_bool reading, int /*timeout*/) {
     const Awaited awaited = reading != 0 ? Awaited::read : Awaited::write;
-    return login_.connection && login_.connection->wait(*login_.waiter, awaited) ? 1 : 0;
+    return current_ && current_->connection.wait(current_->waiter, awaited) ? 1 : 0;
   }
 
   bool create_handle() {
@@ -94,7 +115,7 @@ class MariadbConnection final : public MysqlConnection {
     const my_bool tls = database_.tls ? 1 : 0;
     const my_bool verify = 0;
     return mysql_ && mysql_options(mysql_, MYSQL_OPT_NONBLOCK, nullptr) == 0 &&
-           mysql_optionsv(mysql_, MARIADB_OPT_IO_WAIT, &wait_in_handshake) == 0 &&
+           mysql_optionsv(mysql_, MARIADB_OPT_IO_WAIT, &wait_without_yielding) == 0 &&
            mysql_options(mysql_, MYSQL_OPT_PROTOCOL, &protocol) == 0 &&
            mysql_options(mysql_, MYSQL_OPT_LOCAL_INFILE, &local_files) == 0 &&
            mysql_options(mysql_, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify) == 0 &&
@@ -106,6 +127,7 @@ class MariadbConnection final : public MysqlConnection {
   template <typename Result, typename Handle, typename Start, typename... Arguments>
   Result call(Waiter& waiter, Start start, int (*resume)(Result*, Handle*, int), Handle* handle,
               Arguments... arguments) {
+    const Call scope(*this, waiter);
     Result result{};
     finish(start(&result, handle, arguments...), waiter,
            [&](int ready) { return resume(&result, handle, ready); });
@@ -125,9 +147,12 @@ class MariadbConnection final : public MysqlConnection {
   bool wait(Waiter& waiter, Awaited awaited) {
     if (aborted_) return false;
     const int descriptor = mysql_get_socket(mysql_);
-    if (login_.connection) apply_tcp_options(descriptor, tcp_);
-    if (!waiter.wait(descriptor, awaited)) aborted_ = awaited;
-    return !aborted_;
+    if (!logged_in_) apply_tcp_options(descriptor, tcp_);
+    if (waiter.wait(descriptor, awaited)) return true;
+    aborted_ = awaited;
+    // Under TLS the library ignores MYSQL_WAIT_TIMEOUT and tries again, so the next try must fail.
+    if (database_.tls) shutdown(descriptor, SHUT_RDWR);
+    return false;
   }
 
   // Rows are streamed, so a large result costs no memory.
@@ -153,14 +178,16 @@ class MariadbConnection final : public MysqlConnection {
     return MysqlConnection::failure(mysql_errno(mysql_), mysql_sqlstate(mysql_), mysql_error(mysql_));
   }
 
-  static inline thread_local Login login_{};  // the connect that this thread is in
+  static inline thread_local const Call* current_ = nullptr;
   MYSQL* mysql_ = nullptr;
+  bool logged_in_ = false;
 };
 
 }  // namespace
 
 bool start_mysql_library() {
-  return mysql_library_init(0, nullptr, nullptr) == 0;
+  return mysql_library_init(0, nullptr, nullptr) == 0 &&
+         ma_pvio_register_callback(1, MariadbConnection::after_transfer) == 0;
 }
 
 std::unique_ptr<Connection> make_mysql_connection(const Database& database, const TcpOptions& tcp) {

@@ -33,6 +33,8 @@ class OracleConnection final : public MysqlConnection {
     bool issued = false;
     const PollHook hook([&](int descriptor, bool writing) {
       apply_tcp_options(descriptor, tcp_);
+      // The TLS handshake would block in read(). The library always polls for the greeting before it.
+      if (database_.tls) make_nonblocking(descriptor);
       if (issued) return wait(waiter, descriptor, writing ? Awaited::write : Awaited::read);
       issued = true;
       endpoint_.port = local_port_of(descriptor);
