@@ -8,7 +8,7 @@ target_link_libraries(reference_pool PUBLIC fmt::fmt Threads::Threads)
 
 add_library(reference_protocol STATIC)
 add_sources_by_folder(reference_protocol protocol)
-target_link_libraries(reference_protocol PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(reference_protocol PUBLIC nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
 
 # The rest of the program, but for the one folder that depends on which MySQL client library it has.
 add_library(reference_driver OBJECT)

@@ -1,102 +1,17 @@
-// The pool's decisions, on a clock that is only a number.
+// The small decisions, on a clock that is only a number.
 #include <gtest/gtest.h>
 
+#include "drivers/reference/core/backoff.hpp"
 #include "drivers/reference/core/dns_cache.hpp"
-#include "drivers/reference/core/pool_state.hpp"
 #include "drivers/reference/core/timers.hpp"
 #include "drivers/reference/core/transaction_state.hpp"
+#include "drivers/reference/driver/shutdown.hpp"
 #include "drivers/reference/mysql/errors.hpp"
+#include "drivers/reference/postgresql/errors.hpp"
+#include "tests/reference/fake_clock.hpp"
 
 namespace poolchaos::reference {
 namespace {
-
-using Step = Grant::Step;
-
-TimePoint at(int ms) {
-  return TimePoint() + Duration(ms);
-}
-
-// Borrowers 1 to `count` each open a connection, which has the borrower's number.
-void borrow_new(PoolState& state, BorrowerId count) {
-  for (BorrowerId borrower = 1; borrower <= count; ++borrower) {
-    ASSERT_EQ(state.request(borrower), (Grants{{borrower, borrower, Step::connect}}));
-    ASSERT_EQ(state.opened(borrower), Grants{});
-  }
-}
-
-TEST(PoolState, ConnectsInProgressCountTowardsMaxSize) {
-  PoolState state({.max_size = 1});
-  EXPECT_EQ(state.request(1), (Grants{{1, 1, Step::connect}}));
-  EXPECT_EQ(state.request(2), Grants{});
-  EXPECT_EQ(state.counts(), (PoolCounts{.opening = 1, .waiting = 1}));
-  EXPECT_EQ(state.remove(1, at(0)), (Grants{{2, 2, Step::connect}}));
-}
-
-TEST(PoolState, HandsOverInArrivalOrderSkippingThoseWhoLeft) {
-  PoolState state({.max_size = 1});
-  borrow_new(state, 1);
-  for (const BorrowerId borrower : {2, 3, 4}) EXPECT_EQ(state.request(borrower), Grants{});
-  state.withdraw(3);
-  EXPECT_EQ(state.give_back(1), (Grants{{2, 1, Step::use}}));
-  EXPECT_EQ(state.request(5), Grants{});
-  EXPECT_EQ(state.give_back(1), (Grants{{4, 1, Step::use}}));
-  EXPECT_EQ(state.counts(), (PoolCounts{.total = 1, .waiting = 1}));
-}
-
-TEST(PoolState, TriesIdleConnectionsNewestFirstAndThenConnects) {
-  PoolState state({.validate_on_borrow = true});
-  borrow_new(state, 2);
-  EXPECT_EQ(state.give_back(2), Grants{});
-  EXPECT_EQ(state.give_back(1), Grants{});
-  EXPECT_EQ(state.request(3), (Grants{{3, 1, Step::validate}}));
-  EXPECT_EQ(state.replace(1, 3), (Grants{{3, 2, Step::validate}}));
-  EXPECT_EQ(state.replace(2, 3), (Grants{{3, 3, Step::connect}}));
-}
-
-TEST(PoolState, FailedValidationKeepsTheBorrowersPlace) {
-  PoolState state({.max_size = 1, .validate_on_borrow = true});
-  borrow_new(state, 1);
-  EXPECT_EQ(state.request(2), Grants{});
-  EXPECT_EQ(state.request(3), Grants{});
-  EXPECT_EQ(state.give_back(1), (Grants{{2, 1, Step::validate}}));
-  EXPECT_EQ(state.replace(1, 2), (Grants{{2, 2, Step::connect}}));
-}
-
-TEST(PoolState, FillsOneAtATimeUpToMinIdleAndWithinMaxSize) {
-  PoolState state({.max_size = 2, .min_idle = 1});
-  EXPECT_EQ(state.start_fill(at(0)), 1U);
-  EXPECT_EQ(state.next_fill(), std::nullopt);
-  EXPECT_EQ(state.opened(1), Grants{});
-  EXPECT_EQ(state.next_fill(), std::nullopt);
-
-  EXPECT_EQ(state.request(1), (Grants{{1, 1, Step::use}}));
-  EXPECT_EQ(state.start_fill(at(0)), 2U);
-  EXPECT_EQ(state.request(2), Grants{});
-  EXPECT_EQ(state.opened(2), (Grants{{2, 2, Step::use}}));
-  EXPECT_EQ(state.next_fill(), std::nullopt);
-
-  EXPECT_EQ(state.remove(1, at(5)), Grants{});
-  EXPECT_EQ(state.start_fill(at(5)), 3U);
-}
-
-TEST(PoolState, FailedFillPausesTheFillerButNotBorrowers) {
-  PoolState state({.min_idle = 1});
-  EXPECT_EQ(state.start_fill(at(0)), 1U);
-  EXPECT_EQ(state.remove(1, at(50)), Grants{});
-  EXPECT_EQ(state.next_fill(), at(1050));
-  EXPECT_EQ(state.start_fill(at(1049)), std::nullopt);
-  EXPECT_EQ(state.request(1), (Grants{{1, 2, Step::connect}}));
-  EXPECT_EQ(state.start_fill(at(1050)), 3U);
-}
-
-TEST(PoolState, ClosedPoolGrantsAndFillsNothing) {
-  PoolState state({.min_idle = 2});
-  borrow_new(state, 2);
-  EXPECT_EQ(state.give_back(2), Grants{});
-  EXPECT_EQ(state.close(), std::vector<ConnectionId>{2});
-  EXPECT_EQ(state.request(3), Grants{});
-  EXPECT_EQ(state.next_fill(), std::nullopt);
-}
 
 using Expiries = std::vector<Expiry>;
 
@@ -216,13 +131,57 @@ TEST(MysqlErrors, AreClassifiedByNumber) {
     for (const unsigned code : {1053, 1153, 1927, 2002, 2006, 2013, 2026, 5013}) {
       EXPECT_EQ(classify_mysql_error(code, server), ErrorKind::fatal) << code;
     }
-    for (const unsigned code : {1062, 1064, 1205, 1213, 1290, 1792, 1969, 3024}) {
+    for (const unsigned code : {1062, 1064, 1205, 1213, 1969, 3024}) {
       EXPECT_EQ(classify_mysql_error(code, server), ErrorKind::ordinary) << code;
+    }
+    for (const unsigned code : {1290, 1792, 1836}) {
+      EXPECT_EQ(classify_mysql_error(code, server), ErrorKind::read_only) << code;
     }
     EXPECT_EQ(classify_mysql_error(1317, server), ErrorKind::interrupted);
   }
   EXPECT_EQ(classify_mysql_error(4031, MysqlServer::mysql), ErrorKind::fatal);
   EXPECT_EQ(classify_mysql_error(4031, MysqlServer::mariadb), ErrorKind::ordinary);
+}
+
+TEST(PostgresqlErrors, AreClassifiedBySeverityAndThenByState) {
+  EXPECT_EQ(classify_postgresql_error("FATAL", "57P01"), ErrorKind::fatal);
+  EXPECT_EQ(classify_postgresql_error("PANIC", "XX000"), ErrorKind::fatal);
+  EXPECT_EQ(classify_postgresql_error("ERROR", "57014"), ErrorKind::interrupted);
+  EXPECT_EQ(classify_postgresql_error("ERROR", "25006"), ErrorKind::read_only);
+  EXPECT_EQ(classify_postgresql_error("ERROR", "08001"), ErrorKind::ordinary);
+}
+
+TEST(Backoff, DoublesForEachRetryUpToItsMaximum) {
+  Backoff backoff({Duration(100), Duration(300)});
+  backoff.attempted(at(0));
+  EXPECT_EQ(backoff.not_before(), at(0));
+  backoff.failed(at(10));
+  backoff.failed(at(20));
+  EXPECT_EQ(backoff.not_before(), at(120));
+  backoff.attempted(at(120));
+  backoff.failed(at(130));
+  EXPECT_EQ(backoff.not_before(), at(330));
+  backoff.attempted(at(330));
+  EXPECT_EQ(backoff.not_before(), at(630));
+  backoff.reset();
+  backoff.failed(at(400));
+  EXPECT_EQ(backoff.not_before(), at(500));
+}
+
+TEST(Shutdown, OnlyARaceClosesThePoolUnderCallsInFlight) {
+  for (const ShutdownOrder order : {ShutdownOrder::drain, ShutdownOrder::race}) {
+    Shutdown shutdown(order);
+    EXPECT_FALSE(shutdown.finished());
+    for (const int worker : {1, 1, 2}) shutdown.operation_started(worker);
+    EXPECT_FALSE(shutdown.closes_pool());
+    shutdown.request();
+    shutdown.call_ended(1);
+    EXPECT_EQ(shutdown.closes_pool(), order == ShutdownOrder::race);
+    EXPECT_FALSE(shutdown.finished());
+    shutdown.call_ended(2);
+    EXPECT_TRUE(shutdown.closes_pool());
+    EXPECT_TRUE(shutdown.finished());
+  }
 }
 
 }  // namespace

@@ -6,8 +6,10 @@
 //   unanswered  the same, but the cancel gets no answer, so it might arrive at any time
 //   vanish      gets no answer, and its cancel cannot connect
 //   reset       loses the connection
+//   read_only   is refused by a server that takes no writes
 //
-// Anything else succeeds at once. A connection's plain members have no lock on purpose: ThreadSanitizer then
+// Anything else succeeds at once, as does a connect to any address but "refusing".
+// A connection's plain members have no lock on purpose: ThreadSanitizer then
 // reports a pool that lets two threads use it.
 #pragma once
 
@@ -25,7 +27,13 @@ struct FakeServer {
   std::atomic<int> silent_connects = 0;
   std::atomic<int> silent_pings = 0;
 
+  // Once this is raised, the cancel of `vanish` is refused instead of ignored.
+  Interrupt refuse_cancels;
+
   std::atomic<int> opened = 0;
+  std::atomic<int> pings = 0;
+  std::atomic<int> resets = 0;
+  std::atomic<int> vanished = 0;
   std::atomic<int> connections = 0;
   std::atomic<int> peak_connections = 0;
   std::atomic<int> transactions = 0;
@@ -52,11 +60,15 @@ struct FakeStatement {
 
 class FakeCanceller final : public Canceller {
  public:
-  FakeCanceller(std::shared_ptr<FakeStatement> statement, std::shared_ptr<std::atomic<bool>> kill_flag)
-      : statement_(std::move(statement)), kill_flag_(std::move(kill_flag)) {}
+  FakeCanceller(FakeServer& server, std::shared_ptr<FakeStatement> statement,
+                std::shared_ptr<std::atomic<bool>> kill_flag)
+      : server_(server), statement_(std::move(statement)), kill_flag_(std::move(kill_flag)) {}
 
   Outcome connect(Waiter& waiter) override {
-    if (statement_->sql == "vanish") return fake_silence(waiter);
+    if (statement_->sql == "vanish") {
+      waiter.wait(server_.refuse_cancels.descriptor(), Awaited::read);
+      return fake_failure(ErrorKind::fatal);
+    }
     if (statement_->sql == "racy") statement_->answer.raise();
     return {};
   }
@@ -68,13 +80,15 @@ class FakeCanceller final : public Canceller {
   }
 
  private:
+  FakeServer& server_;
   std::shared_ptr<FakeStatement> statement_;
   std::shared_ptr<std::atomic<bool>> kill_flag_;
 };
 
 class FakeConnection final : public Connection {
  public:
-  explicit FakeConnection(FakeServer& server) : server_(server), port_(++server.opened) {
+  explicit FakeConnection(FakeServer& server)
+      : server_(server), endpoint_{static_cast<std::uint16_t>(++server.opened)} {
     const int count = ++server_.connections;
     int peak = server_.peak_connections;
     while (peak < count && !server_.peak_connections.compare_exchange_weak(peak, count)) {
@@ -86,18 +100,24 @@ class FakeConnection final : public Connection {
     --server_.connections;
   }
 
-  Outcome connect(const std::string& /*address*/, Waiter& waiter) override {
-    waiter.connect_issued(port_);
+  Outcome connect(const std::string& address, Waiter& waiter) override {
+    endpoint_.peer = address;
+    waiter.connect_issued(endpoint_);
+    if (address == "refusing") return fake_failure(ErrorKind::fatal);
     return take(server_.silent_connects) ? fake_silence(waiter) : Outcome{};
   }
 
   Outcome ping(Waiter& waiter) override {
+    ++server_.pings;
     return take(server_.silent_pings) ? fake_silence(waiter) : Outcome{};
   }
 
   Outcome query(std::string_view sql, Waiter& waiter) override {
     if (*kill_flag_) ++server_.statements_exposed_to_old_cancel;
+    if (sql == "reset") ++server_.resets;
+    if (sql == "vanish") ++server_.vanished;
     if (sql == "reset") return fake_failure(ErrorKind::fatal);
+    if (sql == "read_only") return fake_failure(ErrorKind::read_only);
     if (sql == "COMMIT" && in_transaction_) ++server_.commits;
     if (sql == "BEGIN" || sql == "COMMIT" || sql == "ROLLBACK") set_transaction(sql == "BEGIN");
     if (sql != "slow" && sql != "racy" && sql != "missed" && sql != "unanswered" && sql != "vanish")
@@ -111,7 +131,7 @@ class FakeConnection final : public Connection {
   }
 
   std::unique_ptr<Canceller> canceller() const override {
-    return std::make_unique<FakeCanceller>(statement_, kill_flag_);
+    return std::make_unique<FakeCanceller>(server_, statement_, kill_flag_);
   }
 
   Outcome clear_cancel(Waiter& /*waiter*/) override {
@@ -120,7 +140,7 @@ class FakeConnection final : public Connection {
   }
 
   bool in_transaction() const override { return in_transaction_; }
-  std::uint16_t local_port() const override { return port_; }
+  const Endpoint& endpoint() const override { return endpoint_; }
 
  private:
   static bool take(std::atomic<int>& count) {
@@ -136,7 +156,7 @@ class FakeConnection final : public Connection {
   }
 
   FakeServer& server_;
-  const std::uint16_t port_;
+  Endpoint endpoint_;
   bool in_transaction_ = false;
   std::shared_ptr<FakeStatement> statement_;
   std::shared_ptr<std::atomic<bool>> kill_flag_ = std::make_shared<std::atomic<bool>>(false);
@@ -147,7 +167,9 @@ class FakeBackend final : public Backend {
   explicit FakeBackend(FakeServer& server) : server_(server) {}
 
   std::unique_ptr<Connection> make_connection() override { return std::make_unique<FakeConnection>(server_); }
-  Error lookup_error(std::string_view reason) const override { return {.message = std::string(reason)}; }
+  Error error(Failure /*failure*/, std::string message) const override {
+    return {.message = std::move(message), .kind = ErrorKind::fatal};
+  }
 
  private:
   FakeServer& server_;

@@ -1,124 +1,70 @@
-// The threaded layer over a fake back end, under ThreadSanitizer. Outcomes follow from the order of
-// deadlines, not from how fast the machine is.
+// Borrowing, statements and transactions, with real threads.
 #include <gtest/gtest.h>
 
 #include <future>
 #include <random>
 #include <vector>
 
-#include "drivers/reference/pool/pool.hpp"
-#include "tests/reference/fake_backend.hpp"
+#include "tests/reference/pool_fixture.hpp"
 
 namespace poolchaos::reference {
 namespace {
 
-using namespace std::chrono_literals;
-using Layers = std::vector<Layer>;
-
-template <typename Condition>
-bool eventually(Condition condition) {
-  const TimePoint limit = Clock::now() + 20s;
-  while (!condition() && Clock::now() < limit) std::this_thread::sleep_for(1ms);
-  return condition();
-}
-
-class TimeoutLog final : public BorrowerObserver {
- public:
-  void timed_out(Layer layer) override {
-    const std::lock_guard lock(mutex_);
-    layers_.push_back(layer);
-  }
-
-  Layers take() {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(layers_, {});
-  }
-
- private:
-  std::mutex mutex_;
-  Layers layers_;
-};
-
-class Threads : public testing::Test, public PoolObserver {
- protected:
-  void open(std::initializer_list<std::pair<Layer, Duration>> timeouts) {
-    for (const auto& [layer, timeout] : timeouts) config_.timeouts[layer] = timeout;
-    pool_.emplace(config_, backend_, lookup_, *this);
-  }
-
-  std::unique_ptr<Lease> borrow() {
-    Acquired acquired = pool_->acquire(log_);
-    if (acquired.error) throw std::runtime_error(acquired.error->message);
-    return std::move(acquired.lease);
-  }
-
-  void TearDown() override {
-    pool_.reset();
-    EXPECT_EQ(server_.connections, 0);
-    EXPECT_LE(server_.peak_connections, static_cast<int>(config_.max_size));
-    EXPECT_EQ(server_.statements_exposed_to_old_cancel, 0);
-  }
-
-  void discarded(std::uint16_t /*port*/, std::string_view /*reason*/) override { ++discards_; }
-  void counts_changed(const PoolCounts& counts) override {
-    idle_ = counts.idle;
-    waiting_ = counts.waiting;
-  }
-
-  PoolConfig config_{.max_size = 2};
-  Lookup lookup_ = [] { return LookupResult{.addresses = {"192.0.2.1"}}; };
-  FakeServer server_;
-  FakeBackend backend_{server_};
-  TimeoutLog log_;
-  std::atomic<int> discards_ = 0;
-  std::atomic<std::size_t> idle_ = 0;
-  std::atomic<std::size_t> waiting_ = 0;
-  std::optional<Pool> pool_;
-};
-
 TEST_F(Threads, CancelledStatementKeepsItsConnection) {
   open({{Layer::statement, 5ms}});
-  EXPECT_EQ(borrow()->query("slow").error.value().layer, Layer::statement);
-  EXPECT_FALSE(borrow()->query("quick").error);
+  EXPECT_EQ(borrow()->query("slow", {}).error.value().layer, Layer::statement);
+  EXPECT_FALSE(borrow()->query("quick", {}).error);
   EXPECT_EQ(server_.opened, 1);
+}
+
+TEST_F(Threads, StatementsOwnTimeoutOverridesThePools) {
+  open({{Layer::statement, 1h}});
+  const Error error = borrow()->query("slow", 5ms).error.value();
+  EXPECT_EQ(error.layer, Layer::statement);
+}
+
+TEST_F(Threads, LongerTimeoutOfAStatementSilencesThePools) {
+  open({{Layer::statement, 1ms}, {Layer::socket, 20ms}});
+  EXPECT_TRUE(borrow()->query("vanish", 1h).error);
+  EXPECT_EQ(log_.take(), Layers{Layer::socket});
 }
 
 TEST_F(Threads, StatementThatBeatsItsCancelSucceeds) {
   open({{Layer::statement, 5ms}});
-  const auto lease = borrow();
-  for (const char* sql : {"racy", "missed", "quick"}) EXPECT_FALSE(lease->query(sql).error) << sql;
+  const auto loan = borrow();
+  for (const char* sql : {"racy", "missed", "quick"}) EXPECT_FALSE(loan->query(sql, {}).error) << sql;
   EXPECT_EQ(log_.take(), (Layers{Layer::statement, Layer::statement}));
 }
 
 TEST_F(Threads, UnansweredCancelCostsTheConnection) {
   open({{Layer::statement, 5ms}});
-  EXPECT_FALSE(borrow()->query("unanswered").error);
+  EXPECT_FALSE(borrow()->query("unanswered", {}).error);
   EXPECT_EQ(discards_, 1);
 }
 
 TEST_F(Threads, OnlyTheSocketTimeoutEndsAStatementOnADeadNetwork) {
   open({{Layer::statement, 5ms}, {Layer::connect, 5ms}, {Layer::socket, 50ms}});
-  const auto lease = borrow();
-  EXPECT_EQ(lease->query("vanish").error.value().layer, Layer::socket);
+  const auto loan = borrow();
+  EXPECT_EQ(loan->query("vanish", {}).error.value().layer, Layer::socket);
   EXPECT_EQ(log_.take(), (Layers{Layer::statement, Layer::socket}));
   EXPECT_EQ(discards_, 1);
-  EXPECT_TRUE(lease->query("quick").error);
-  EXPECT_FALSE(lease->rollback().error);
+  EXPECT_TRUE(loan->query("quick", {}).error);
+  EXPECT_FALSE(loan->rollback().error);
 }
 
 TEST_F(Threads, TransactionExpiresInAStatementOrBetweenThem) {
   open({{Layer::transaction, 50ms}});
-  const auto lease = borrow();
+  const auto loan = borrow();
   for (const bool in_statement : {true, false}) {
-    lease->begin();
+    loan->begin();
     if (in_statement) {
-      EXPECT_EQ(lease->query("slow").error.value().layer, Layer::transaction);
+      EXPECT_EQ(loan->query("slow", {}).error.value().layer, Layer::transaction);
     }
     EXPECT_TRUE(eventually([&] { return server_.transactions == 0; }));
-    EXPECT_EQ(lease->query("quick").error.value().layer, Layer::transaction);
-    EXPECT_EQ(lease->commit().error.value().layer, Layer::transaction);
-    EXPECT_FALSE(lease->rollback().error);
-    EXPECT_FALSE(lease->query("quick").error);
+    EXPECT_EQ(loan->query("quick", {}).error.value().layer, Layer::transaction);
+    EXPECT_EQ(loan->commit().error.value().layer, Layer::transaction);
+    EXPECT_FALSE(loan->rollback().error);
+    EXPECT_FALSE(loan->query("quick", {}).error);
     EXPECT_EQ(log_.take(), Layers{Layer::transaction});
   }
 }
@@ -127,7 +73,7 @@ TEST_F(Threads, ReleaseRollsBackEvenTheBorrowersOwnBegin) {
   open({});
   EXPECT_FALSE(borrow()->begin().error);
   EXPECT_EQ(server_.transactions, 0);
-  EXPECT_FALSE(borrow()->query("BEGIN").error);
+  EXPECT_FALSE(borrow()->query("BEGIN", {}).error);
   EXPECT_EQ(server_.transactions, 0);
   EXPECT_EQ(server_.opened, 1);
 }
@@ -137,7 +83,7 @@ TEST_F(Threads, FailedValidationMovesOnToANewConnection) {
   open({{Layer::validation, 5ms}});
   borrow();
   server_.silent_pings = 1;
-  EXPECT_EQ(borrow()->local_port(), 2);
+  EXPECT_EQ(borrow()->endpoint().port, 2);
   EXPECT_EQ(log_.take(), Layers{Layer::validation});
 }
 
@@ -182,7 +128,7 @@ TEST_F(Threads, RefillsAfterADiscard) {
   config_.min_idle = 2;
   open({});
   ASSERT_TRUE(eventually([&] { return idle_ == 2; }));
-  EXPECT_TRUE(borrow()->query("reset").error);
+  EXPECT_TRUE(borrow()->query("reset", {}).error);
   EXPECT_TRUE(eventually([&] { return idle_ == 2; }));
   EXPECT_EQ(server_.opened, 3);
 }
@@ -199,7 +145,15 @@ TEST_F(Threads, CloseFreesWaitersAndAStuckFiller) {
 }
 
 TEST_F(Threads, StressKeepsEveryInvariant) {
-  config_ = {.max_size = 6, .min_idle = 2, .validate_on_borrow = true, .dns_cache = 2ms};
+  config_ = {.max_size = 6,
+             .min_idle = 2,
+             .validate_on_borrow = true,
+             .keepalive = 1ms,
+             .idle_timeout = 5ms,
+             .max_lifetime = 40ms,
+             .purge_on_fatal = true,
+             .failover_events = true,
+             .dns_cache = 2ms};
   open({{Layer::acquire, 20ms},
         {Layer::connect, 3ms},
         {Layer::validation, 3ms},
@@ -217,13 +171,17 @@ TEST_F(Threads, StressKeepsEveryInvariant) {
     while (calls < 1500 && Clock::now() < limit) {
       if (random() % 20 == 0) ++server_.silent_pings;
       if (random() % 40 == 0) server_.silent_connects = 1;
-      const auto lease = pool_->acquire(log_).lease;
-      if (!lease) continue;
+      if (random() % 50 == 0) {
+        pool_->server_down("a", /*planned=*/random() % 2 == 0);
+        pool_->server_up("a");
+      }
+      const auto loan = pool_->acquire(log_).loan;
+      if (!loan) continue;
       ++calls;
-      const bool transaction = random() % 2 == 0 && !lease->begin().error;
+      const bool transaction = random() % 2 == 0 && !loan->begin().error;
       if (random() % 4 == 0) std::this_thread::sleep_for(3ms);  // so that the alarm races with the borrower
-      lease->query(statements[random() % std::size(statements)]);
-      if (transaction && random() % 4 != 0 && !lease->commit().error) ++acknowledged_commits;
+      loan->query(statements[random() % std::size(statements)], {});
+      if (transaction && random() % 4 != 0 && !loan->commit().error) ++acknowledged_commits;
     }
   };
   {
@@ -238,10 +196,10 @@ TEST_F(Threads, StressKeepsEveryInvariant) {
 
   // No place has leaked.
   server_.silent_pings = server_.silent_connects = 0;
-  std::vector<std::unique_ptr<Lease>> leases;
+  std::vector<std::unique_ptr<Loan>> loans;
   EXPECT_TRUE(eventually([&] {
-    if (leases.size() == config_.max_size) return true;
-    if (auto lease = pool_->acquire(log_).lease) leases.push_back(std::move(lease));
+    if (loans.size() == config_.max_size) return true;
+    if (auto loan = pool_->acquire(log_).loan) loans.push_back(std::move(loan));
     return false;
   }));
 }

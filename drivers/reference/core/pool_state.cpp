@@ -90,6 +90,15 @@ Actions PoolState::give_back(ConnectionId connection, TimePoint now) {
   return tick(now);
 }
 
+Actions PoolState::decline(ConnectionId connection, TimePoint now) {
+  Entry& entry = connections_.at(connection);
+  if (entry.use == Use::opening) return remove(connection, now);
+  if (entry.doomed || closed_) return give_back(connection, now);
+  entry.use = Use::idle;
+  idle_.push_back(connection);
+  return tick(now);
+}
+
 std::optional<Reason> PoolState::interruption(ConnectionId connection) const {
   const Entry& entry = connections_.at(connection);
   return entry.interrupted ? entry.doomed : std::nullopt;

@@ -46,6 +46,8 @@ class PoolState {
   [[nodiscard]] Actions destroyed(ConnectionId connection, bool fatal_error, TimePoint now);
   // Ends a loan or a ping. Like rest(), it ignores a connection that the pool has taken back.
   [[nodiscard]] Actions give_back(ConnectionId connection, TimePoint now);
+  // Takes back a grant that was never used, so the connection has been idle all along.
+  [[nodiscard]] Actions decline(ConnectionId connection, TimePoint now);
   // Why the connection's user was interrupted, if it was.
   std::optional<Reason> interruption(ConnectionId connection) const;
 

@@ -18,7 +18,8 @@ Acquired Pool::acquire(BorrowerObserver& observer) {
     if (grant->step == Grant::Step::use) return lend(id, borrower);
     if (has_passed(borrower.deadline, Clock::now())) {
       // Starting a validation with no time left would only cost a good connection.
-      grant->step == Grant::Step::validate ? give_back(id) : free_place(id);
+      const std::lock_guard lock(mutex_);
+      apply(state_.decline(id, Clock::now()));
       break;
     }
 
