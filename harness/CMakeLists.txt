@@ -1,6 +1,6 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
-  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent_core pugixml libarchive libkmod)
+  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent_core pugixml libarchive libkmod libpq libcrypto)
 
 add_library(harness STATIC)
 target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}")

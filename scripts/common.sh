@@ -8,8 +8,8 @@ build=$root/build
 {
   run_packages=(g++ cmake ninja-build pkg-config mariadb-server-core default-libmysqlclient-dev
     libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
-    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev qemu-system-x86)
-  test_packages=(libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils)
+    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev qemu-system-x86)
+  test_packages=(postgresql libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(jq)
 }
@@ -36,6 +36,16 @@ install_packages() {
     say "could not install them; run that command as root, then try again"
     exit 2
   fi
+}
+
+# Makes sure that Oracle's MySQL is in the cache, at $mysql_prefix. Returns 1 if it is not and micromamba is missing.
+install_mysql() {
+  mysql_prefix=${POOLCHAOS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/poolchaos}/mysql-8.4
+  [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
+  command -v micromamba >/dev/null || return 1
+  say "installing Oracle's MySQL 8.4 from conda-forge into $mysql_prefix"
+  mkdir -p "$build"
+  quietly micromamba create -y -p "$mysql_prefix" --override-channels -c conda-forge mysql-server=8.4 mysql-devel=8.4
 }
 
 # Runs a build step, and shows its output only if it fails.

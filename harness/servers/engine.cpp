@@ -1,13 +1,17 @@
 #include "harness/servers/engine.hpp"
 
 #include "harness/base/error.hpp"
-#include "harness/servers/mariadb.hpp"
 
 namespace poolchaos {
+
+const Engine& mariadb_engine();
+const Engine& mysql_engine();
+const Engine& postgresql_engine();
+
 namespace {
 
 const std::vector<const Engine*>& engines() {
-  static const std::vector<const Engine*> all{&mariadb_engine()};
+  static const std::vector<const Engine*> all{&mariadb_engine(), &mysql_engine(), &postgresql_engine()};
   return all;
 }
 

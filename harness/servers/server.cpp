@@ -1,26 +1,53 @@
 #include "harness/servers/server.hpp"
 
+#include <future>
+
 #include "harness/lab/mounts.hpp"
+#include "harness/servers/certificate.hpp"
 
 namespace poolchaos {
+namespace {
 
-Server::Server(EventLoop& loop, Outbox& outbox, std::string name, int number, const Engine& engine,
-               const Installation& installation, const NetNamespace& network)
+using SharedSession = std::pair<int, std::unique_ptr<Session>>;
+
+/// Returns the problem, if there is one.
+std::string with_session(SharedSession& shared, int generation, const Engine& engine, const ServerSite& site,
+                         const std::function<void(Session&)>& work) {
+  try {
+    if (!shared.second || shared.first != generation) shared = {generation, engine.connect(site)};
+    work(*shared.second);
+    return "";
+  } catch (const std::exception& problem) {
+    shared.second.reset();
+    return problem.what();
+  }
+}
+
+}  // namespace
+
+Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
+               const Installation& installation, const NetNamespace& network, const std::string& address)
     : loop_(loop),
-      name_(std::move(name)),
+      name_(spec.name),
       log_name_(fmt::format("server-{}.log", as_file_name(name_))),
-      engine_(engine),
+      engine_(engine_named(spec.engine)),
       network_(network),
-      site_{installation.program, kScratch / fmt::format("server{}", number), number},
+      site_{installation.program,
+            kScratch / fmt::format("server{}", number),
+            number,
+            address,
+            spec.settings,
+            spec.tls},
       log_(outbox.open_log(log_name_)),
       background_(loop) {
   const Path data = site_.folder / "data";
   make_directories(data);
   if (installation.data.empty()) {
-    engine.initialise(installation.program, data);
+    engine_.initialise(installation.program, data);
   } else {
     copy(installation.data, data, std::filesystem::copy_options::recursive);
   }
+  if (site_.tls) write_certificate(site_.folder);
   start();
 }
 
@@ -28,34 +55,102 @@ void Server::start() {
   Command command = engine_.command(site_);
   command.network = network_.fd();
   command.descriptors = {{1, log_.get()}, {2, log_.get()}};
-  process_ = std::make_unique<Process>(loop_, command, [this](const std::string& how) {
-    throw PartFailed(log_name_, "server \"{}\" {}{}", name_, how, ready() ? "" : " before it was ready");
-  });
+  process_ = std::make_unique<Process>(loop_, command, [this](const std::string& how) { on_exit(how); });
+  stopping_ = false;
+  started_read_only_ = site_.read_only;
+  ++generation_;
   await_ready();
 }
 
+void Server::on_exit(const std::string& how) {
+  if (!stopping_)
+    throw PartFailed(log_name_, "server \"{}\" {}{}", name_, how, ready_ ? "" : " before it was ready");
+  if (downs_ == 0) next_step_ = loop_.after(0s, [this] { start(); });
+}
+
 void Server::await_ready() {
-  ask("SELECT version()", [this](const Rows& rows, const std::string& problem) {
+  ask("SELECT version()", [this, generation = generation_](const Rows& rows, const std::string& problem) {
+    if (generation != generation_ || stopping_) return;
     problem_ = problem;
-    if (problem.empty()) {
-      version_ = rows.at(0).at(0).value_or("unknown");
-    } else {
-      retry_ = loop_.after(5ms, [this] { await_ready(); });
+    if (!problem.empty()) {
+      next_step_ = loop_.after(5ms, [this] { await_ready(); });
+      return;
     }
+    version_ = rows.at(0).at(0).value_or("unknown");
+    ready_ = true;
+    if (site_.read_only != started_read_only_)
+      control([this](Session& session) { engine_.apply_read_only(session, site_); });
+    for (const Callback& callback : std::exchange(awaiting_ready_, {})) callback();
   });
 }
 
-void Server::ask(std::string sql, OnAnswer on_answer) {
-  background_.submit([engine = &engine_, site = site_, session = session_, sql = std::move(sql),
+void Server::ask(const std::string& sql, OnAnswer on_answer) {
+  background_.submit([engine = &engine_, site = site_, shared = session_, generation = generation_, sql,
                       on_answer = std::move(on_answer)]() -> Callback {
-    try {
-      if (!*session) *session = engine->connect(site);
-      return [on_answer, rows = (*session)->query(sql)] { on_answer(rows, ""); };
-    } catch (const std::exception& problem) {
-      session->reset();
-      return [on_answer, reason = std::string(problem.what())] { on_answer({}, reason); };
-    }
+    Rows rows;
+    std::string problem = with_session(*shared, generation, *engine, site,
+                                       [&](Session& session) { rows = session.query(sql); });
+    return [on_answer, rows = std::move(rows), problem = std::move(problem)] { on_answer(rows, problem); };
   });
+}
+
+/// Holds up the loop, so that nothing else happens before the work is done. A session's own limits bound the
+/// wait.
+void Server::control(const std::function<void(Session&)>& work) {
+  std::promise<std::string> outcome;
+  background_.submit([&]() -> Callback {
+    outcome.set_value(with_session(*session_, generation_, engine_, site_, work));
+    return [] {};
+  });
+  if (const std::string problem = outcome.get_future().get(); !problem.empty())
+    throw Error("server \"{}\": {}", name_, problem);
+}
+
+void Server::run_now(const Names& statements) {
+  if (statements.empty()) return;
+  const auto session = engine_.connect(site_);
+  for (const std::string& sql : statements) {
+    try {
+      session->query(sql);
+    } catch (const Error& problem) {
+      throw Error("the set-up of server \"{}\" failed at {}: {}", name_, to_text(sql), problem.what());
+    }
+  }
+}
+
+void Server::take_down(bool cleanly) {
+  ++downs_;
+  next_step_.reset();
+  // One that is still starting may not be listening for the signal yet.
+  if (!cleanly || (!ready_ && !stopping_)) {
+    process_.reset();
+  } else if (!stopping_) {
+    process_->signal(engine_.stop_signal());
+  }
+  stopping_ = true;
+  ready_ = false;
+}
+
+void Server::bring_up() {
+  if (--downs_ == 0 && stopped()) start();
+}
+
+void Server::bring_up_regardless() {
+  while (downs_ > 0) bring_up();
+}
+
+void Server::set_read_only(bool read_only) {
+  read_onlys_ += read_only ? 1 : -1;
+  site_.read_only = read_onlys_ > 0;
+  if (ready_) control([this](Session& session) { engine_.apply_read_only(session, site_); });
+}
+
+void Server::when_ready(Callback callback) {
+  ready_ ? callback() : awaiting_ready_.push_back(std::move(callback));
+}
+
+void Server::kill_sessions() {
+  if (ready_) control([this](Session& session) { engine_.kill_sessions(session); });
 }
 
 }  // namespace poolchaos
