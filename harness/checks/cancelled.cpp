@@ -7,9 +7,6 @@
 namespace poolchaos {
 namespace {
 
-/// A sample that is due at the deadline is answered a moment after it.
-constexpr Duration kSampleTime = 20ms;
-
 /// A statement or transaction that its caller gave up on, and when.
 struct Abandoned {
   const Operation* operation;

@@ -15,11 +15,17 @@ CheckKind timeout_order_check();
 CheckKind served_by_check();
 CheckKind recovers_check();
 CheckKind cancelled_check();
+CheckKind server_connections_check();
+CheckKind capacity_check();
+CheckKind writes_intact_check();
+CheckKind clean_shutdown_check();
+CheckKind memory_check();
 
 const std::vector<CheckKind>& check_kinds() {
   static const std::vector<CheckKind> kinds{
-      bounded_check(),   succeeds_check(), outcome_check(),   timeout_order_check(),
-      served_by_check(), recovers_check(), cancelled_check(),
+      bounded_check(),   succeeds_check(),      outcome_check(),        timeout_order_check(),
+      served_by_check(), recovers_check(),      cancelled_check(),      server_connections_check(),
+      capacity_check(),  writes_intact_check(), clean_shutdown_check(), memory_check(),
   };
   return kinds;
 }

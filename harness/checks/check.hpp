@@ -16,6 +16,8 @@ std::string name_of(Verdict verdict);
 struct Finding {
   Verdict verdict;
   std::string message;
+  /// Further members for the check's entry in the result.
+  Json details = Json::object();
 };
 
 /// What the run must gather for its checks, beyond the calls themselves.
@@ -24,6 +26,15 @@ struct Needs {
   Duration linger{};
   /// Ask the servers about work that a caller gave up on, until each of these times after it did.
   std::vector<Duration> follow_abandoned_work;
+  /// Likewise about the sessions that are left, until each of these times after the shutdown began.
+  std::vector<Duration> follow_shutdown;
+  bool whole_duration = false;
+  bool count_sessions = false;
+  bool audit_writes = false;
+  /// How long to wait for the connections.
+  std::optional<Duration> probe_capacity;
+  /// If there is any, the driver's memory is measured all along, and at these times too.
+  std::vector<Duration> measure_memory_at;
 };
 
 /// A pure function of a history. Its constructor reads and validates its own keys.

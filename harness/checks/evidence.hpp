@@ -7,6 +7,9 @@ namespace poolchaos {
 /// The least tolerance, and the most that the harness may be late with an action of the scenario.
 inline constexpr Duration kLeastTolerance = 100ms;
 
+/// A server that is asked at a deadline answers a moment after it.
+inline constexpr Duration kSampleTime = 20ms;
+
 /// The larger of 100 ms and 5%.
 Duration default_tolerance(Duration expected);
 

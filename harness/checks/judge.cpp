@@ -71,6 +71,7 @@ Json judge_run(const Scenario& scenario, const History& history) {
                       {"verdict", name_of(finding.verdict)},
                       {"expected", name_of(expected)},
                       {"message", finding.message}});
+    checks.back().update(finding.details);
   }
 
   Duration longest_stall{};

@@ -82,7 +82,9 @@ class TimeoutOrder : public Check {
     }
     for (const Layer& layer : awaited) {
       if (!contains(kPoolLayers, layer)) continue;
-      const auto configured = history.timeout(layer);
+      const auto own_limit =
+          layer == "statement" && !call.operations.empty() ? call.operations.back().timeout : std::nullopt;
+      const auto configured = own_limit ? own_limit : history.timeout(layer);
       if (!configured)
         return {Verdict::fail,
                 fmt::format("{0}; expected {1}, but the pool has no {1} timeout", story, layer)};
@@ -125,7 +127,7 @@ class TimeoutOrder : public Check {
   }
 
   Finding judge_time(const History& history, const Firing& firing) const {
-    const auto configured = history.timeout(firing.layer);
+    const auto configured = firing.own_limit ? firing.own_limit : history.timeout(firing.layer);
     if (!configured || !firing.since) {
       return {Verdict::unknown, fmt::format("fired {}, but the driver did not say {}", firing.layer,
                                             configured ? "when its timer began" : "what it is set to")};

@@ -88,6 +88,8 @@ int doctor_command(const Names& words) {
         throw Error("no cache folder can be written, so each run initialises its servers");
       },
       "export POOLCHAOS_CACHE=/a/writable/folder");
+  examine("MySQL (optional)", [] { return engine_named("mysql").find_program().string(); });
+  examine("PostgreSQL (optional)", [] { return engine_named("postgresql").find_program().string(); });
   examine("the warp clock (optional)", [] { return find_qemu().string(); });
   std::cout << (ready ? "\nThis machine can run scenarios.\n" : "\nThis machine cannot run scenarios yet.\n");
   return ready ? 0 : 2;

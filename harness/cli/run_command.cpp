@@ -26,6 +26,9 @@ Arguments run_arguments() {
   arguments.repeatable("pool", "FILE",
                        "run this pool instead of the scenarios' own, expecting no failure; repeatable");
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
+  arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
+  arguments.option("engine", "NAME",
+                   "use mariadb, mysql or postgresql; skips scenarios with SQL or settings for another");
   arguments.option("clock", "real|warp",
                    "use this clock instead of the scenarios' own; warp skips idle time");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
@@ -67,11 +70,14 @@ int run_command(const Names& words) {
   if (arguments.operands().empty())
     throw Error("name a scenario file or a folder of them; see `poolchaos run --help`");
   const Names pools = arguments.list("pool");
+  const auto expect = arguments.text("expect");
   const Request request{.inputs = {arguments.operands().begin(), arguments.operands().end()},
                         .pool_files = {pools.begin(), pools.end()},
                         .overrides = arguments.assignments("set"),
                         .seed = arguments.integer("seed", 0, kLargestSeed),
                         .clock = arguments.choice("clock", kClocks),
+                        .engine = arguments.choice("engine", engine_names()),
+                        .expectations = expect ? std::optional(Node(Document::load(*expect))) : std::nullopt,
                         .out = arguments.text("out").value_or("poolchaos-out")};
   LabOptions options{.pcap = arguments.has("pcap")};
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);

@@ -26,17 +26,14 @@ class IdleKill : public Fault {
   void heal(const FaultSite& /*site*/) override { next_expiry_.reset(); }
 
  private:
-  bool in_scope(const TrackedConnection& connection) const {
-    if (packets_.server && packets_.server != connection.flow.server) return false;
-    return packets_.flows == "all" || (packets_.flows == "new") == (connection.id > last_existing_);
-  }
-
   void forget_idle_flows(const FaultSite& site) {
     site.observer.catch_up();
     const Instant checked_at = now();
     Instant next = checked_at + after_;
     for (const auto& [id, connection] : site.observer.flows().open()) {
-      if (!connection->opened || connection->forgotten || !in_scope(*connection)) continue;
+      if (!connection->opened || connection->forgotten ||
+          !packets_.covers(connection->flow.server, id > last_existing_))
+        continue;
       const Instant expiry = connection->last_packet + after_;
       if (expiry > checked_at) {
         next = std::min(next, expiry);

@@ -14,7 +14,7 @@ std::optional<Duration> transaction_start(const Call& call) {
   std::map<int, Duration> open;
   for (const Operation& operation : call.operations) {
     if (operation.op == "begin") open[operation.slot] = operation.start;
-    if (operation.op == "release") open.erase(operation.slot);
+    if (operation.op == "release" || operation.op == "abandon") open.erase(operation.slot);
     if (operation.op == "commit" && operation.end && !operation.error) open.erase(operation.slot);
   }
   for (const auto& [slot, start] : open) {
@@ -40,7 +40,7 @@ std::optional<Duration> timer_start(const Call& call, const Layer& layer, const 
 }
 
 ServerSample read_sample(const Json& event, Duration at) {
-  ServerSample sample{event.at("server"), time_at(event, "asked_s"), at};
+  ServerSample sample{event.at("server"), time_at(event, "asked_s"), at, event.value("sessions", 0)};
   for (const Json& session : event.at("busy")) {
     sample.busy.push_back({member<int>(session, "connection"), member<long long>(session, "operation"),
                            session.at("running"), session.at("in_transaction")});
@@ -59,33 +59,60 @@ Names Call::fired_layers() const {
 void History::add(const Json& event) {
   const std::string kind = event.at("event");
   const Duration at = time_at(event, "t");
-  elapsed = std::max(elapsed, at);
-  if (kind == "start") {
-    start = event;
-  } else if (kind == "end") {
-    end = event;
-  } else if (kind == "late") {
-    stalls.push_back({at - time_at(event, "by_s"), at, event.value("doing", "")});
-  } else if (kind == "fault_installed") {
-    faults[event.at("fault")].installed = at;
-  } else if (kind == "fault_healed") {
-    faults[event.at("fault")].healed = at;
-  } else if (kind == "fault_failed") {
-    faults[event.at("fault")].problem = event.at("message");
-  } else if (kind == "packet_dropped" || kind == "packet_forged") {
-    ++faults[event.at("fault")].packets;
-  } else if (kind == "packets_shaped") {
-    faults[event.at("fault")].packets = event.at("packets");
+  if (!workload_ended_) elapsed = std::max(elapsed, at);
+  if (kind == "start" || kind == "end") (kind == "start" ? start : end) = event;
+  if (kind == "late")
+    stalls.push_back({at - time_at(event, "by_s"), at, workload_ended_ ? "" : event.value("doing", "")});
+  if (add_finding(kind, event, at) || workload_ended_) return;
+
+  if (event.contains("fault")) add_fault_event(kind, event, at);
+  if (kind == "workload_end") {
+    workload_ended_ = true;
   } else if (kind == "spoilt") {
     spoilt = event.at("message");
-  } else if (kind == "server_sample") {
-    samples.push_back(read_sample(event, at));
   } else if (kind == "wire_gap") {
     wire_is_whole = false;
+  } else if (kind == "driver_exited") {
+    driver_exit = {at, event.at("succeeded"), event.at("how")};
   } else if (event.contains("call")) {
     add_call_event(kind, event, at);
   } else if (event.contains("connection")) {
     add_connection_event(kind, event, at);
+  }
+}
+
+bool History::add_finding(const std::string& kind, const Json& event, Duration at) {
+  if (kind == "server_sample") {
+    samples.push_back(read_sample(event, at));
+  } else if (kind == "server_unreachable") {
+    unreachable.insert(event.at("server"));
+  } else if (kind == "server_writes") {
+    audited.insert(event.at("server"));
+    for (const Json& row : event.at("tags")) writes[row.at(0)] += row.at(1).get<long long>();
+  } else if (kind == "capacity_probe") {
+    capacity = {time_at(event, "asked_s"), at, event.at("wanted"), event.at("borrowed"), event.at("in_use"),
+                event.value("error", "")};
+  } else if (kind == "memory") {
+    memory.push_back({at, event.at("bytes")});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void History::add_fault_event(const std::string& kind, const Json& event, Duration at) {
+  FaultRecord& fault = faults[event.at("fault")];
+  if (kind == "fault_installed") {
+    fault.installed = at;
+  } else if (kind == "fault_healed") {
+    fault.healed = at;
+  } else if (kind == "fault_failed") {
+    fault.problem = event.at("message");
+  } else if (kind == "packets_shaped") {
+    fault.packets = event.at("packets");
+  } else if (kind == "packet_dropped" || kind == "packet_forged" || kind == "connection_held" ||
+             kind == "dns") {
+    ++fault.packets;
   }
 }
 
@@ -103,7 +130,9 @@ void History::add_call_event(const std::string& kind, const Json& event, Duratio
                                .step = event.value("step", ""),
                                .slot = event.value("slot", 0),
                                .in_transaction = event.value("in_transaction", false),
-                               .start = at});
+                               .start = at,
+                               .tag = event.value("tag", "")});
+    if (event.contains("timeout_s")) call.operations.back().timeout = time_at(event, "timeout_s");
     call.phase.reset();
     note_connection(call, event);
   } else if (kind == "call_retry") {
@@ -121,7 +150,8 @@ void History::add_call_event(const std::string& kind, const Json& event, Duratio
     note_connection(call, event);
   } else if (kind == "timeout") {
     const Layer layer = event.at("layer");
-    call.fired.push_back({layer, at, timer_start(call, layer, event)});
+    call.fired.push_back({layer, at, timer_start(call, layer, event),
+                          layer == "statement" ? call.operations.back().timeout : std::nullopt});
   }
 }
 
@@ -188,8 +218,8 @@ void History::note_kernel_gave_up(int id, Duration at) {
   Call& call = calls.at(*connection.call - 1);
   const auto last_use = std::find_if(call.operations.rbegin(), call.operations.rend(),
                                      [&](const Operation& operation) { return operation.connection == id; });
-  const bool let_go = last_use == call.operations.rend() || last_use->op == "release" ||
-                      (last_use->op == "acquire" && last_use->error);
+  const bool let_go = last_use == call.operations.rend() || (last_use->op == "release" && last_use->end) ||
+                      last_use->op == "abandon" || (last_use->op == "acquire" && last_use->error);
   if (!let_go) call.fired.push_back({"os", at});
 }
 

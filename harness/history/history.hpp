@@ -31,6 +31,10 @@ struct Operation {
   std::optional<CallError> error;
   std::optional<int> connection;
   std::optional<std::string> server;
+  /// Of a write.
+  std::string tag;
+  /// What replaces the pool's statement timeout.
+  std::optional<Duration> timeout;
 };
 
 /// A timeout that expired.
@@ -39,6 +43,8 @@ struct Firing {
   Duration at{};
   /// When its timer began; none for `os` and `server`, whose timers are not the pool's.
   std::optional<Duration> since;
+  /// Its length, if the step set one of its own.
+  std::optional<Duration> own_limit;
 };
 
 struct Call {
@@ -107,7 +113,30 @@ struct ServerSample {
   std::string server;
   Duration asked{};
   Duration answered{};
+  long long sessions = 0;
   std::vector<BusySession> busy;
+};
+
+struct CapacityProbe {
+  Duration asked{};
+  Duration answered{};
+  int wanted = 0;
+  int borrowed = 0;
+  /// Connections that healthy calls still held, because the end of the run cut them short.
+  int in_use = 0;
+  std::string error;
+};
+
+struct MemorySample {
+  Duration at{};
+  long long bytes = 0;
+};
+
+/// How the driver ended after a shutdown.
+struct DriverExit {
+  Duration at{};
+  bool succeeded = false;
+  std::string how;
 };
 
 /// What happened in a run, built event by event from history.jsonl.
@@ -118,7 +147,7 @@ class History {
   /// The `start` and `end` events; null until they come.
   Json start;
   Json end;
-  /// The time of the latest event.
+  /// The time of the latest event, up to the end of the workload. What follows that is only the audit.
   Duration elapsed{};
   /// In order of start; a call's id is its position from 1.
   std::vector<Call> calls;
@@ -127,6 +156,14 @@ class History {
   std::map<size_t, FaultRecord> faults;
   std::vector<Stall> stalls;
   std::vector<ServerSample> samples;
+  /// The servers that failed to answer at some time although they were up.
+  std::set<std::string> unreachable;
+  /// How many rows have each tag at the end, over the servers that are `audited`.
+  std::map<std::string, long long> writes;
+  std::set<std::string> audited;
+  std::optional<CapacityProbe> capacity;
+  std::vector<MemorySample> memory;
+  std::optional<DriverExit> driver_exit;
   int peak_connections = 0;
   /// False if packets went unobserved.
   bool wire_is_whole = true;
@@ -142,12 +179,16 @@ class History {
   bool driver_can(std::string_view capability) const;
 
  private:
+  /// False if it is no answer to a question that the harness asked.
+  bool add_finding(const std::string& kind, const Json& event, Duration at);
+  void add_fault_event(const std::string& kind, const Json& event, Duration at);
   void add_call_event(const std::string& kind, const Json& event, Duration at);
   void add_connection_event(const std::string& kind, const Json& event, Duration at);
   void end_operation(Call& call, const Json& event, Duration at);
   void note_connection(Call& call, const Json& event);
   void note_kernel_gave_up(int id, Duration at);
 
+  bool workload_ended_ = false;
   int open_connections_ = 0;
   /// The ids of the calls in flight.
   std::set<long long> in_flight_;

@@ -17,6 +17,11 @@ struct PacketFilter {
   bool to_client = true;
   /// A further nftables match.
   std::string only;
+
+  /// Whether it is about a connection to that server, which is or is not new.
+  bool covers(size_t to, bool is_new) const {
+    return server.value_or(to) == to && (flows == "all" || (flows == "new") == is_new);
+  }
 };
 
 /// The router's netfilter rules. Each fault has a chain of its own, in file order, so faults heal

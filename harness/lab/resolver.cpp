@@ -59,7 +59,12 @@ void Resolver::point_to(size_t fault, std::vector<size_t> to) {
   moves_.emplace_back(fault, std::move(to));
 }
 
+void Resolver::fail(size_t fault, std::string mode) {
+  failures_.emplace_back(fault, std::move(mode));
+}
+
 void Resolver::restore(size_t fault) {
+  std::erase_if(failures_, [&](const auto& failure) { return failure.first == fault; });
   std::erase_if(moves_, [&](const auto& move) { return move.first == fault; });
 }
 
@@ -85,7 +90,12 @@ void Resolver::answer_one() {
   if (name.ends_with('.')) name.pop_back();
   Json event{{"name", name}, {"type", take_c_string(ldns_rr_type2str(ldns_rr_get_type(question)))}};
   const Owned<ldns_pkt> reply = reply_to(*query, *question);
-  if (::strcasecmp(name.c_str(), kDatabaseHost) != 0) {
+  if (!failures_.empty()) {
+    const auto& [fault, mode] = failures_.back();
+    event.update({{"failure", mode}, {"fault", fault}});
+    if (mode == "timeout") return recorder_.record("dns", std::move(event));
+    ldns_pkt_set_rcode(reply.get(), mode == "nxdomain" ? LDNS_RCODE_NXDOMAIN : LDNS_RCODE_SERVFAIL);
+  } else if (::strcasecmp(name.c_str(), kDatabaseHost) != 0) {
     ldns_pkt_set_rcode(reply.get(), LDNS_RCODE_NXDOMAIN);
     event["failure"] = "nxdomain";
   } else if (ldns_rr_get_type(question) == LDNS_RR_TYPE_A) {

@@ -19,6 +19,8 @@ class Resolver {
 
   /// Moves the name, until restore(). Of several faults in force, the latest decides.
   void point_to(size_t fault, std::vector<size_t> to);
+  /// Fails every question, until restore(). `mode` is "timeout", "nxdomain" or "servfail".
+  void fail(size_t fault, std::string mode);
   void restore(size_t fault);
 
  private:
@@ -29,6 +31,7 @@ class Resolver {
   Names servers_;
   std::vector<size_t> original_;
   std::vector<std::pair<size_t, std::vector<size_t>>> moves_;
+  std::vector<std::pair<size_t, std::string>> failures_;
   Duration ttl_;
   std::vector<size_t> cached_;
   std::optional<Instant> cached_until_;

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "harness/run/statements.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -16,12 +18,61 @@ Layer checked_layer(const Json& layer) {
 }  // namespace
 
 Application::Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline,
-                         FaultSchedule& faults, ServerWatch& watch)
-    : scenario_(scenario), lab_(lab), driver_(driver), timeline_(timeline), faults_(faults), watch_(watch) {
+                         ServerWatch& watch)
+    : scenario_(scenario),
+      lab_(lab),
+      driver_(driver),
+      timeline_(timeline),
+      faults_(scenario, lab, timeline, *this),
+      watch_(watch) {
   driver_.on_event([this](const Json& event) { on_event(event); });
 }
 
+Names Application::capabilities() const {
+  Names needed = faults_.capabilities();
+  for (const Workload& workload : scenario_.workloads) {
+    for (const Action& action : workload.actions) {
+      if (action.timeout) needed.emplace_back("statement_timeout");
+    }
+  }
+  return needed;
+}
+
+void Application::notify(Json event) {
+  event["op"] = "notify";
+  send_expecting_success(event, [] {});
+}
+
+void Application::shut_down() {
+  shutting_down_ = awaiting_exit_ = true;
+  send_expecting_success({{"op", "shutdown"}}, [this, began = now()] {
+    driver_.expect_exit([this, began](bool succeeded, const std::string& how) {
+      awaiting_exit_ = false;
+      lab_.recorder.record("driver_exited", {{"succeeded", succeeded}, {"how", how}});
+      watch_.follow_exit(began);
+    });
+  });
+}
+
+void Application::send_expecting_success(const Json& request, const Callback& then) {
+  driver_.request(request, [operation = request.at("op").get<std::string>(), then](const Json& reply) {
+    if (!reply.at("ok"))
+      throw PartFailed(Driver::kLog, "the driver refused {}: {}", operation,
+                       reply.at("error").value("message", ""));
+    then();
+  });
+}
+
+int Application::connections_in_use() const {
+  int count = 0;
+  for (const auto& [worker, call] : calls_) {
+    if (!call.due || now() < *call.due) count += static_cast<int>(call.held.size());
+  }
+  return count;
+}
+
 void Application::start() {
+  faults_.start();
   for (size_t workload = 0; workload < scenario_.workloads.size(); ++workload) tick(workload, 0);
 }
 
@@ -33,8 +84,9 @@ void Application::tick(size_t workload, long long number) {
   for (int each = 0; each < spec.workers; ++each) {
     timeline_.add(
         due, Timeline::kFirstCallRank + workload, "starting a call", [this, &spec, workload, number, each] {
-          const int worker = free_workers_.empty() ? static_cast<int>(calls_.size())
-                                                   : free_workers_.extract(free_workers_.begin()).value();
+          if (shutting_down_) return;
+          const int worker =
+              free_workers_.empty() ? workers_used_++ : free_workers_.extract(free_workers_.begin()).value();
           ActiveCall& call = calls_[worker] = {++last_call_, worker, &spec};
           lab_.recorder.record("call_start", {{"call", call.id}, {"workload", spec.name}});
           advance(call);
@@ -45,12 +97,17 @@ void Application::tick(size_t workload, long long number) {
 
 void Application::advance(ActiveCall& call) {
   const std::vector<Action>& actions = call.workload->actions;
+  if (stopped_) return;
   if (call.failed) return clean_up(call);
   if (call.next_action == actions.size()) return end(call);
   if (driver_.can("execute") && actions.size() == 3 && actions[1].operation() == "query" &&
-      !faults_.watches(call.workload->name)) {
+      !actions[1].timeout && !faults_.watches(call.workload->name)) {
     call.next_action = actions.size();
     return send(call, "execute", actions[1]);
+  }
+  if (actions[call.next_action].kind == Action::Kind::abandon) {
+    return call.held.empty() ? end(call)
+                             : send(call, "abandon", {Action::Kind::abandon, call.held.rbegin()->first});
   }
   const Action& action = actions[call.next_action++];
   if (action.kind == Action::Kind::wait) return pause(call, action.length);
@@ -72,25 +129,16 @@ void Application::clean_up(ActiveCall& call) {
 void Application::end(ActiveCall& call) {
   lab_.recorder.record("call_end", {{"call", call.id}, {"outcome", call.failed ? "error" : "ok"}});
   last_call_ended_ = now();
-  free_workers_.insert(call.worker);
-  calls_.erase(call.worker);
+  const int worker = call.worker;
+  calls_.erase(worker);
+  const auto free_worker = [this, worker] { free_workers_.insert(worker); };
+  scenario_.has_fault("shutdown")
+      ? send_expecting_success({{"op", "end_call"}, {"worker", worker}}, free_worker)
+      : free_worker();
 }
 
 void Application::pause(ActiveCall& call, Duration length) {
   timeline_.add(now() + length, Timeline::kFirstCallRank, "ending a wait", [this, &call] { advance(call); });
-}
-
-std::string Application::sql_for(const ActiveCall& call, const Action& action) const {
-  switch (action.kind) {
-    case Action::Kind::read:
-      return lab_.engine.read_sql();
-    case Action::Kind::write:
-      return lab_.engine.write_sql(fmt::format("{}.{}", call.id, &action - call.workload->actions.data()));
-    case Action::Kind::slow:
-      return ServerWatch::marked(lab_.engine.slow_sql(action.length), driver_.next_id());
-    default:
-      return action.sql;
-  }
 }
 
 void Application::send(ActiveCall& call, const std::string& operation, const Action& action) {
@@ -99,9 +147,17 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
   Json event{{"call", call.id}, {"id", driver_.next_id()}, {"op", operation}};
   if (action.slot != 0) event["slot"] = action.slot;
   if (action.operation() == "query") {
-    request["sql"] = sql_for(call, action);
+    // A call's attempts share their tags.
+    const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
+    request["sql"] = sql_for(lab_.engine, action, tag, driver_.next_id());
     event["step"] = action.name();
+    if (action.kind == Action::Kind::write) event["tag"] = tag;
   }
+  if (action.timeout) {
+    request["timeout"] = to_milliseconds(*action.timeout);
+    event["timeout_s"] = to_seconds(*action.timeout);
+  }
+  call.due = now() + action.length;
   call.flow.reset();
   if (const auto held = call.held.find(action.slot); held != call.held.end()) {
     held->second.in_transaction = held->second.in_transaction || operation == "begin";
@@ -118,6 +174,9 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
 void Application::on_reply(ActiveCall& call, const std::string& operation, const Action& action,
                            const Json& reply) {
   const bool ok = reply.at("ok");
+  call.due.reset();
+  if (!ok && operation == "abandon")
+    throw PartFailed(Driver::kLog, "the driver refused abandon: {}", reply.at("error").value("message", ""));
   ok ? lab_.observer.catch_up() : lab_.observer.suspect(connection_of(call), !driver_.can("ports"));
   Json event{{"call", call.id}, {"id", reply.at("id")}};
   if (!ok) {
@@ -133,7 +192,7 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
     if (number >= 1 && number <= lab_.servers.size()) event["server"] = lab_.servers[number - 1].name();
   }
   if (operation == "rollback" || (operation == "commit" && ok)) call.held[action.slot].in_transaction = false;
-  if (operation == "release") call.held.erase(action.slot);
+  if (operation == "release" || operation == "abandon") call.held.erase(action.slot);
   lab_.recorder.record("operation_end", std::move(event));
   if (!ok && operation != "acquire") watch_.follow();
   advance(call);

@@ -11,14 +11,26 @@ namespace poolchaos {
 
 /// Plays the application: starts calls on schedule, walks each through its steps on the driver, cleans up
 /// after an error as careful code would, and records it all.
-class Application {
+class Application : public ApplicationControl {
  public:
-  Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, FaultSchedule& faults,
-              ServerWatch& watch);
+  Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, ServerWatch& watch);
 
-  /// Puts the workloads on the timeline, once time zero is known.
+  FaultSchedule& faults() { return faults_; }
+  /// What the driver must be capable of, for this scenario's steps and faults.
+  Names capabilities() const;
+
+  /// Puts the faults and workloads on the timeline, once time zero is known.
   void start();
-  bool idle() const { return calls_.empty(); }
+  /// From now on no call goes any further.
+  void stop() { stopped_ = true; }
+  void notify(Json event) override;
+  void shut_down() override;
+
+  bool idle() const { return calls_.empty() && !awaiting_exit_ && faults_.idle(); }
+  /// Worker numbers from this one up have never been used.
+  int workers_used() const { return workers_used_; }
+  /// After stop(): how many connections are held by calls that are not stuck.
+  int connections_in_use() const;
   Instant last_call_ended() const { return last_call_ended_; }
 
  private:
@@ -40,6 +52,8 @@ class Application {
     std::map<int, HeldConnection> held;
     /// The connection that the operation under way uses.
     std::optional<Flow> flow;
+    /// When the operation under way should end, on a healthy network; none between operations.
+    std::optional<Instant> due;
   };
 
   void tick(size_t workload, long long number);
@@ -48,7 +62,7 @@ class Application {
   void end(ActiveCall& call);
   void pause(ActiveCall& call, Duration length);
   void send(ActiveCall& call, const std::string& operation, const Action& action);
-  std::string sql_for(const ActiveCall& call, const Action& action) const;
+  void send_expecting_success(const Json& request, const Callback& then);
   void on_reply(ActiveCall& call, const std::string& operation, const Action& action, const Json& reply);
   Json describe_error(const Json& error) const;
   void on_event(const Json& event);
@@ -59,11 +73,15 @@ class Application {
   Lab& lab_;
   Driver& driver_;
   Timeline& timeline_;
-  FaultSchedule& faults_;
+  FaultSchedule faults_;
   ServerWatch& watch_;
   /// By worker.
   std::map<int, ActiveCall> calls_;
   std::set<int> free_workers_;
+  int workers_used_ = 0;
+  bool shutting_down_ = false;
+  bool awaiting_exit_ = false;
+  bool stopped_ = false;
   long long last_call_ = 0;
   Instant last_call_ended_;
 };

@@ -30,8 +30,9 @@ Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetN
                        .network = network.fd()};
   process_ = std::make_unique<Process>(loop, launch, [this](const std::string& how) {
     messages_->drain();
-    if (!closing_)
-      throw PartFailed(kLog, "the driver {}{}", how, hello_.is_null() ? " before its hello" : "");
+    if (closing_) return;
+    if (on_exit_) return on_exit_(process_->succeeded(), how);
+    throw PartFailed(kLog, "the driver {}{}", how, hello_.is_null() ? " before its hello" : "");
   });
   requests_ = std::make_unique<Writer>(loop, std::move(requests.write));
   messages_ = std::make_unique<Reader>(
@@ -45,7 +46,7 @@ Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetN
       [this, &loop] {
         // If it is exiting, its exit status makes the better message.
         hung_up_ = loop.after(200ms, [this] {
-          if (!closing_) throw PartFailed(kLog, "the driver closed descriptor {}", kMessageFd);
+          if (!closing_ && !on_exit_) throw PartFailed(kLog, "the driver closed descriptor {}", kMessageFd);
         });
       });
 }

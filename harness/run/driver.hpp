@@ -28,6 +28,12 @@ class Driver {
   long long next_id() const { return last_id_ + 1; }
   void request(Json message, OnMessage on_reply);
 
+  /// From now on it may exit, which `on_exit` hears of.
+  void expect_exit(std::function<void(bool succeeded, const std::string& how)> on_exit) {
+    on_exit_ = std::move(on_exit);
+  }
+  pid_t id() const { return process_->id(); }
+
   /// Asks it to close the pool. From then on nothing that it says or does counts.
   void close();
   bool running() const { return process_->running(); }
@@ -39,6 +45,7 @@ class Driver {
 
   Json hello_;
   OnMessage on_event_;
+  std::function<void(bool, const std::string&)> on_exit_;
   long long last_id_ = 0;
   std::map<long long, OnMessage> awaited_;
   bool closing_ = false;

@@ -4,17 +4,26 @@
 
 namespace poolchaos {
 
-FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline)
-    : specs_(scenario.faults), lab_(lab), timeline_(timeline) {
+FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline,
+                             ApplicationControl& application)
+    : specs_(scenario.faults), lab_(lab), timeline_(timeline), application_(application) {
   for (const FaultSpec& spec : specs_) {
     if (spec.on) seen_[faults_.size()] = 0;
     faults_.push_back(make_fault(spec, scenario));
   }
 }
 
+Names FaultSchedule::capabilities() const {
+  Names needed;
+  for (const auto& fault : faults_) {
+    if (!fault->capability().empty()) needed.push_back(fault->capability());
+  }
+  return needed;
+}
+
 void FaultSchedule::install_initial() {
   for (size_t fault = 0; fault < specs_.size(); ++fault) {
-    if (specs_[fault].at == 0s) change(fault, true, std::nullopt);
+    if (is_initial(fault)) change(fault, true, std::nullopt);
   }
 }
 
@@ -22,7 +31,7 @@ void FaultSchedule::start() {
   for (size_t fault = 0; fault < specs_.size(); ++fault) {
     if (!specs_[fault].at) continue;
     const Instant due = lab_.recorder.zero() + *specs_[fault].at;
-    if (specs_[fault].at > 0s) {
+    if (!is_initial(fault)) {
       timeline_.add(due, fault, "installing a fault", [this, fault, due] { change(fault, true, due); });
     }
     schedule_healing(fault, due);
@@ -46,7 +55,7 @@ bool FaultSchedule::watches(const std::string& workload) const {
 }
 
 void FaultSchedule::finish() {
-  for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault));
+  for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault, application_));
 }
 
 void FaultSchedule::schedule_healing(size_t fault, Instant began) {
@@ -59,10 +68,20 @@ void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> du
   if (!install && !in_force_.contains(fault)) return;
   Json event{{"fault", fault}, {"name", specs_[fault].name}, {"kind", specs_[fault].kind}};
   if (due) event["due_s"] = lab_.recorder.seconds(*due);
+  const FaultSite site = lab_.site_for(fault, application_);
   try {
-    install ? faults_[fault]->install(lab_.site_for(fault)) : faults_[fault]->heal(lab_.site_for(fault));
-    if (in_force_.erase(fault) == 0) in_force_.insert(fault);
-    lab_.recorder.record(install ? "fault_installed" : "fault_healed", std::move(event));
+    if (install) {
+      faults_[fault]->install(site);
+      in_force_.insert(fault);
+      return lab_.recorder.record("fault_installed", std::move(event));
+    }
+    in_force_.erase(fault);
+    faults_[fault]->heal(site);
+    ++healing_;
+    faults_[fault]->when_healed(site, [this, event] {
+      --healing_;
+      lab_.recorder.record("fault_healed", event);
+    });
   } catch (const Error& problem) {
     event["message"] = problem.what();
     lab_.recorder.record("fault_failed", std::move(event));

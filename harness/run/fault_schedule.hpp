@@ -8,9 +8,12 @@ namespace poolchaos {
 /// Installs and heals a scenario's faults, by the clock or just before an operation.
 class FaultSchedule {
  public:
-  FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline);
+  FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline, ApplicationControl& application);
 
-  /// Installs the faults at 0s. They come before the pool opens, and so before time zero.
+  /// What the driver must be capable of.
+  Names capabilities() const;
+  /// Installs the faults at 0s. They come before the pool opens, and so before time zero, unless they act on
+  /// it.
   void install_initial();
   /// Puts the rest on the timeline, once time zero is known.
   void start();
@@ -19,14 +22,21 @@ class FaultSchedule {
   bool watches(const std::string& workload) const;
   /// Lets the faults that are still in force record their last.
   void finish();
+  /// False while a healing is under way.
+  bool idle() const { return healing_ == 0; }
 
  private:
+  bool is_initial(size_t fault) const {
+    return specs_[fault].at == 0s && faults_[fault]->capability().empty();
+  }
   void change(size_t fault, bool install, std::optional<Instant> due);
   void schedule_healing(size_t fault, Instant began);
 
   const std::vector<FaultSpec>& specs_;
   Lab& lab_;
   Timeline& timeline_;
+  ApplicationControl& application_;
+  size_t healing_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
   /// For each fault with a trigger, how many such operations there have been.
   std::map<size_t, long long> seen_;

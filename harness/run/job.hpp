@@ -18,8 +18,7 @@ struct Job {
   Scenario scenario;
   LabOptions options;
   Names driver_command;
-  /// By engine.
-  std::map<std::string, Installation> installations;
+  Installation installation;
 
   /// Finds the programs that the scenario needs, or throws with what to install.
   static Job prepare(const Scenario& scenario, const LabOptions& options);
@@ -29,6 +28,6 @@ struct Job {
 };
 
 /// Where the reference pool's driver is, beside this program. Throws if it is not.
-Path reference_driver();
+Path reference_driver(const std::string& connector = "");
 
 }  // namespace poolchaos

@@ -14,8 +14,8 @@ std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job
   std::deque<Server> servers;
   for (const ServerSpec& spec : job.scenario.servers) {
     const size_t index = servers.size();
-    servers.emplace_back(loop, outbox, spec.name, index + 1, engine_named(spec.engine),
-                         job.installations.at(spec.engine), network.server(index));
+    servers.emplace_back(loop, outbox, spec, index + 1, job.installation, network.server(index),
+                         lab_needs_of(job.scenario).relay ? Relay::kServerAddress : "0.0.0.0");
   }
   return servers;
 }
@@ -30,7 +30,7 @@ Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
 Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job)
     : loop(event_loop),
       recorder(history),
-      engine(engine_named(job.scenario.servers.front().engine)),
+      engine(engine_named(job.scenario.engine())),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
       firewall(job.scenario.faults.size()),
@@ -39,6 +39,7 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       observer(loop, recorder, network.client(), job.scenario.server_names(), pcap_sink(outbox, job)) {
   if (lab_needs_of(job.scenario).shaper)
     shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
+  if (lab_needs_of(job.scenario).relay) start_relay();
   for (const auto& [name, value] : job.scenario.sysctl) {
     try {
       network.client().set(name, value);
@@ -46,6 +47,17 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       throw Error("client.sysctl: {}", problem.what());
     }
   }
+}
+
+void Lab::start_relay() {
+  std::vector<const NetNamespace*> networks(servers.size());
+  for (size_t server = 0; server < servers.size(); ++server) networks[server] = &network.server(server);
+  relay.emplace(loop, networks, engine.port(), [this](size_t fault, const Flow& flow) {
+    observer.catch_up();
+    const TrackedConnection* connection = observer.flows().find(flow);
+    recorder.record("connection_held", {{"connection", connection != nullptr ? Json(connection->id) : Json()},
+                                        {"fault", fault}});
+  });
 }
 
 TrackedConnection* Lab::connection_in(const Json& message) {
@@ -69,6 +81,7 @@ Json Lab::describe(const Scenario& scenario) const {
   for (size_t i = 0; i < servers.size(); ++i) {
     description["servers"][servers[i].name()] = {{"engine", scenario.servers[i].engine},
                                                  {"version", servers[i].version()},
+                                                 {"tls", scenario.servers[i].tls},
                                                  {"address", dotted(server_address(i))}};
   }
   if (shaper) description["shaper"] = shaper->backend();

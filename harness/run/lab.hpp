@@ -14,8 +14,8 @@ namespace poolchaos {
 struct Lab {
   Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job);
 
-  FaultSite site_for(size_t fault) {
-    return {fault, loop, recorder, firewall, resolver, observer, servers, shaper};
+  FaultSite site_for(size_t fault, ApplicationControl& application) {
+    return {fault, loop, recorder, firewall, resolver, observer, servers, shaper, relay, application};
   }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
@@ -31,6 +31,10 @@ struct Lab {
   Resolver resolver;
   Observer observer;
   std::optional<Shaper> shaper;
+  std::optional<Relay> relay;
+
+ private:
+  void start_relay();
 };
 
 }  // namespace poolchaos

@@ -8,6 +8,7 @@
 #include "harness/faults/fault.hpp"
 #include "harness/lab/net_namespace.hpp"
 #include "harness/lab/outbox.hpp"
+#include "harness/run/known_failures.hpp"
 #include "harness/servers/engine.hpp"
 
 namespace poolchaos {
@@ -65,8 +66,16 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
     resolved["checks"].push_back(check.source.json());
     resolved["checks"].back().erase("pools");
   }
+  Names must_fail =
+      request.expectations ? known_failures(*request.expectations, scenario, pool.name) : Names();
   if (request.pool_files.empty() && scenario.expect_fail.contains(pool.name)) {
-    resolved["expect_fail"][pool.name] = scenario.expect_fail.at(pool.name);
+    must_fail.insert(must_fail.end(), scenario.expect_fail.at(pool.name).begin(),
+                     scenario.expect_fail.at(pool.name).end());
+  }
+  if (!must_fail.empty()) resolved["expect_fail"][pool.name] = must_fail;
+  if (request.engine) {
+    for (const ServerSpec& server : scenario.servers)
+      resolved["servers"][server.name]["engine"] = *request.engine;
   }
   return resolved;
 }
@@ -78,6 +87,8 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
   const Json resolved = resolve(scenario, pool, request);
   if (resolved.at("checks").empty()) {
     run.why_skipped = "no check applies to this pool";
+  } else if (request.engine.value_or(scenario.engine()) != scenario.engine() && !scenario.is_portable()) {
+    run.why_skipped = fmt::format("it has SQL or server settings of its own, for {}", scenario.engine());
   } else {
     run.scenario = read_resolved(resolved, scenario.source.file());
   }

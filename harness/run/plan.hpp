@@ -16,6 +16,9 @@ struct Request {
   Overrides overrides;
   std::optional<long long> seed;
   std::optional<std::string> clock;
+  std::optional<std::string> engine;
+  /// A team's known failures, which count beside a scenario's own.
+  std::optional<Node> expectations;
   Path out;
 };
 

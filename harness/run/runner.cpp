@@ -7,7 +7,10 @@
 #include "harness/checks/judge.hpp"
 #include "harness/lab/mounts.hpp"
 #include "harness/run/application.hpp"
+#include "harness/run/audit.hpp"
+#include "harness/run/memory_watch.hpp"
 #include "harness/run/pulse.hpp"
+#include "harness/run/statements.hpp"
 
 namespace poolchaos {
 namespace {
@@ -44,8 +47,8 @@ class Runner {
       start_parts();
       open_pool();
       const bool done = play();
-      faults_->finish();
-      lab_->observer.finish();
+      end_workload();
+      audit();
       end({{"reason", done ? "done" : "duration"}});
       driver_->close();
       loop_.run_until([this] { return !driver_->running(); }, kTimeToClose);
@@ -80,19 +83,27 @@ class Runner {
     if (!contains(driver_->hello().at("engines"), lab_->engine.name())) {
       throw EarlyEnd{"skipped", "the driver cannot reach " + lab_->engine.name()};
     }
-    faults_.emplace(scenario_, *lab_, timeline_);
     watch_.emplace(*lab_, needs_);
-    application_.emplace(scenario_, *lab_, *driver_, timeline_, *faults_, *watch_);
+    application_.emplace(scenario_, *lab_, *driver_, timeline_, *watch_);
+    for (const std::string& capability : application_->capabilities()) {
+      if (!driver_->can(capability))
+        throw EarlyEnd{"skipped", fmt::format("the driver lacks the capability \"{}\"", capability)};
+    }
+    for (size_t i = 0; i < scenario_.servers.size(); ++i) {
+      lab_->servers[i].run_now(lock_rows_sql(scenario_));
+      lab_->servers[i].run_now(scenario_.servers[i].setup);
+    }
   }
 
   void open_pool() {
-    faults_->install_initial();
+    application_->faults().install_initial();
     const Json database{{"engine", lab_->engine.name()},
                         {"host", kDatabaseHost},
                         {"port", lab_->engine.port()},
                         {"name", kAccount},
                         {"user", kAccount},
-                        {"password", kAccount}};
+                        {"password", lab_->engine.password()},
+                        {"tls", scenario_.servers.front().tls}};
     driver_->request({{"op", "open"}, {"database", database}, {"pool", scenario_.pools.front().request}},
                      [this](const Json& reply) {
                        if (!reply.at("ok")) {
@@ -112,10 +123,13 @@ class Runner {
   bool play() {
     const Instant end = recorder_.zero() + scenario_.duration;
     timeline_.end_at(end);
-    faults_->start();
+    if (!needs_.measure_memory_at.empty())
+      memory_.emplace(loop_, recorder_, driver_->id(), scenario_.duration, needs_.measure_memory_at);
     application_->start();
     pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
-    const auto finished = [this] { return timeline_.empty() && application_->idle() && watch_->idle(); };
+    const auto finished = [this] {
+      return !needs_.whole_duration && timeline_.empty() && application_->idle() && watch_->idle();
+    };
     if (!loop_.run_until(finished, end - now())) {
       recorder_.note_lateness(end);
       return false;
@@ -123,6 +137,24 @@ class Runner {
     loop_.run_until([] { return false; },
                     std::min(application_->last_call_ended() + needs_.linger, end) - now());
     return true;
+  }
+
+  void end_workload() {
+    application_->stop();
+    application_->faults().finish();
+    if (memory_) memory_->sample();
+    memory_.reset();
+    lab_->observer.finish();
+    recorder_.record("workload_end", {});
+  }
+
+  void audit() {
+    watch_->finish();
+    loop_.run_until([this] { return watch_->idle(); }, 2min);
+    const auto size = member<int>(start_.at("effective"), "max_size");
+    if (needs_.probe_capacity && size > 0)
+      probe_capacity(*lab_, *driver_, *application_, *size, *needs_.probe_capacity);
+    if (needs_.audit_writes) audit_writes(*lab_, job_.options.start_limit);
   }
 
   void end(Json fields) {
@@ -142,7 +174,7 @@ class Runner {
   Json start_;
   std::optional<Lab> lab_;
   std::optional<Driver> driver_;
-  std::optional<FaultSchedule> faults_;
+  std::optional<MemoryWatch> memory_;
   std::optional<ServerWatch> watch_;
   std::optional<Application> application_;
   std::optional<Pulse> pulse_;

@@ -2,60 +2,96 @@
 
 #include <cstdlib>
 
+#include "harness/run/statements.hpp"
+
 namespace poolchaos {
 namespace {
 
 /// InnoDB refreshes its table of transactions only when nobody has read it for 100 ms.
 constexpr Duration kLeastGap = 110ms;
-constexpr std::string_view kMark = "/* poolchaos operation ";
 
 }  // namespace
 
-std::string ServerWatch::marked(const std::string& sql, long long operation) {
-  return fmt::format("{} {}{} */", sql, kMark, operation);
+ServerWatch::ServerWatch(Lab& lab, Needs needs) : lab_(lab), needs_(std::move(needs)) {
+  if (needs_.count_sessions) lab_.observer.flows().on_opened([this] { count_soon(); });
 }
 
 void ServerWatch::follow() {
+  for (const Duration limit : needs_.follow_abandoned_work) follow_until(now() + limit);
+}
+
+void ServerWatch::follow_exit(Instant shutdown_began) {
+  driver_exited_ = true;
+  for (const Duration limit : needs_.follow_shutdown) follow_until(shutdown_began + limit);
+}
+
+void ServerWatch::follow_until(Instant deadline) {
+  if (finishing_) return;
   last_followed_ = now();
-  for (const Duration limit : needs_.follow_abandoned_work) {
-    for (Duration delay = 0s; delay == 0s || delay + kLeastGap * 2 < limit; delay = delay * 2 + kLeastGap) {
-      due_.insert(last_followed_ + delay);
-    }
-    due_.insert(last_followed_ + limit);
+  for (Duration delay = 0s; delay == 0s || last_followed_ + delay + kLeastGap * 2 < deadline;
+       delay = delay * 2 + kLeastGap) {
+    following_.insert(last_followed_ + delay);
   }
+  following_.insert(deadline);
+  arm();
+}
+
+/// A count can rise only when a connection opens; its login may take a while to show.
+void ServerWatch::count_soon() {
+  if (finishing_) return;
+  for (const Duration delay : {100ms, 1000ms, 10000ms}) counting_.insert(now() + delay);
+  arm();
+}
+
+void ServerWatch::finish() {
+  finishing_ = true;
+  following_.clear();
+  counting_.clear();
+  timer_.reset();
+  if (!needs_.count_sessions) return;
+  following_.insert(now());
   arm();
 }
 
 void ServerWatch::arm() {
-  if (due_.empty() || unanswered_ > 0) return;
-  timer_ = lab_.loop.at(std::max(*due_.begin(), last_answered_ + kLeastGap), [this] { sample(); });
+  Instant next = Instant::max();
+  for (const auto* times : {&following_, &counting_})
+    next = times->empty() ? next : std::min(next, *times->begin());
+  if (next == Instant::max() || unanswered_ > 0) return;
+  timer_ = lab_.loop.at(std::max(next, last_answered_ + kLeastGap), [this] { sample(); });
 }
 
 void ServerWatch::sample() {
   const Instant asked = now();
-  due_.erase(due_.begin(), due_.upper_bound(asked));
+  for (auto* times : {&following_, &counting_}) times->erase(times->begin(), times->upper_bound(asked));
   unanswered_ = lab_.servers.size();
   found_work_ = false;
   for (size_t server = 0; server < lab_.servers.size(); ++server) {
-    lab_.servers[server].ask(
-        lab_.engine.sessions_sql(), [this, server, asked](const Rows& rows, const std::string& problem) {
-          const std::string& name = lab_.servers[server].name();
-          const Json busy = describe_busy(server, rows);
-          found_work_ = found_work_ || !problem.empty() || !busy.empty();
-          if (problem.empty()) {
-            lab_.recorder.record("server_sample", {{"server", name},
-                                                   {"asked_s", lab_.recorder.seconds(asked)},
-                                                   {"sessions", rows.size()},
-                                                   {"busy", busy}});
-          } else {
-            lab_.recorder.record("server_unreachable", {{"server", name}, {"message", problem}});
-          }
-          if (--unanswered_ > 0) return;
-          last_answered_ = now();
-          if (!found_work_ && last_followed_ <= asked) due_.clear();
-          arm();
-        });
+    lab_.servers[server].ask(lab_.engine.sessions_sql(),
+                             [this, server, asked](const Rows& rows, const std::string& problem) {
+                               on_answer(server, asked, rows, problem);
+                             });
   }
+}
+
+void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, const std::string& problem) {
+  const std::string& name = lab_.servers[server].name();
+  const Json busy = describe_busy(server, rows);
+  // A server that a fault has stopped has no sessions, and one that is starting or stopping cannot say.
+  const bool is_known = problem.empty() || lab_.servers[server].stopped();
+  found_work_ = found_work_ || !is_known || !busy.empty() || (driver_exited_ && !rows.empty());
+  if (is_known) {
+    lab_.recorder.record("server_sample", {{"server", name},
+                                           {"asked_s", lab_.recorder.seconds(asked)},
+                                           {"sessions", rows.size()},
+                                           {"busy", busy}});
+  } else if (lab_.servers[server].ready()) {
+    lab_.recorder.record("server_unreachable", {{"server", name}, {"message", problem}});
+  }
+  if (--unanswered_ > 0) return;
+  last_answered_ = now();
+  if (!found_work_ && last_followed_ <= asked && !finishing_) following_.clear();
+  arm();
 }
 
 Json ServerWatch::describe_busy(size_t server, const Rows& sessions) {
@@ -68,9 +104,7 @@ Json ServerWatch::describe_busy(size_t server, const Rows& sessions) {
     const auto port = static_cast<uint16_t>(std::strtol(session.at(0).value_or("").c_str(), nullptr, 10));
     if (const auto* connection = lab_.observer.flows().find(port, server))
       entry["connection"] = connection->id;
-    if (const size_t mark = sql ? sql->rfind(kMark) : std::string::npos; mark != std::string::npos) {
-      entry["operation"] = std::strtoll(sql->c_str() + mark + kMark.size(), nullptr, 10);
-    }
+    if (const auto operation = operation_in(sql.value_or(""))) entry["operation"] = *operation;
     busy.push_back(std::move(entry));
   }
   return busy;

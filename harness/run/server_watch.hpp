@@ -7,30 +7,39 @@
 
 namespace poolchaos {
 
-/// Asks the servers what the pool's sessions are doing, when a check needs to know.
+/// Asks the servers about the pool's sessions, when a check needs to know. It asks only when the answer may
+/// have changed, since the warp clock is only as fast as the lab is quiet.
 class ServerWatch {
  public:
-  ServerWatch(Lab& lab, Needs needs) : lab_(lab), needs_(std::move(needs)) {}
+  ServerWatch(Lab& lab, Needs needs);
 
   /// A caller has just given up on something: follow it until it is gone or every deadline has passed.
   void follow();
-  bool idle() const { return due_.empty() && unanswered_ == 0; }
-
-  /// SQL with a mark by which a sample names its operation.
-  static std::string marked(const std::string& sql, long long operation);
+  /// The driver has exited after a shutdown: follow its sessions likewise.
+  void follow_exit(Instant shutdown_began);
+  /// Drops what was planned, and asks one last time if a check counts sessions.
+  void finish();
+  bool idle() const { return following_.empty() && unanswered_ == 0; }
 
  private:
+  void follow_until(Instant deadline);
+  void count_soon();
   void arm();
   void sample();
+  void on_answer(size_t server, Instant asked, const Rows& rows, const std::string& problem);
   Json describe_busy(size_t server, const Rows& sessions);
 
   Lab& lab_;
   Needs needs_;
-  std::set<Instant> due_;
+  /// When to ask. The first are dropped once there is nothing left to follow.
+  std::set<Instant> following_;
+  std::set<Instant> counting_;
   Instant last_followed_;
   Instant last_answered_;
   size_t unanswered_ = 0;
   bool found_work_ = false;
+  bool driver_exited_ = false;
+  bool finishing_ = false;
   EventLoop::Handle timer_;
 };
 

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "harness/scenario/params.hpp"
+#include "harness/scenario/quantity.hpp"
 #include "harness/scenario/reference_settings.hpp"
 
 namespace poolchaos {
 
-const Names kPoolKeys{"$schema", "version",  "name",     "description", "driver",
-                      "command", "max_size", "min_idle", "timeouts",    "settings"};
+const Names kPoolKeys{"$schema",  "version",  "name",     "description", "driver",  "command",  "max_size",
+                      "min_idle", "timeouts", "settings", "shutdown",    "defects", "connector"};
 
 namespace {
 
@@ -56,6 +57,15 @@ Pool read_pool(const Node& node, const std::string& default_name) {
     command->fail(R"(goes with "driver": "command")");
   }
   read_sizes(node, pool);
+  node.choice_at("shutdown", {"drain", "race"});
+  if (const auto defects = node.find("defects")) {
+    for (const Node& defect : defects->items())
+      pool.driver == "reference" ? defect.one_of(kReferenceDefects, "defect") : defect.name();
+  }
+  if (const auto connector = node.find("connector")) {
+    pool.connector =
+        pool.driver == "reference" ? connector->one_of({"mariadb", "mysql"}, "connector") : connector->name();
+  }
 
   pool.request = pool.file;
   if (const auto timeouts = node.find("timeouts")) {

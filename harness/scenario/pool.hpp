@@ -14,6 +14,8 @@ struct Pool {
   std::string driver;
   /// The program and arguments of the `command` driver.
   Names command;
+  /// Which database driver, if the pool does not leave that to its own driver.
+  std::string connector;
   std::map<Layer, Duration> timeouts;
   /// As a pool file that works from any folder.
   Json file;

@@ -28,6 +28,12 @@ double read_quantity(const Node& node, const Units& units, double least, double 
 
 }  // namespace
 
+long long read_milliseconds(const Node& value) {
+  const Duration duration = value.positive_duration();
+  if (duration % 1ms != 0s) value.fail("must be a whole number of milliseconds");
+  return to_milliseconds(duration);
+}
+
 long long read_size(const Node& node) {
   static const Units kUnits{{"B", 1},         {"kB", 1e3},      {"MB", 1e6},     {"GB", 1e9},
                             {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}};

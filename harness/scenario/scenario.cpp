@@ -10,6 +10,7 @@ const Names kScenarioKeys{"$schema",     "version",  "name",    "description", "
                           "clock",       "seed",     "servers", "dns",         "client", "pools",
                           "expect_fail", "workload", "faults",  "checks"};
 const Names kClocks{"real", "warp"};
+const Names kServerKeys{"engine", "settings", "setup", "tls"};
 const Names kFaultKeys{"kind", "name", "at", "on"};
 const Names kCheckKeys{"kind", "name", "pools"};
 
@@ -68,12 +69,42 @@ std::string read_own_name(const Node& node, const std::string& kind, const std::
   return given->name();
 }
 
+std::string setting_text(const Node& value) {
+  if (value.json().is_boolean()) return value.flag() ? "ON" : "OFF";
+  return value.json().is_number() ? to_text(value.json()) : value.text();
+}
+
+ServerSpec read_server(const std::string& name, const Node& node, const Vocabulary& vocabulary) {
+  node.allow(kServerKeys);
+  ServerSpec server{key_as_name(name, node), node.choice_at("engine", vocabulary.engines)};
+  if (const auto settings = node.find("settings")) {
+    for (const auto& [setting, value] : settings->members()) {
+      const auto is_plain = [](unsigned char each) {
+        return std::isalnum(each) != 0 || each == '_' || each == '-' || each == '.';
+      };
+      if (setting.empty() || !std::ranges::all_of(setting, is_plain))
+        value.fail("is not the name of a setting");
+      server.settings[setting] = setting_text(value);
+    }
+  }
+  if (const auto setup = node.find("setup")) {
+    for (const Node& sql : setup->json().is_string() ? std::vector{*setup} : setup->items())
+      server.setup.push_back(sql.text());
+  }
+  server.tls = node.find("tls") && node.at("tls").flag();
+  return server;
+}
+
 void read_servers(Scenario& scenario, const Vocabulary& vocabulary) {
   const auto servers = scenario.source.find("servers");
   if (!servers) return scenario.servers.push_back({"a", vocabulary.engines.front()});
-  for (const auto& [name, server] : servers->members()) {
-    server.allow({"engine"});
-    scenario.servers.push_back({key_as_name(name, server), server.choice_at("engine", vocabulary.engines)});
+  for (const auto& [name, node] : servers->members()) {
+    const ServerSpec& server = scenario.servers.emplace_back(read_server(name, node, vocabulary));
+    const ServerSpec& first = scenario.servers.front();
+    if (server.engine != first.engine || server.tls != first.tls) {
+      node.fail(fmt::format(R"(differs from "{}" in "{}"; one pool must be able to reach them all)",
+                            first.name, server.engine != first.engine ? "engine" : "tls"));
+    }
   }
   if (scenario.servers.empty() || scenario.servers.size() > kMostServers) {
     servers->fail(fmt::format("a scenario has 1 to {} servers", kMostServers));
@@ -174,6 +205,7 @@ FaultSpec read_fault(const Node& node, const Scenario& scenario, const Vocabular
     node.fail(R"(a fault has either "at" or "on")");
   if (const auto at = node.find("at")) fault.at = read_start(*at, scenario.duration);
   if (const auto on = node.find("on")) fault.on = read_trigger(*on, scenario);
+  if (fault.kind == "restart") fault.heal_after = 0s;  // The server starts again as soon as it has stopped.
   if (const auto length = node.find("for")) fault.heal_after = length->positive_duration();
   if (const auto server = node.find("server"))
     fault.scope.server = server->one_of(scenario.server_names(), "server");
@@ -206,19 +238,24 @@ void read_expectations(Scenario& scenario) {
   if (!expectations) return;
   for (const auto& [word, list] : expectations->members()) {
     const std::string pool = pool_named(scenario, word, list);
-    for (const Node& item : list.items()) {
-      const std::string name = item.one_of(names_of(scenario.checks), "check");
-      const auto matches =
-          std::count_if(scenario.checks.begin(), scenario.checks.end(),
-                        [&](const CheckSpec& check) { return check.name == name && check.applies_to(pool); });
-      if (matches == 0) item.fail(fmt::format(R"(check "{}" does not apply to pool "{}")", name, pool));
-      if (matches > 1) item.fail(fmt::format(R"({} checks go by "{}"; give each a "name")", matches, name));
-      scenario.expect_fail[pool].push_back(name);
-    }
+    for (const Node& item : list.items())
+      scenario.expect_fail[pool].push_back(scenario.find_check(item, pool));
   }
 }
 
 }  // namespace
+
+bool Scenario::is_portable() const {
+  const auto has_own_sql = [](const Workload& workload) { return workload.has(Action::Kind::query); };
+  const auto is_special = [](const ServerSpec& server) {
+    return !server.settings.empty() || !server.setup.empty();
+  };
+  return std::ranges::none_of(workloads, has_own_sql) && std::ranges::none_of(servers, is_special);
+}
+
+bool Scenario::has_fault(std::string_view kind) const {
+  return std::ranges::any_of(faults, [&](const FaultSpec& fault) { return fault.kind == kind; });
+}
 
 Names Scenario::server_names() const {
   return names_of(servers);
@@ -243,6 +280,16 @@ size_t Scenario::find_fault(const Node& reference) const {
     reference.fail(fmt::format(R"(several faults go by "{}"; give each a "name")", wanted));
   }
   return std::find(names.begin(), names.end(), wanted) - names.begin();
+}
+
+std::string Scenario::find_check(const Node& reference, const std::string& pool) const {
+  std::string wanted = reference.one_of(names_of(checks), "check");
+  const auto matches = std::ranges::count_if(
+      checks, [&](const CheckSpec& check) { return check.name == wanted && check.applies_to(pool); });
+  if (matches == 0) reference.fail(fmt::format(R"(check "{}" does not apply to pool "{}")", wanted, pool));
+  if (matches > 1)
+    reference.fail(fmt::format(R"({} checks go by "{}"; give each a "name")", matches, wanted));
+  return wanted;
 }
 
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vocabulary& vocabulary,

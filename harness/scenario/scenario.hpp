@@ -14,6 +14,11 @@ namespace poolchaos {
 struct ServerSpec {
   std::string name;
   std::string engine;
+  /// Under the engine's own names.
+  std::map<std::string, std::string> settings;
+  /// SQL statements to run before the pool opens.
+  Names setup;
+  bool tls = false;
 };
 
 /// Which packets a fault acts on.
@@ -78,11 +83,18 @@ struct Scenario {
   std::vector<FaultSpec> faults;
   std::vector<CheckSpec> checks;
 
+  /// One pool reaches all the servers, so they have one engine.
+  const std::string& engine() const { return servers.front().engine; }
+  /// Whether it has no SQL or server settings of its own, and so runs on any engine.
+  bool is_portable() const;
+  bool has_fault(std::string_view kind) const;
   Names server_names() const;
   std::vector<size_t> server_positions(const Names& names) const;
   Names workload_names() const;
   /// The index of the one fault that `reference` names.
   size_t find_fault(const Node& reference) const;
+  /// The name of the one check that `reference` names for that pool.
+  std::string find_check(const Node& reference, const std::string& pool) const;
 };
 
 /// The kinds that exist, each with the keys that it takes beyond the common ones.
@@ -95,6 +107,7 @@ struct Vocabulary {
 inline constexpr long long kLargestSeed = (1LL << 53) - 1;
 extern const Names kScenarioKeys;
 extern const Names kClocks;
+extern const Names kServerKeys;
 extern const Names kFaultKeys;
 extern const Names kCheckKeys;
 

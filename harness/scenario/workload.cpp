@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+
+#include "harness/scenario/quantity.hpp"
 
 namespace poolchaos {
 
 const Names kWorkloadKeys{"name", "at", "every", "until", "workers", "retry", "steps"};
-const Names kStepKeys{"slow", "query", "wait", "transaction"};
+const Names kStepKeys{"slow",   "query", "wait",    "transaction", "fetch",
+                      "nested", "lock",  "release", "timeout"};
 
 namespace {
 
@@ -15,7 +19,9 @@ using ActionKind = Action::Kind;
 
 constexpr long long kMostWorkers = 10000;
 constexpr long long kMostAttempts = 1000;
-const Names kWordSteps{"read", "write"};
+const Names kWordSteps{"read", "write", "abandon"};
+const Names kStatementSteps{"slow", "query", "fetch", "lock"};
+constexpr long long kLargestFetch = 1'000'000'000;
 
 /// Where in a call a step stands.
 struct StepContext {
@@ -25,28 +31,60 @@ struct StepContext {
 
 void append_steps(const Node& steps, StepContext context, std::vector<Action>& actions);
 
+Action read_statement(const std::string& key, const Node& value) {
+  if (key == "slow") return {.kind = ActionKind::slow, .length = value.positive_duration()};
+  // A row number stands for the key, which keeps the key out of the SQL.
+  if (key == "lock")
+    return {.kind = ActionKind::lock,
+            .number = static_cast<long long>(std::hash<std::string>()(value.name()) >> 1)};
+  if (key == "fetch") {
+    if (read_size(value) > kLargestFetch) value.fail("the limit is 1GB");
+    return {.kind = ActionKind::fetch, .number = read_size(value)};
+  }
+  if (value.text().empty()) value.fail("the SQL is empty");
+  return {.kind = ActionKind::query, .sql = value.text()};
+}
+
 void append_step(const Node& step, StepContext context, std::vector<Action>& actions) {
   const auto append = [&](ActionKind kind) -> Action& {
     return actions.emplace_back(Action{kind, context.slot});
   };
+  if (std::ranges::any_of(actions, [](const Action& each) { return each.kind == ActionKind::abandon; })) {
+    step.fail(R"(comes after "abandon", which ends the call)");
+  }
   if (step.json().is_string()) {
     if (contains(kStepKeys, step.text()))
       step.fail(fmt::format(R"(needs a value: {{"{}": ...}})", step.text()));
-    append(step.one_of(kWordSteps, "step") == "read" ? ActionKind::read : ActionKind::write);
+    const std::string word = step.one_of(kWordSteps, "step");
+    append(word == "read" ? ActionKind::read : word == "write" ? ActionKind::write : ActionKind::abandon);
     return;
   }
   step.allow(kStepKeys);
-  if (step.json().size() != 1) step.fail("a step has exactly one key");
-  const auto [key, value] = step.members().front();
-  if (key == "slow") {
-    append(ActionKind::slow).length = value.positive_duration();
+  const auto timeout = step.find("timeout");
+  if (step.json().size() != (timeout ? 2 : 1)) step.fail(R"(a step has exactly one key, beside "timeout")");
+  const auto [key, value] =
+      step.members().front().first == "timeout" ? step.members().back() : step.members().front();
+  if (contains(kStatementSteps, key)) {
+    Action& action = actions.emplace_back(read_statement(key, value));
+    action.slot = context.slot;
+    if (timeout) action.timeout = std::chrono::milliseconds(read_milliseconds(*timeout));
+  } else if (timeout) {
+    timeout->fail("goes with " + join(kStatementSteps));
   } else if (key == "wait") {
     append(ActionKind::wait).length = value.duration();
-  } else if (key == "query") {
-    if (value.text().empty()) value.fail("the SQL is empty");
-    append(ActionKind::query).sql = value.text();
+  } else if (key == "nested") {
+    ++context.slot;
+    append(ActionKind::acquire);
+    append_steps(value, {context.slot, false}, actions);
+    append(ActionKind::release);
+  } else if (context.in_transaction) {
+    value.fail(key == "release" ? "a transaction cannot give its connection back"
+                                : "a transaction cannot hold another");
+  } else if (key == "release") {
+    append(ActionKind::release);
+    append(ActionKind::wait).length = value.duration();
+    append(ActionKind::acquire);
   } else {
-    if (context.in_transaction) value.fail("a transaction cannot hold another");
     append(ActionKind::begin);
     append_steps(value, {context.slot, true}, actions);
     append(ActionKind::commit);
@@ -60,8 +98,8 @@ void append_steps(const Node& steps, StepContext context, std::vector<Action>& a
 }  // namespace
 
 std::string Action::name() const {
-  constexpr std::array kNames{"acquire", "release", "begin", "commit", "wait",
-                              "read",    "write",   "slow",  "query"};
+  constexpr std::array kNames{"acquire", "release", "abandon", "begin", "commit", "wait",
+                              "read",    "write",   "slow",    "query", "fetch",  "lock"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
@@ -72,6 +110,10 @@ std::string Action::operation() const {
 
 long long Workload::ticks() const {
   return every ? (until - at - 1us) / *every + 1 : 1;
+}
+
+bool Workload::has(Action::Kind kind) const {
+  return std::ranges::any_of(actions, [&](const Action& action) { return action.kind == kind; });
 }
 
 Duration read_start(const Node& at, Duration run_duration) {

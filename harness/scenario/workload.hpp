@@ -10,7 +10,7 @@ namespace poolchaos {
 
 /// One thing that a call does. A call's steps are flattened into a list of these, from acquire to release.
 struct Action {
-  enum class Kind { acquire, release, begin, commit, wait, read, write, slow, query };
+  enum class Kind { acquire, release, abandon, begin, commit, wait, read, write, slow, query, fetch, lock };
 
   Kind kind;
   /// Which of the call's connections it uses.
@@ -19,6 +19,10 @@ struct Action {
   Duration length{};
   /// Of `query`.
   std::string sql;
+  /// The bytes of `fetch`, or the row of `lock`.
+  long long number = 0;
+  /// Replaces the pool's statement timeout.
+  std::optional<Duration> timeout;
 
   /// The driver operation that carries it out; empty for a wait.
   std::string operation() const;
@@ -39,6 +43,7 @@ struct Workload {
   std::vector<Action> actions;
 
   long long ticks() const;
+  bool has(Action::Kind kind) const;
 };
 
 extern const Names kWorkloadKeys;

@@ -108,6 +108,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
   if (segment.syn && !connection->opened && !connection->closed) {
     connection->opened = true;
     recorder_.record("connection_opened", {{"connection", connection->id}}, when);
+    if (on_opened_) on_opened_();
   }
   if (segment.fin) close(*connection, "server_closed", when);
 }

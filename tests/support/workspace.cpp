@@ -7,6 +7,9 @@
 #include <sstream>
 #include <thread>
 
+#include "harness/base/error.hpp"
+#include "harness/servers/engine.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -130,6 +133,26 @@ size_t Workspace::packets(const std::string& filter) const {
   std::istringstream lines(listing);
   for (std::string line; std::getline(lines, line);) count += line.starts_with("sll") ? 1 : 0;
   return count;
+}
+
+void OnEachEngine::SetUp() {
+  try {
+    engine_named(engine()).find_program();
+    if (GetParam() == "oracle_client" && !exists(Path(POOLCHAOS_PROGRAM "-reference-oracle"))) {
+      throw Error("the reference pool was built without Oracle's libmysqlclient");
+    }
+  } catch (const Error& problem) {
+    if (environment("CI") || engine() != "mysql") FAIL() << problem.what();
+    GTEST_SKIP() << problem.what();
+  }
+}
+
+int OnEachEngine::run_on_engine(const std::string& members, std::string pool, const std::string& server) {
+  if (GetParam() == "oracle_client")
+    pool += std::string(pool.empty() ? "" : ", ") + R"("connector": "mysql")";
+  return run(fmt::format(R"("servers": {{"a": {{"engine": "{}"{}{}}}}}, {})", engine(),
+                         server.empty() ? "" : ", ", server, members),
+             pool);
 }
 
 std::vector<pid_t> process_tree(pid_t root) {

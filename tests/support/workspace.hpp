@@ -67,6 +67,19 @@ class Workspace : public testing::Test {
   std::map<std::string, std::string> variables;
 };
 
+/// A test for each engine, and for the reference pool on Oracle's client library. What needs Oracle's MySQL
+/// is skipped on a machine without it, except in CI.
+class OnEachEngine : public Workspace, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override;
+  std::string engine() const { return GetParam() == "oracle_client" ? "mysql" : GetParam(); }
+  /// As run(), with `server` as further members of the one server.
+  int run_on_engine(const std::string& members, std::string pool = "", const std::string& server = "");
+};
+
+inline const auto kEachEngine = testing::Values("mariadb", "mysql", "oracle_client", "postgresql");
+inline const auto kNamedByValue = [](const auto& each) { return each.param; };
+
 /// A process and all below it.
 std::vector<pid_t> process_tree(pid_t root);
 /// Whether all are gone, or only wait to be reaped, within a limit.

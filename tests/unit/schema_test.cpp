@@ -52,6 +52,7 @@ TEST_F(Schema, HasExactlyTheKeysThatTheReaderTakes) {
   const Json& definitions = schema.at("definitions");
   EXPECT_THAT(keys_of(schema), UnorderedElementsAreArray(kScenarioKeys));
   EXPECT_THAT(keys_of(definitions.at("pool")), UnorderedElementsAreArray(kPoolKeys));
+  EXPECT_THAT(keys_of(definitions.at("server")), UnorderedElementsAreArray(kServerKeys));
   EXPECT_THAT(keys_of(definitions.at("reference_settings")),
               UnorderedElementsAreArray(reference_setting_names()));
   EXPECT_THAT(keys_of(definitions.at("workload")), UnorderedElementsAreArray(kWorkloadKeys));

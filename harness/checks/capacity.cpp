@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/checks/evidence.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// After the workload, the pool can still lend all its connections at once.
+class Capacity : public Check {
+ public:
+  Capacity(const CheckSpec& spec, const Scenario& scenario)
+      : Check(spec),
+        within_(spec.source.find("within") ? spec.source.at("within").positive_duration() : 10s) {
+    if (scenario.has_fault("shutdown")) spec.source.fail("a pool that has shut down has no capacity");
+    for (const CheckSpec& other : scenario.checks) {
+      if (other.kind == spec.kind &&
+          other.source.json().value("within", Json()) != spec.source.json().value("within", Json())) {
+        other.source.fail(R"(capacity is tried once, so all such checks need the same "within")");
+      }
+    }
+  }
+
+  void add_needs(Needs& needs) const override { needs.probe_capacity = within_; }
+
+  Finding judge(const History& history) const override {
+    if (!history.capacity) return {Verdict::unknown, "the driver did not say how large the pool is"};
+    const CapacityProbe& probe = *history.capacity;
+    if (probe.borrowed == probe.wanted)
+      return {Verdict::pass,
+              fmt::format("{} could be borrowed at once", counted(probe.wanted, "connection"))};
+    const std::string story =
+        fmt::format("only {} of {} could be borrowed {}", probe.borrowed, counted(probe.wanted, "connection"),
+                    probe.error.empty() ? "within " + describe(within_) : "(" + probe.error + ")");
+    if (probe.borrowed + probe.in_use >= probe.wanted) {
+      return {Verdict::unknown,
+              fmt::format("{}, but calls that the end of the run cut short held {}", story, probe.in_use)};
+    }
+    const bool stalled =
+        history.stalled(probe.asked, probe.answered) > default_tolerance(probe.answered - probe.asked);
+    return timing(stalled ? Verdict::unknown : Verdict::fail, story);
+  }
+
+ private:
+  Duration within_;
+};
+
+}  // namespace
+
+CheckKind capacity_check() {
+  return {"capacity", {"within"}, construct_check<Capacity>};
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include "harness/checks/evidence.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Each server's own count of the pool's connections stays in bounds.
+class ServerConnections : public Check {
+ public:
+  ServerConnections(const CheckSpec& spec, const Scenario& scenario)
+      : Check(spec),
+        max_(spec.source.integer_at("max", 0, kLargestSeed)),
+        at_end_(spec.source.integer_at("at_end", 0, kLargestSeed)),
+        servers_(scenario.server_names()) {
+    if (!max_ && !at_end_) spec.source.fail(R"(say what to expect, with "max" or "at_end")");
+    if (const auto server = spec.source.find("server")) servers_ = {server->one_of(servers_, "server")};
+  }
+
+  void add_needs(Needs& needs) const override { needs.whole_duration = needs.count_sessions = true; }
+
+  Finding judge(const History& history) const override {
+    Names counts;
+    std::optional<Finding> doubt;
+    for (const std::string& server : servers_) {
+      const ServerSample* peak = nullptr;
+      const ServerSample* last = nullptr;
+      for (const ServerSample& sample : history.samples) {
+        if (sample.server != server) continue;
+        if (peak == nullptr || sample.sessions > peak->sessions) peak = &sample;
+        if (sample.asked >= history.elapsed) last = &sample;
+      }
+      if (max_ && peak != nullptr && peak->sessions > *max_) {
+        return {Verdict::fail,
+                fmt::format("server {} had {} at {}; the limit is {}", server,
+                            counted(peak->sessions, "connection"), describe(peak->answered), *max_)};
+      }
+      if (at_end_ && last != nullptr && last->sessions > *at_end_) {
+        return {Verdict::fail, fmt::format("server {} had {} at the end; the limit is {}", server,
+                                           counted(last->sessions, "connection"), *at_end_)};
+      }
+      if (last == nullptr || (max_ && history.unreachable.contains(server))) {
+        doubt = {Verdict::unknown,
+                 fmt::format("server {} did not always answer when it was asked for its count", server)};
+      } else {
+        counts.push_back(fmt::format("server {} had at most {}, and {} at the end", server,
+                                     counted(peak->sessions, "connection"), last->sessions));
+      }
+    }
+    return doubt.value_or(Finding{Verdict::pass, join(counts, "; ")});
+  }
+
+ private:
+  std::optional<long long> max_;
+  std::optional<long long> at_end_;
+  Names servers_;
+};
+
+}  // namespace
+
+CheckKind server_connections_check() {
+  return {"server_connections", {"max", "at_end", "server"}, construct_check<ServerConnections>};
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/checks/evidence.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// What the caller was led to believe about a write. Over several attempts, the last of these counts.
+enum class Belief { not_written, in_doubt, acknowledged };
+
+/// Whether the server itself turned the statement down, so that it had no effect.
+bool is_refusal(const CallError& error) {
+  static const std::set<long long> kReadOnlyOrLocked{1205, 1290, 1836};
+  const std::string state = error.sqlstate.value_or("");
+  return kReadOnlyOrLocked.contains(error.code.value_or(0)) ||
+         contains({"22", "23", "42"}, state.substr(0, 2)) ||
+         contains({"25006", "25P02", "40001", "40P01", "55P03"}, state);
+}
+
+/// From the operation that decides a write: the write itself, or its transaction's commit.
+Belief belief_from(const Operation& deciding) {
+  if (deciding.end && !deciding.error) return Belief::acknowledged;
+  return deciding.error && is_refusal(*deciding.error) ? Belief::not_written : Belief::in_doubt;
+}
+
+/// By tag.
+std::map<std::string, Belief> beliefs_of(const Call& call) {
+  std::map<std::string, Belief> beliefs;
+  for (auto write = call.operations.begin(); write != call.operations.end(); ++write) {
+    if (write->tag.empty()) continue;
+    Belief belief = belief_from(*write);
+    if (write->in_transaction) {
+      const auto ending = std::find_if(write, call.operations.end(), [&](const Operation& later) {
+        return later.slot == write->slot && contains({"commit", "rollback", "release", "abandon"}, later.op);
+      });
+      belief = ending != call.operations.end() && ending->op == "commit" ? belief_from(*ending)
+                                                                         : Belief::not_written;
+    }
+    beliefs[write->tag] = std::max(beliefs[write->tag], belief);
+  }
+  return beliefs;
+}
+
+/// The servers' own rows agree with what callers were told.
+class WritesIntact : public Check {
+ public:
+  WritesIntact(const CheckSpec& spec, const Scenario& scenario)
+      : Check(spec),
+        max_in_doubt_(spec.source.integer_at("max_in_doubt", 0, kLargestSeed)),
+        servers_(scenario.server_names()) {}
+
+  void add_needs(Needs& needs) const override { needs.audit_writes = true; }
+
+  Finding judge(const History& history) const override {
+    for (const std::string& server : servers_) {
+      if (!history.audited.contains(server))
+        return {Verdict::unknown, fmt::format("server {} did not list its rows", server)};
+    }
+    Json in_doubt = Json::array();
+    size_t writes = 0;
+    const auto judge_call = [&](const Call& call) {
+      std::optional<Finding> worst;
+      for (const auto& [tag, belief] : beliefs_of(call)) {
+        ++writes;
+        const long long rows = history.writes.contains(tag) ? history.writes.at(tag) : 0;
+        if (belief == Belief::in_doubt) {
+          in_doubt.push_back({{"workload", call.workload},
+                              {"start_s", to_seconds(call.start)},
+                              {"tag", tag},
+                              {"rows", rows}});
+        }
+        if (!worst || worst->verdict == Verdict::pass) worst = judge_write(belief, rows);
+      }
+      return worst;
+    };
+    Finding finding = judge_each(history, judge_call, [&](size_t /*calls*/) {
+      return fmt::format("the servers' rows agree with {}", counted(writes, "write"));
+    });
+    if (in_doubt.empty()) return finding;
+    const auto landed =
+        std::ranges::count_if(in_doubt, [](const Json& write) { return write.at("rows") > 0; });
+    finding.message += fmt::format("; {} in doubt, of which {} landed", in_doubt.size(), landed);
+    if (max_in_doubt_ && std::ssize(in_doubt) > *max_in_doubt_) {
+      finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_)};
+    }
+    finding.details["in_doubt"] = std::move(in_doubt);
+    return finding;
+  }
+
+ private:
+  static Finding judge_write(Belief belief, long long rows) {
+    if (rows > 1) return {Verdict::fail, fmt::format("made one write, and it is there {} times", rows)};
+    if (belief == Belief::acknowledged && rows == 0)
+      return {Verdict::fail, "had a write acknowledged, and it is not there"};
+    if (belief == Belief::not_written && rows == 1)
+      return {Verdict::fail, "had a write refused or never committed, and it is there"};
+    return {Verdict::pass};
+  }
+
+  std::optional<long long> max_in_doubt_;
+  Names servers_;
+};
+
+}  // namespace
+
+CheckKind writes_intact_check() {
+  return {"writes_intact", with_call_selection({"max_in_doubt"}), construct_check<WritesIntact>};
+}
+
+}  // namespace poolchaos

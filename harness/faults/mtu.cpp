@@ -1,0 +1,33 @@
+#include <fmt/core.h>
+
+#include "harness/faults/fault.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Packets above a size vanish, and so does the ICMP notice that would have made their sender try smaller
+/// ones.
+class Mtu : public Fault {
+ public:
+  Mtu(const FaultSpec& spec, const Scenario& scenario) : packets_(packets_in_scope(spec, scenario)) {
+    constexpr int kLeastForIpv4 = 68;
+    constexpr int kLinksOwn = 1500;
+    packets_.only = fmt::format("ip length > {}", spec.source.at("bytes").integer(kLeastForIpv4, kLinksOwn));
+  }
+
+  void install(const FaultSite& site) override {
+    site.firewall.block(site.fault, packets_, Firewall::Action::drop);
+  }
+  void heal(const FaultSite& site) override { site.firewall.clear(site.fault); }
+
+ private:
+  PacketFilter packets_;
+};
+
+}  // namespace
+
+FaultKind mtu_fault() {
+  return {"mtu", {"bytes", "for", "server", "flows", "direction"}, construct_fault<Mtu>};
+}
+
+}  // namespace poolchaos
