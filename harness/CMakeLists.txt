@@ -4,9 +4,11 @@ pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
 
 add_library(harness STATIC)
 target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(${CMAKE_BINARY_DIR}/units/UnifiedSource-harness_toolchains.cpp PROPERTIES
+  COMPILE_DEFINITIONS POOLCHAOS_DRIVERS="${PROJECT_SOURCE_DIR}/drivers")
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-add_sources_by_folder(harness base os scenario history checks lab wire servers faults warp run cli ../reports)
+add_sources_by_folder(harness base os scenario history checks lab wire servers faults warp toolchains run cli ../reports)
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)

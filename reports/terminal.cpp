@@ -42,6 +42,8 @@ void Terminal::begin(const std::string& scenario, const std::string& pool) {
 }
 
 void Terminal::show(const Json& event, const History& history) {
+  for (const std::string& warning : event.value("warnings", Names()))
+    print("  warning: " + printable(warning));
   const bool is_fault = event.at("event").get<std::string>().starts_with("fault_");
   if (events_told_ > kMostEventsTold && !is_fault) return;
   auto words = narrate(event, history);

@@ -9,6 +9,7 @@
 #include "harness/os/cache.hpp"
 #include "harness/run/job.hpp"
 #include "harness/run/sandbox.hpp"
+#include "harness/toolchains/toolchain.hpp"
 #include "harness/warp/qemu.hpp"
 #include "harness/wire/observer.hpp"
 

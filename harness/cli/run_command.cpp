@@ -25,6 +25,9 @@ Arguments run_arguments() {
       "  poolchaos run scenarios/basics/silent-drop.json --pool my-pool.json --junit results.xml");
   arguments.repeatable("pool", "FILE",
                        "run this pool instead of the scenarios' own, expecting no failure; repeatable");
+  arguments.option(
+      "driver", "FILE",
+      "run the scenarios' own pools on this pool file's driver, skipping what it cannot express");
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
   arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
   arguments.option("engine", "NAME",
@@ -70,16 +73,18 @@ int run_command(const Names& words) {
   if (arguments.operands().empty())
     throw Error("name a scenario file or a folder of them; see `poolchaos run --help`");
   const Names pools = arguments.list("pool");
+  const auto driver = arguments.text("driver");
   const auto expect = arguments.text("expect");
   const Request request{.inputs = {arguments.operands().begin(), arguments.operands().end()},
                         .pool_files = {pools.begin(), pools.end()},
+                        .driver = driver ? std::optional(load_pool(*driver, Json::object())) : std::nullopt,
                         .overrides = arguments.assignments("set"),
                         .seed = arguments.integer("seed", 0, kLargestSeed),
                         .clock = arguments.choice("clock", kClocks),
                         .engine = arguments.choice("engine", engine_names()),
                         .expectations = expect ? std::optional(Node(Document::load(*expect))) : std::nullopt,
                         .out = arguments.text("out").value_or("poolchaos-out")};
-  LabOptions options{.pcap = arguments.has("pcap")};
+  LabOptions options{.pcap = arguments.has("pcap"), .skip_unsupported = driver.has_value()};
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
   const auto junit = arguments.text("junit");
   const std::vector<PlannedRun> runs = plan_runs(request);

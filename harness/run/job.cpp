@@ -2,27 +2,20 @@
 
 #include "harness/base/error.hpp"
 #include "harness/run/plan.hpp"
+#include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
 
-Path reference_driver(const std::string& connector) {
-  if (connector != "mysql") return program_beside_us("poolchaos-reference");
-  if (!exists(own_executable().parent_path() / "poolchaos-reference-oracle")) {
-    throw Error("the reference pool was built without Oracle's libmysqlclient; run `scripts/install-mysql`");
-  }
-  return program_beside_us("poolchaos-reference-oracle");
-}
-
 Job Job::prepare(const Scenario& scenario, const LabOptions& options) {
   const Pool& pool = scenario.pools.front();
-  return {scenario, options,
-          pool.driver == "command" ? pool.command : Names{reference_driver(pool.connector)},
+  return {scenario, options, poolchaos::driver_command(pool, scenario.engine()),
           prepare_installation(engine_named(scenario.engine()))};
 }
 
 std::string Job::to_line() const {
   Json line{{"scenario", scenario.source.json()},
             {"pcap", options.pcap},
+            {"skip_unsupported", options.skip_unsupported},
             {"start_limit_s", to_seconds(options.start_limit)},
             {"driver", driver_command},
             {"server", installation.program.string()},
@@ -33,7 +26,7 @@ std::string Job::to_line() const {
 Job Job::from_line(std::string_view line) {
   const Json fields = Json::parse(line);
   return {read_resolved(fields.at("scenario"), "scenario.json"),
-          {fields.at("pcap"), from_seconds(fields.at("start_limit_s"))},
+          {fields.at("pcap"), fields.at("skip_unsupported"), from_seconds(fields.at("start_limit_s"))},
           fields.at("driver"),
           {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()}};
 }

@@ -9,6 +9,8 @@ namespace poolchaos {
 
 struct LabOptions {
   bool pcap = false;
+  /// A pool that its library cannot express is skipped, and is no error.
+  bool skip_unsupported = false;
   /// How long servers and the driver may take to become ready.
   Duration start_limit = 30s;
 };
@@ -26,8 +28,5 @@ struct Job {
   std::string to_line() const;
   static Job from_line(std::string_view line);
 };
-
-/// Where the reference pool's driver is, beside this program. Throws if it is not.
-Path reference_driver(const std::string& connector = "");
 
 }  // namespace poolchaos

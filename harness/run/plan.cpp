@@ -60,6 +60,10 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
   resolved["seed"] = request.seed.value_or(scenario.seed);
   resolved["clock"] = request.clock.value_or(scenario.clock);
   resolved["pools"] = {{pool.name, pool.file}};
+  for (const std::string& key : request.driver ? kDriverKeys : Names()) {
+    resolved["pools"][pool.name].erase(key);
+    if (request.driver->file.contains(key)) resolved["pools"][pool.name][key] = request.driver->file.at(key);
+  }
   resolved["checks"] = Json::array();
   for (const CheckSpec& check : scenario.checks) {
     if (!check.applies_to(pool.name)) continue;

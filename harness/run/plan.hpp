@@ -13,6 +13,8 @@ struct Request {
   std::vector<Path> inputs;
   /// If any, they replace each scenario's pools and its `expect_fail`.
   std::vector<Path> pool_files;
+  /// A pool whose driver runs every pool in place of their own.
+  std::optional<Pool> driver;
   Overrides overrides;
   std::optional<long long> seed;
   std::optional<std::string> clock;

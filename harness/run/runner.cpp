@@ -107,10 +107,13 @@ class Runner {
     driver_->request({{"op", "open"}, {"database", database}, {"pool", scenario_.pools.front().request}},
                      [this](const Json& reply) {
                        if (!reply.at("ok")) {
+                         if (job_.options.skip_unsupported && reply.at("error").value("unsupported", false))
+                           throw EarlyEnd{"skipped", reply.at("error").at("message")};
                          throw PartFailed(Driver::kLog, "the driver refused the pool: {}",
                                           reply.at("error").value("message", ""));
                        }
                        start_["effective"] = reply.value("effective", Json::object());
+                       start_["warnings"] = reply.value("warnings", Names());
                        recorder_.begin(now(), start_);
                      });
     if (!loop_.run_until([this] { return recorder_.begun(); }, job_.options.start_limit)) {

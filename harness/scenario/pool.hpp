@@ -12,6 +12,10 @@ namespace poolchaos {
 struct Pool {
   std::string name;
   std::string driver;
+  /// Whose tools build the driver: "jdbc", "go", "python" or "node". Empty for the others.
+  std::string ecosystem;
+  /// Exact versions, by the ecosystem's own names. Both are safe to pass to its tools.
+  std::map<std::string, std::string> libraries;
   /// The program and arguments of the `command` driver.
   Names command;
   /// Which database driver, if the pool does not leave that to its own driver.
@@ -26,6 +30,9 @@ struct Pool {
 };
 
 extern const Names kPoolKeys;
+/// Those of them that say which driver runs, and not how its pool is set up.
+extern const Names kDriverKeys;
+Names driver_names();
 
 Pool read_pool(const Node& node, const std::string& default_name);
 

@@ -6,9 +6,9 @@
 
 namespace poolchaos {
 
-const Names kScenarioKeys{"$schema",     "version",  "name",    "description", "params", "duration",
-                          "clock",       "seed",     "servers", "dns",         "client", "pools",
-                          "expect_fail", "workload", "faults",  "checks"};
+const Names kScenarioKeys{"$schema", "version",     "name",     "description", "params", "duration",
+                          "clock",   "seed",        "portable", "servers",     "dns",    "client",
+                          "pools",   "expect_fail", "workload", "faults",      "checks"};
 const Names kClocks{"real", "warp"};
 const Names kServerKeys{"engine", "settings", "setup", "tls"};
 const Names kFaultKeys{"kind", "name", "at", "on"};
@@ -246,6 +246,7 @@ void read_expectations(Scenario& scenario) {
 }  // namespace
 
 bool Scenario::is_portable() const {
+  if (const auto claim = source.find("portable")) return claim->flag();
   const auto has_own_sql = [](const Workload& workload) { return workload.has(Action::Kind::query); };
   const auto is_special = [](const ServerSpec& server) {
     return !server.settings.empty() || !server.setup.empty();
@@ -307,6 +308,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vo
       .clock = root.choice_at("clock", kClocks),
       .seed = root.integer_at("seed", 0, kLargestSeed).value_or(1)};
   read_servers(scenario, vocabulary);
+  scenario.is_portable();
   read_dns(scenario);
   read_client(scenario);
   read_pools(scenario);

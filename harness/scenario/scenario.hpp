@@ -85,7 +85,7 @@ struct Scenario {
 
   /// One pool reaches all the servers, so they have one engine.
   const std::string& engine() const { return servers.front().engine; }
-  /// Whether it has no SQL or server settings of its own, and so runs on any engine.
+  /// Whether it runs on any engine: it says so, or has no SQL or server settings of its own.
   bool is_portable() const;
   bool has_fault(std::string_view kind) const;
   Names server_names() const;

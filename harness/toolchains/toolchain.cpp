@@ -1,0 +1,42 @@
+#include "harness/toolchains/toolchain.hpp"
+
+#include <set>
+
+#include "harness/base/error.hpp"
+#include "harness/os/cache.hpp"
+
+namespace poolchaos {
+
+Names driver_command(const Pool& pool, const std::string& engine) {
+  static const std::map<std::string, decltype(&jdbc_command)> kToolchains{
+      {"jdbc", jdbc_command}, {"go", go_command}, {"python", python_command}, {"node", node_command}};
+  if (pool.driver == "command") return pool.command;
+  if (pool.driver == "reference") return {reference_driver(pool.connector)};
+  const auto cache = cache_folder();
+  if (!cache)
+    throw Error("the {} driver needs a cache; set POOLCHAOS_CACHE to a folder that you can write",
+                pool.driver);
+  return kToolchains.at(pool.ecosystem)(pool, engine, *cache);
+}
+
+Path reference_driver(const std::string& connector) {
+  if (connector != "mysql") return program_beside_us("poolchaos-reference");
+  if (!exists(own_executable().parent_path() / "poolchaos-reference-oracle")) {
+    throw Error("the reference pool was built without Oracle's libmysqlclient; run `scripts/install-mysql`");
+  }
+  return program_beside_us("poolchaos-reference-oracle");
+}
+
+Path driver_sources(const std::string& ecosystem) {
+  return Path(POOLCHAOS_DRIVERS) / ecosystem;
+}
+
+std::string build_inputs(const Path& sources, const Pool& pool) {
+  std::string inputs = to_text(pool.libraries);
+  for (const Path& file : std::set<Path>(std::filesystem::recursive_directory_iterator(sources), {})) {
+    if (is_regular_file(file)) inputs += file.lexically_relative(sources).string() + '\0' + read_file(file);
+  }
+  return inputs;
+}
+
+}  // namespace poolchaos

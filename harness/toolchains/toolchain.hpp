@@ -1,0 +1,28 @@
+#pragma once
+
+#include "harness/os/files.hpp"
+#include "harness/scenario/pool.hpp"
+
+namespace poolchaos {
+
+/// The command that starts a pool's driver for that engine. On first use it fetches the pool's libraries and
+/// builds the driver, into the cache. Throws, with what to install, if a tool or a version is missing.
+Names driver_command(const Pool& pool, const std::string& engine);
+
+/// Each does that for one ecosystem. `cache` is the user's cache folder.
+Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache);
+Names go_command(const Pool& pool, const std::string& engine, const Path& cache);
+Names python_command(const Pool& pool, const std::string& engine, const Path& cache);
+Names node_command(const Pool& pool, const std::string& engine, const Path& cache);
+
+/// Where the reference pool's driver is, beside this program. Throws if it is not.
+Path reference_driver(const std::string& connector = "");
+
+/// The folder drivers/ECOSYSTEM.
+Path driver_sources(const std::string& ecosystem);
+
+/// The names and contents of all its files, and the libraries that the pool asks for: a build's inputs, for
+/// cached().
+std::string build_inputs(const Path& sources, const Pool& pool);
+
+}  // namespace poolchaos
