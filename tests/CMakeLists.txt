@@ -8,8 +8,8 @@ target_compile_definitions(test_support PUBLIC
 # Test code is long and runs once, so optimising it costs more than it saves.
 target_compile_options(test_support PUBLIC -O0)
 
-# Tests that need no network, tests of the program against real packets, and those that run on each engine.
-foreach(kind unit lab engines)
+# Tests that need no network, tests of the program against real packets, on each engine, and of each driver.
+foreach(kind unit lab engines drivers)
   add_executable(${kind}_tests)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)

@@ -4,10 +4,6 @@
 
 namespace poolchaos {
 
-Duration default_tolerance(Duration expected) {
-  return std::max(kLeastTolerance, expected / 20);
-}
-
 Verdict took_at_most(const History& history, Duration from, Duration to, Duration limit) {
   if (to - from <= limit) return Verdict::pass;
   return to - from - history.stalled(from, to) > limit ? Verdict::fail : Verdict::unknown;

@@ -4,14 +4,8 @@
 
 namespace poolchaos {
 
-/// The least tolerance, and the most that the harness may be late with an action of the scenario.
-inline constexpr Duration kLeastTolerance = 100ms;
-
 /// A server that is asked at a deadline answers a moment after it.
 inline constexpr Duration kSampleTime = 20ms;
-
-/// The larger of 100 ms and 5%.
-Duration default_tolerance(Duration expected);
 
 /// Whether what took from `from` to `to` took at most `limit`. It is unknown if the harness's own stalls make
 /// the difference.

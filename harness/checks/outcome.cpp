@@ -21,7 +21,11 @@ std::optional<std::string> connection_fate(const History& history, const Call& c
   // A later call that only tries the connection, in validation, still shows that the pool had kept it.
   if (connection.call != call.id) return "reused";
   const Duration decided = *call.end + kTimeToDiscard;
-  const bool closed_by_pool = connection.closed_how.starts_with("client_") && connection.closed <= decided;
+  // A server may answer the pool's goodbye by closing first.
+  const bool said_goodbye =
+      connection.closed_how == "server_closed" && connection.awaited_since >= call.operations.back().start;
+  const bool closed_by_pool =
+      (connection.closed_how.starts_with("client_") || said_goodbye) && connection.closed <= decided;
   if (closed_by_pool || (connection.discarded && connection.discarded <= decided)) return "discarded";
   // Once the other end has closed, the wire no longer shows what the pool does.
   if (history.elapsed < decided || (connection.closed && connection.closed <= decided)) return std::nullopt;

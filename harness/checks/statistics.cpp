@@ -12,12 +12,12 @@ Json call_summary(const History& history, const Call& call) {
              {"sqlstate", or_null(call.error->sqlstate)},
              {"message", call.error->message}};
   }
-  const bool ended_by_is_known = call.fired_is_known || call.ended_by || !call.error;
+
   return {{"start_s", to_seconds(call.start)},
           {"duration_s", to_seconds(history.duration_of(call))},
           {"outcome", call.outcome()},
           {"fired", call.fired_is_known ? call.fired_layers() : Names{"unknown"}},
-          {"ended_by", ended_by_is_known ? or_null(call.ended_by) : Json("unknown")},
+          {"ended_by", call.ended_by_is_known ? or_null(call.ended_by) : Json("unknown")},
           {"error", error}};
 }
 

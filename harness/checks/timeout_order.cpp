@@ -32,7 +32,14 @@ class TimeoutOrder : public Check {
     const Call* last = nullptr;
     const auto judge_call = [&](const Call& call) -> Finding {
       last = &call;
-      if (!call.fired_is_known) return {Verdict::unknown, "left no evidence of which timeouts fired"};
+      if (ended_by_ && call.end && call.ended_by_is_known && call.ended_by.value_or("") != *ended_by_ &&
+          !call.fired_is_known) {
+        return wrong_ending(history, call);
+      }
+      if (!call.ended_by_is_known || (!call.fired_is_known && (fired_ || !call.end))) {
+        return {Verdict::unknown,
+                fate(history, call) + ", and the evidence does not show which timeouts fired"};
+      }
       Finding order = call.end ? judge_order(history, call) : judge_hung(history, call);
       if (order.verdict == Verdict::fail) return order;
       const Finding times = judge_times(history, call);
@@ -59,12 +66,14 @@ class TimeoutOrder : public Check {
                      fmt::format("fired {} and {}; expected {}", sequence(call.fired_layers()),
                                  fate(history, call), sequence(*fired_)));
     }
-    if (ended_by_ && call.ended_by.value_or("") != *ended_by_) {
-      return against(history, call,
-                     fmt::format("was ended by {} and {}; expected {}", call.ended_by.value_or("no timeout"),
-                                 fate(history, call), ended_by_->empty() ? "no timeout" : *ended_by_));
-    }
-    return {Verdict::pass};
+    return ended_by_ && call.ended_by.value_or("") != *ended_by_ ? wrong_ending(history, call)
+                                                                 : Finding{Verdict::pass};
+  }
+
+  Finding wrong_ending(const History& history, const Call& call) const {
+    return against(history, call,
+                   fmt::format("was ended by {} and {}; expected {}", call.ended_by.value_or("no timeout"),
+                               fate(history, call), ended_by_->empty() ? "no timeout" : *ended_by_));
   }
 
   /// A hung call never passes. It fails once what is expected can no longer happen on time.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/history/inference.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -9,26 +11,9 @@ Duration time_at(const Json& event, const char* key) {
   return from_seconds(event.at(key).get<double>());
 }
 
-/// The `begin` of the oldest transaction that the call has open and that has not yet timed out.
-std::optional<Duration> transaction_start(const Call& call) {
-  std::map<int, Duration> open;
-  for (const Operation& operation : call.operations) {
-    if (operation.op == "begin") open[operation.slot] = operation.start;
-    if (operation.op == "release" || operation.op == "abandon") open.erase(operation.slot);
-    if (operation.op == "commit" && operation.end && !operation.error) open.erase(operation.slot);
-  }
-  for (const auto& [slot, start] : open) {
-    const auto counted = [since = start](const Firing& firing) {
-      return firing.layer == "transaction" && firing.since == since;
-    };
-    if (std::none_of(call.fired.begin(), call.fired.end(), counted)) return start;
-  }
-  return std::nullopt;
-}
-
 /// When the timer that has just fired began, by the harness's own clock.
 std::optional<Duration> timer_start(const Call& call, const Layer& layer, const Json& event) {
-  if (layer == "transaction") return transaction_start(call);
+  if (layer == "transaction") return call.transaction_start();
   const Operation& operation = call.operations.back();
   if (layer == "acquire" || (layer == "statement" && operation.op != "execute")) return operation.start;
   if (layer == "connect" || layer == "validation") {
@@ -50,6 +35,22 @@ ServerSample read_sample(const Json& event, Duration at) {
 
 }  // namespace
 
+std::optional<Duration> Call::transaction_start() const {
+  std::map<int, Duration> open;
+  for (const Operation& operation : operations) {
+    if (operation.op == "begin") open[operation.slot] = operation.start;
+    if (operation.op == "release" || operation.op == "abandon") open.erase(operation.slot);
+    if (operation.op == "commit" && operation.end && !operation.error) open.erase(operation.slot);
+  }
+  for (const auto& [slot, start] : open) {
+    const auto counted = [since = start](const Firing& firing) {
+      return firing.layer == "transaction" && firing.since == since;
+    };
+    if (std::none_of(fired.begin(), fired.end(), counted)) return start;
+  }
+  return std::nullopt;
+}
+
 Names Call::fired_layers() const {
   Names layers;
   for (const Firing& firing : fired) layers.push_back(firing.layer);
@@ -68,6 +69,11 @@ void History::add(const Json& event) {
   if (event.contains("fault")) add_fault_event(kind, event, at);
   if (kind == "workload_end") {
     workload_ended_ = true;
+    for (const long long id : driver_can("timeouts") ? std::set<long long>() : in_flight_) {
+      Call& call = calls.at(id - 1);
+      if (!call.operations.empty() && !call.operations.back().end)
+        infer_firings(*this, call, at, std::nullopt);
+    }
   } else if (kind == "spoilt") {
     spoilt = event.at("message");
   } else if (kind == "wire_gap") {
@@ -119,7 +125,7 @@ void History::add_fault_event(const std::string& kind, const Json& event, Durati
 void History::add_call_event(const std::string& kind, const Json& event, Duration at) {
   if (kind == "call_start") {
     calls.push_back({.id = event.at("call"), .workload = event.at("workload"), .start = at});
-    calls.back().fired_is_known = driver_can("timeouts");
+    calls.back().fired_is_known = driver_can("timeouts") || driver_can("layers");
     in_flight_.insert(calls.back().id);
     return;
   }
@@ -138,6 +144,7 @@ void History::add_call_event(const std::string& kind, const Json& event, Duratio
   } else if (kind == "call_retry") {
     call.error.reset();
     call.ended_by.reset();
+    call.ended_by_is_known = true;
   } else if (kind == "call_end") {
     call.end = at;
     in_flight_.erase(call.id);
@@ -166,22 +173,43 @@ void History::end_operation(Call& call, const Json& event, Duration at) {
   operation.end = at;
   operation.server = member<std::string>(event, "server");
   if (event.contains("connection")) note_connection(call, event);
-  const auto error = event.find("error");
-  if (error == event.end()) return;
-  operation.error = {member<long long>(*error, "code"), member<std::string>(*error, "sqlstate"),
-                     error->value("message", "")};
-  if (call.error) return;  // The caller gets the first error, and not those of cleaning up after it.
+  if (event.contains("quiet_since_s")) operation.quiet_since = time_at(event, "quiet_since_s");
+  std::optional<Layer> layer;
+  if (const auto error = event.find("error"); error != event.end()) {
+    operation.error = {member<long long>(*error, "code"), member<std::string>(*error, "sqlstate"),
+                       error->value("message", "")};
+    layer = member<std::string>(*error, "layer");
+  }
+  if (!driver_can("timeouts"))
+    infer_firings(*this, call, at, contains(kPoolLayers, layer.value_or("")) ? layer : std::nullopt);
+  if (operation.connection && (operation.op == "acquire" || operation.op == "release")) {
+    Connection& connection = connections[*operation.connection];
+    if (!connection.closed && connection.call == call.id)
+      connection.is_lent = operation.op == "acquire" && !operation.error;
+  }
+  // The caller gets the first error, and not those of cleaning up after it.
+  if (operation.error && !call.error) fail_call(call, layer, at);
+}
 
+void History::fail_call(Call& call, const std::optional<Layer>& layer, Duration at) {
+  const Operation& operation = call.operations.back();
   call.error = operation.error;
-  call.ended_by = member<std::string>(*error, "layer");
-  if (call.ended_by == "server") call.fired.push_back({"server", at});
-  if (!call.ended_by && operation.connection &&
-      connections[*operation.connection].closed_how == "kernel_gave_up") {
+  if (layer && layer != "unknown") {
+    call.ended_by = layer;
+    if (layer == "server") call.fired.push_back({"server", at});
+    return;
+  }
+  const bool kernel_just_gave_up =
+      !call.fired.empty() && call.fired.back().layer == "os" && at - call.fired.back().at < kLeastTolerance;
+  if (operation.connection ? connections[*operation.connection].closed_how == "kernel_gave_up"
+                           : kernel_just_gave_up && call.fired_is_known) {
     call.ended_by = "os";
     // The kernel may have given up on the connection while it was still idle in the pool.
     if (!contains(call.fired_layers(), "os")) call.fired.push_back({"os", at});
+  } else if (layer || !wire_is_whole || !(driver_can("timeouts") || driver_can("layers")) ||
+             (!operation.connection && !call.fired_is_known)) {
+    call.fired_is_known = call.ended_by_is_known = false;
   }
-  if (!wire_is_whole && !call.ended_by) call.fired_is_known = false;
 }
 
 void History::add_connection_event(const std::string& kind, const Json& event, Duration at) {
@@ -189,12 +217,14 @@ void History::add_connection_event(const std::string& kind, const Json& event, D
   Connection& connection = connections[id];
   if (kind == "connection_attempt") {
     connection.server = event.at("server");
+    connection.attempted = at;
   } else if (kind == "connection_opened") {
     connection.opened = at;
     peak_connections = std::max(peak_connections, ++open_connections_);
   } else if (kind == "connection_closed") {
     connection.closed = at;
     connection.closed_how = event.at("how");
+    if (event.contains("awaited_since_s")) connection.awaited_since = time_at(event, "awaited_since_s");
     if (connection.opened) --open_connections_;
     if (connection.closed_how == "kernel_gave_up") note_kernel_gave_up(id, at);
   } else if (kind == "connection_still_open") {

@@ -35,6 +35,8 @@ struct Operation {
   std::string tag;
   /// What replaces the pool's statement timeout.
   std::optional<Duration> timeout;
+  /// Since when its connection had been silent, if it failed.
+  std::optional<Duration> quiet_since;
 };
 
 /// A timeout that expired.
@@ -62,18 +64,26 @@ struct Call {
   /// What the caller got, and which layer that error belongs to.
   std::optional<CallError> error;
   std::optional<Layer> ended_by;
+  bool ended_by_is_known = true;
 
   /// "ok", "error" or "hung".
   std::string outcome() const { return !end ? "hung" : error ? "error" : "ok"; }
   Names fired_layers() const;
+  /// The `begin` of the oldest transaction that it has open and that has not yet timed out.
+  std::optional<Duration> transaction_start() const;
 };
 
 /// A TCP connection, from the client's side.
 struct Connection {
   std::string server;
+  Duration attempted{};
   std::optional<Duration> opened;
   std::optional<Duration> closed;
   std::string closed_how;
+  /// When the client said something that was still unanswered at the close.
+  std::optional<Duration> awaited_since;
+  /// Whether a call had it when it closed, or has it now.
+  bool is_lent = false;
   /// When the pool said that it gave the connection up.
   std::optional<Duration> discarded;
   /// The call that last used it.
@@ -185,6 +195,7 @@ class History {
   void add_call_event(const std::string& kind, const Json& event, Duration at);
   void add_connection_event(const std::string& kind, const Json& event, Duration at);
   void end_operation(Call& call, const Json& event, Duration at);
+  void fail_call(Call& call, const std::optional<Layer>& layer, Duration at);
   void note_connection(Call& call, const Json& event);
   void note_kernel_gave_up(int id, Duration at);
 

@@ -174,12 +174,21 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
 void Application::on_reply(ActiveCall& call, const std::string& operation, const Action& action,
                            const Json& reply) {
   const bool ok = reply.at("ok");
-  call.due.reset();
+  const bool was_slow = now() - *std::exchange(call.due, std::nullopt) > kLeastTolerance;
   if (!ok && operation == "abandon")
     throw PartFailed(Driver::kLog, "the driver refused abandon: {}", reply.at("error").value("message", ""));
-  ok ? lab_.observer.catch_up() : lab_.observer.suspect(connection_of(call), !driver_.can("ports"));
+  lab_.observer.catch_up();
+  const TrackedConnection* used = operation == "execute" ? lab_.connection_in(reply) : connection_of(call);
+  // A pool that does not report its timeouts may have given connections up on the way.
+  const bool may_have_closed_any =
+      !driver_.can("ports") || (!driver_.can("timeouts") && call.held.count(action.slot) == 0);
+  if (!ok || (may_have_closed_any && was_slow))
+    lab_.observer.suspect(may_have_closed_any ? nullptr : used, may_have_closed_any);
   Json event{{"call", call.id}, {"id", reply.at("id")}};
+  if (operation == "execute" && used != nullptr) event["connection"] = used->id;
   if (!ok) {
+    if (used != nullptr)
+      event["quiet_since_s"] = std::max(lab_.recorder.seconds(used->quiet_since(now())), 0.0);
     call.failed = true;
     event["error"] = describe_error(reply.at("error"));
   } else if (operation == "acquire") {
@@ -202,10 +211,13 @@ Json Application::describe_error(const Json& error) const {
   Json described{{"code", or_null(member<long long>(error, "code"))},
                  {"sqlstate", or_null(member<std::string>(error, "sqlstate"))},
                  {"message", error.at("message")}};
-  if (member<std::string>(error, "layer")) {
-    described["layer"] = checked_layer(error.at("layer"));
+  const auto layer = member<std::string>(error, "layer");
+  if (layer && layer != "unknown") {
+    described["layer"] = checked_layer(*layer);
   } else if (lab_.engine.is_server_timeout(described)) {
     described["layer"] = "server";
+  } else if (layer) {
+    described["layer"] = *layer;
   }
   return described;
 }

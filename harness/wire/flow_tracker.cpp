@@ -44,6 +44,8 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
   sender.window_closed = segment.window == 0;
   if (is_beyond(segment.end(), sender.sent)) {
     sender.sent = segment.end();
+    if (segment.to_server && (segment.syn || segment.payload > 0) && !connection->awaited_since)
+      connection->awaited_since = when;
     if (segment.to_server && segment.payload >= kBulkPayload) connection->note_progress(when);
     if (segment.to_server && segment.fin) close(*connection, "client_closed", when);
   } else {
@@ -102,7 +104,10 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
   if (is_new) sender.delivered = segment.end();
   if (segment.to_server) return;
 
-  if (is_new && (segment.syn || segment.payload > 0)) connection->note_progress(when);
+  if (is_new && (segment.syn || segment.payload > 0)) {
+    connection->note_progress(when);
+    connection->awaited_since.reset();
+  }
   // The server's own retransmissions and probes may get through while the client's data is still lost.
   if (segment.ack == connection->client.sent && !connection->server.window_closed) settle(*connection);
   if (segment.syn && !connection->opened && !connection->closed) {
@@ -118,6 +123,8 @@ void FlowTracker::close(TrackedConnection& connection, std::string_view how, Ins
   open_.erase(connection.id);
   Json event{{"connection", connection.id}, {"how", how}};
   if (how == "kernel_gave_up") event["timer"] = connection.unanswered;
+  if (connection.awaited_since && recorder_.begun())
+    event["awaited_since_s"] = recorder_.seconds(*connection.awaited_since);
   recorder_.record("connection_closed", std::move(event), when);
 }
 

@@ -33,6 +33,8 @@ struct TrackedConnection {
   /// The client kernel's timer that has gone off since the server was last heard: "connect", "retransmission"
   /// or "keepalive". Empty if none has.
   std::string unanswered;
+  /// When the client first said something, or asked to connect, that the server has not answered.
+  std::optional<Instant> awaited_since;
   bool client_sent_reset = false;
   /// By a firewall, which can happen only once.
   bool forgotten = false;

@@ -27,12 +27,16 @@ Story& Story::event(double t, const std::string& kind, Json fields) {
   return *this;
 }
 
+Story& Story::start(double t) {
+  return event(t, "call_start", {{"call", ++call_}, {"workload", "w"}});
+}
+
 Story& Story::call(double t, int connection) {
   if (!history.connections.contains(connection)) {
     event(t, "connection_attempt", {{"connection", connection}, {"server", "a"}});
     event(t, "connection_opened", {{"connection", connection}});
   }
-  event(t, "call_start", {{"call", ++call_}, {"workload", "w"}});
+  start(t);
   connection_ = connection;
   return op(t, "acquire").reply(t, {{"connection", connection}});
 }

@@ -11,6 +11,8 @@ class Story {
   explicit Story(const Json& timeouts = Json::object(), const Names& capabilities = {"timeouts", "ports"});
 
   Story& event(double t, const std::string& kind, Json fields = Json::object());
+  /// Starts a call of workload "w".
+  Story& start(double t);
   /// Starts a call of workload "w", which has its connection at once.
   Story& call(double t, int connection = 1);
   /// These continue the latest call.
