@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,69 +10,10 @@
 #include "harness/base/json.hpp"
 #include "harness/base/layer.hpp"
 #include "harness/base/time.hpp"
+#include "harness/history/call.hpp"
+#include "harness/history/event.hpp"
 
 namespace poolchaos {
-
-struct CallError {
-  std::optional<long long> code;
-  std::optional<std::string> sqlstate;
-  std::string message;
-};
-
-/// One request to the driver.
-struct Operation {
-  long long id = 0;
-  std::string op;
-  /// The scenario's word for it, such as "read" or "slow".
-  std::string step;
-  int slot = 0;
-  bool in_transaction = false;
-  Duration start{};
-  std::optional<Duration> end;
-  std::optional<CallError> error;
-  std::optional<int> connection;
-  std::optional<std::string> server;
-  /// Of a write.
-  std::string tag;
-  /// What replaces the pool's statement timeout.
-  std::optional<Duration> timeout;
-  /// Since when its connection had been silent, if it failed.
-  std::optional<Duration> quiet_since;
-};
-
-/// A timeout that expired.
-struct Firing {
-  Layer layer;
-  Duration at{};
-  /// When its timer began; none for `os` and `server`, whose timers are not the pool's.
-  std::optional<Duration> since;
-  /// Its length, if the step set one of its own.
-  std::optional<Duration> own_limit;
-};
-
-struct Call {
-  long long id = 0;
-  std::string workload;
-  Duration start{};
-  /// None while it is hung.
-  std::optional<Duration> end;
-  std::vector<Operation> operations;
-  /// The last validation or connect of the operation under way.
-  std::optional<std::pair<std::string, Duration>> phase;
-  std::vector<Firing> fired;
-  /// False if the evidence cannot tell which layers fired.
-  bool fired_is_known = true;
-  /// What the caller got, and which layer that error belongs to.
-  std::optional<CallError> error;
-  std::optional<Layer> ended_by;
-  bool ended_by_is_known = true;
-
-  /// "ok", "error" or "hung".
-  std::string outcome() const { return !end ? "hung" : error ? "error" : "ok"; }
-  Names fired_layers() const;
-  /// The `begin` of the oldest transaction that it has open and that has not yet timed out.
-  std::optional<Duration> transaction_start() const;
-};
 
 /// A TCP connection, from the client's side.
 struct Connection {
@@ -80,18 +22,22 @@ struct Connection {
   std::optional<Duration> opened;
   std::optional<Duration> closed;
   std::string closed_how;
-  /// When the client said something that was still unanswered at the close.
+  /// When the client said something that was still unanswered at the close, or at the end.
   std::optional<Duration> awaited_since;
   /// Whether a call had it when it closed, or has it now.
   bool is_lent = false;
   /// When the pool said that it gave the connection up.
   std::optional<Duration> discarded;
   /// The call that last used it.
-  std::optional<long long> call;
+  std::optional<int> call;
   /// When bytes last moved, for a connection that is still open at the end.
   Duration last_progress{};
-  int retransmissions = 0;
-  int keepalive_probes = 0;
+  /// When the client sent them.
+  std::vector<Duration> retransmissions;
+  std::vector<Duration> keepalive_probes;
+  /// The first fault that dropped or held something of it, or forgot it, and when.
+  std::optional<size_t> hit_by;
+  Duration hit_at{};
 };
 
 struct FaultRecord {
@@ -130,10 +76,10 @@ struct ServerSample {
 struct CapacityProbe {
   Duration asked{};
   Duration answered{};
-  int wanted = 0;
-  int borrowed = 0;
+  long long wanted = 0;
+  long long borrowed = 0;
   /// Connections that healthy calls still held, because the end of the run cut them short.
-  int in_use = 0;
+  long long in_use = 0;
   std::string error;
 };
 
@@ -149,10 +95,22 @@ struct DriverExit {
   std::string how;
 };
 
+/// A question for the database's address.
+struct DnsAnswer {
+  Duration at{};
+  /// The servers, or else the failure.
+  std::string answer;
+  bool failed = false;
+};
+
+/// A call's id, and a number that tells its writes apart.
+using WriteTag = std::pair<int, int>;
+WriteTag parse_tag(std::string_view text);
+
 /// What happened in a run, built event by event from history.jsonl.
 class History {
  public:
-  void add(const Json& event);
+  void add(const Event& event);
 
   /// The `start` and `end` events; null until they come.
   Json start;
@@ -160,16 +118,21 @@ class History {
   /// The time of the latest event, up to the end of the workload. What follows that is only the audit.
   Duration elapsed{};
   /// In order of start; a call's id is its position from 1.
-  std::vector<Call> calls;
+  std::deque<Call> calls;
+  /// In order of time.
+  std::deque<Phase> phases;
   std::map<int, Connection> connections;
   /// By position in the scenario.
   std::map<size_t, FaultRecord> faults;
   std::vector<Stall> stalls;
+  std::vector<DnsAnswer> dns;
+  /// The pool's own count of its connections, whenever that changed.
+  std::vector<std::pair<Duration, int>> pool_totals;
   std::vector<ServerSample> samples;
   /// The servers that failed to answer at some time although they were up.
   std::set<std::string> unreachable;
   /// How many rows have each tag at the end, over the servers that are `audited`.
-  std::map<std::string, long long> writes;
+  std::map<WriteTag, long long> writes;
   std::set<std::string> audited;
   std::optional<CapacityProbe> capacity;
   std::vector<MemorySample> memory;
@@ -190,19 +153,27 @@ class History {
 
  private:
   /// False if it is no answer to a question that the harness asked.
-  bool add_finding(const std::string& kind, const Json& event, Duration at);
-  void add_fault_event(const std::string& kind, const Json& event, Duration at);
-  void add_call_event(const std::string& kind, const Json& event, Duration at);
-  void add_connection_event(const std::string& kind, const Json& event, Duration at);
-  void end_operation(Call& call, const Json& event, Duration at);
-  void fail_call(Call& call, const std::optional<Layer>& layer, Duration at);
-  void note_connection(Call& call, const Json& event);
-  void note_kernel_gave_up(int id, Duration at);
+  bool add_finding(const Event& event);
+  void add_run_event(const Event& event);
+  void add_fault_event(const Event& event);
+  void add_connection_event(const Event& event);
 
+  void add_call_event(const Event& event);
+  void end_operation(Call& call, const Event& event);
+  void fail_call(Call& call, const std::optional<Layer>& layer, Duration at);
+  void note_connection(Call& call, const Event& event);
+  void note_kernel_gave_up(int id, Duration at);
+  void end_workload(Duration at);
+
+  /// What the driver tells of its timeouts: each as it fires, or at least the layers of errors.
+  bool has_timeouts_ = false;
+  bool has_layers_ = false;
   bool workload_ended_ = false;
   int open_connections_ = 0;
   /// The ids of the calls in flight.
-  std::set<long long> in_flight_;
+  std::set<int> in_flight_;
+  /// Each different error, once. Copies of a history share them.
+  std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();
 };
 
 }  // namespace poolchaos

@@ -15,12 +15,14 @@ bool borrows(const Operation& operation) {
 
 class Inference {
  public:
-  Inference(const History& history, Call& call, Duration until, const std::optional<Layer>& named)
+  Inference(const History& history, Call& call, Duration until, const std::optional<Layer>& named,
+            std::optional<Duration> quiet_since)
       : history_(history),
         call_(call),
         operation_(call.operations.back()),
         until_(until),
         named_(named),
+        quiet_since_(quiet_since),
         explained_to_(operation_.start) {}
 
   void run() {
@@ -28,7 +30,7 @@ class Inference {
     if (operation_.op == "query" || operation_.op == "execute") infer_cancel();
     if (named_)
       call_.fired.push_back(
-          {*named_, until_, start_of(*named_), *named_ == "statement" ? operation_.timeout : std::nullopt});
+          {*named_, until_, start_of(*named_), *named_ == "statement" ? operation_.timeout() : std::nullopt});
     std::ranges::stable_sort(call_.fired, {}, &Firing::at);
   }
 
@@ -36,7 +38,7 @@ class Inference {
   std::optional<Duration> start_of(const Layer& layer) const {
     if (layer == "transaction") return call_.transaction_start();
     if (layer == "acquire" || layer == "statement") return operation_.start;
-    return std::max(explained_to_, operation_.quiet_since.value_or(0s));
+    return std::max(explained_to_, quiet_since_.value_or(0s));
   }
 
   /// Whether another call could be behind what the pool did at that moment.
@@ -53,11 +55,12 @@ class Inference {
   }
 
   /// The connections that no call had and that fell silent during the operation, by when they did.
-  std::multimap<Duration, const Connection*> closed_in_silence() const {
-    std::multimap<Duration, const Connection*> found;
+  std::multimap<Duration, int> closed_in_silence() const {
+    std::multimap<Duration, int> found;
     for (const auto& [id, connection] : history_.connections) {
-      if (connection.awaited_since >= operation_.start && id != operation_.connection && !connection.is_lent) {
-        found.emplace(*connection.awaited_since, &connection);
+      if (connection.closed && connection.awaited_since >= operation_.start && id != operation_.connection &&
+          !connection.is_lent) {
+        found.emplace(*connection.awaited_since, id);
       }
     }
     return found;
@@ -69,8 +72,8 @@ class Inference {
     const auto validation = history_.timeout("validation");
     const auto socket = history_.timeout("socket");
     Duration unexplained = until_ - operation_.start;
-    for (const auto& [since, tried] : closed_in_silence()) {
-      const Connection& connection = *tried;
+    for (const auto& [since, id] : closed_in_silence()) {
+      const Connection& connection = history_.connections.at(id);
       if (since < explained_to_) continue;
       const Duration waited = *connection.closed - *connection.awaited_since;
       Layer layer = connection.closed_how == "kernel_gave_up" ? "os" : "";
@@ -81,8 +84,8 @@ class Inference {
       if (layer.empty() || (layer == named_ && is_about(until_ - *connection.awaited_since, waited)))
         continue;
       if (another_call_was_borrowing(*connection.awaited_since)) call_.fired_is_known = false;
-      call_.fired.push_back(
-          {layer, *connection.closed, layer == "os" ? std::nullopt : connection.awaited_since});
+      call_.fired.push_back({layer, *connection.closed,
+                             layer == "os" ? std::nullopt : connection.awaited_since, std::nullopt, id});
       unexplained -= waited;
       explained_to_ = *connection.closed;
     }
@@ -101,7 +104,7 @@ class Inference {
       if (since && limit && (!first || *since + *limit < first->at)) first = {layer, *since + *limit, since};
     };
     consider("statement", operation_.start,
-             operation_.timeout ? operation_.timeout : history_.timeout("statement"));
+             operation_.timeout() ? operation_.timeout() : history_.timeout("statement"));
     consider("transaction", call_.transaction_start(), history_.timeout("transaction"));
     if (!first || first->at > until_ || named_ == "statement" || named_ == "transaction") return;
     const Duration limit = first->at - *first->since;
@@ -110,7 +113,7 @@ class Inference {
           another_call_was_borrowing(connection.attempted))
         continue;
       return call_.fired.push_back({first->layer, connection.attempted, first->since,
-                                    first->layer == "statement" ? operation_.timeout : std::nullopt});
+                                    first->layer == "statement" ? operation_.timeout() : std::nullopt});
     }
     call_.fired_is_known = false;
   }
@@ -120,15 +123,17 @@ class Inference {
   const Operation& operation_;
   Duration until_;
   const std::optional<Layer>& named_;
+  std::optional<Duration> quiet_since_;
   Duration explained_to_;
 };
 
 }  // namespace
 
-void infer_firings(const History& history, Call& call, Duration until, const std::optional<Layer>& named) {
+void infer_firings(const History& history, Call& call, Duration until, const std::optional<Layer>& named,
+                   std::optional<Duration> quiet_since) {
   // No timeout is that short, and most operations are.
   if (!named && until - call.operations.back().start < 20ms) return;
-  Inference(history, call, until, named).run();
+  Inference(history, call, until, named, quiet_since).run();
 }
 
 }  // namespace poolchaos

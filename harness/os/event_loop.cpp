@@ -36,7 +36,11 @@ struct EventLoop::Registration : std::enable_shared_from_this<Registration> {
 };
 
 EventLoop::EventLoop() : base_(new_precise_base(), event_base_free) {
-  if (interrupt_fd() >= 0) interrupts_ = on_readable(interrupt_fd(), throw_if_interrupted);
+  if (interrupt_fd() < 0) return;
+  interrupts_ = on_readable(interrupt_fd(), [this] {
+    interrupts_.reset();
+    throw_if_interrupted();
+  });
 }
 
 EventLoop::Handle EventLoop::add(int fd, short what, Callback callback, const timeval* delay) {

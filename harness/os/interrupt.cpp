@@ -32,9 +32,12 @@ int interrupt_fd() {
 }
 
 void throw_if_interrupted() {
-  signalfd_siginfo signal{};
-  if (::read(pending_signals, &signal, sizeof signal) > 0)
-    throw Interrupted{static_cast<int>(signal.ssi_signo)};
+  // The signal is never taken, so that all can see it.
+  sigset_t pending;
+  sigpending(&pending);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (sigismember(&pending, signal) == 1) throw Interrupted{signal};
+  }
 }
 
 }  // namespace poolchaos

@@ -2,8 +2,8 @@
 
 namespace poolchaos {
 
-/// Thrown out of any EventLoop wait, once for each SIGINT, SIGTERM or SIGHUP. It is no std::exception, so
-/// handlers for errors let it pass.
+/// Thrown once out of every EventLoop, in every thread, after SIGINT, SIGTERM or SIGHUP. It is no
+/// std::exception, so handlers for errors let it pass.
 struct Interrupted {
   int signal;
 };

@@ -58,9 +58,9 @@ void Writer::flush() {
 
 void LineSplitter::feed(std::string_view bytes, const Reader::OnBytes& on_line) {
   for (size_t end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    partial_ += bytes.substr(0, end);
+    const std::string_view line = bytes.substr(0, end);
     bytes.remove_prefix(end + 1);
-    on_line(std::exchange(partial_, {}));
+    partial_.empty() ? on_line(line) : on_line(std::exchange(partial_, {}).append(line));
   }
   partial_ += bytes;
 }

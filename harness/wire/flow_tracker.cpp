@@ -113,7 +113,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
   if (segment.syn && !connection->opened && !connection->closed) {
     connection->opened = true;
     recorder_.record("connection_opened", {{"connection", connection->id}}, when);
-    if (on_opened_) on_opened_();
+    if (on_count_changed_) on_count_changed_();
   }
   if (segment.fin) close(*connection, "server_closed", when);
 }
@@ -126,6 +126,7 @@ void FlowTracker::close(TrackedConnection& connection, std::string_view how, Ins
   if (connection.awaited_since && recorder_.begun())
     event["awaited_since_s"] = recorder_.seconds(*connection.awaited_since);
   recorder_.record("connection_closed", std::move(event), when);
+  if (connection.opened && on_count_changed_) on_count_changed_();
 }
 
 void FlowTracker::settle(TrackedConnection& connection) {

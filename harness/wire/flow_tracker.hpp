@@ -67,7 +67,7 @@ class FlowTracker {
   const std::set<Flow>& unanswered() const { return unanswered_; }
   void settle(TrackedConnection& connection);
   int last_id() const { return last_id_; }
-  void on_opened(std::function<void()> callback) { on_opened_ = std::move(callback); }
+  void on_count_changed(std::function<void()> callback) { on_count_changed_ = std::move(callback); }
 
  private:
   TrackedConnection& start(const Segment& syn, Instant when);
@@ -80,7 +80,7 @@ class FlowTracker {
   std::map<int, TrackedConnection*> open_;
   std::set<Flow> unanswered_;
   int last_id_ = 0;
-  std::function<void()> on_opened_;
+  std::function<void()> on_count_changed_;
 };
 
 }  // namespace poolchaos

@@ -9,6 +9,7 @@ namespace {
 
 /// Long enough for a close() or a kernel timer that is under way on another CPU to finish.
 constexpr Duration kSecondLook = 5ms;
+constexpr Duration kAttemptWatch = 500ms;
 constexpr int kHeaderBytes = 128;
 
 }  // namespace
@@ -38,8 +39,24 @@ void Observer::catch_up() {
   read_packets();
   if (!drops_.drain()) recorder_.record("drops_uncounted", {});
   if (!flows_.unanswered().empty() && kernel_.timeouts() > timeouts_explained_) inspect({});
+  watch_attempts();
   if (!suspects_.empty() && !second_look_)
     second_look_ = loop_.after(kSecondLook, [this] { inspect_suspects(); });
+}
+
+/// A program that gives up on a connect sends nothing, and its socket is simply gone.
+void Observer::watch_attempts() {
+  if (attempt_watch_ || flows_.unanswered().empty()) return;
+  std::vector<Flow> attempts;
+  for (const Flow& flow : flows_.unanswered()) {
+    if (!flows_.find(flow)->opened) attempts.push_back(flow);
+  }
+  if (attempts.empty()) return;
+  attempt_watch_ = loop_.after(kAttemptWatch, [this, attempts] {
+    attempt_watch_.reset();
+    inspect(attempts);
+    watch_attempts();
+  });
 }
 
 void Observer::read_packets() {
@@ -81,7 +98,12 @@ void Observer::finish() {
   inspect(open_flows());
   for (const auto& [id, connection] : flows_.open()) {
     const double quiet_since = std::max(recorder_.seconds(connection->last_progress), 0.0);
-    recorder_.record("connection_still_open", {{"connection", id}, {"quiet_since_s", quiet_since}});
+    recorder_.record(
+        "connection_still_open",
+        {{"connection", id},
+         {"quiet_since_s", quiet_since},
+         {"awaited_since_s",
+          connection->awaited_since ? Json(recorder_.seconds(*connection->awaited_since)) : Json()}});
   }
 }
 
@@ -114,9 +136,11 @@ void Observer::inspect(const std::vector<Flow>& flows) {
     if (socket == ClientKernel::Socket::orphaned) flows_.close(connection, "client_closed", now());
     if (socket == ClientKernel::Socket::gone) gone.push_back(&connection);
   }
-  // Orphans time out too. They account for the kernel's count first, so that it is never pinned on a connect
-  // that the program gave up by itself.
-  std::stable_partition(gone.begin(), gone.end(), [](const TrackedConnection* each) { return each->closed; });
+  // Orphans time out too. They account for the kernel's count first, and then those that waited longest, so
+  // that it is not pinned on a connect that the program gave up by itself.
+  std::ranges::stable_sort(gone, {}, [](const TrackedConnection* each) {
+    return std::pair(!each->closed, each->awaited_since.value_or(each->last_progress));
+  });
   for (TrackedConnection* connection : gone) {
     const bool timed_out = !connection->unanswered.empty() && unexplained-- > 0;
     const char* by_program = connection->client_sent_reset ? "client_reset" : "client_closed";

@@ -27,6 +27,7 @@ class Observer {
 
  private:
   void read_packets();
+  void watch_attempts();
   void note_drop(size_t fault, std::span<const uint8_t> ip_packet);
   void inspect(const std::vector<Flow>& flows);
   void inspect_suspects();
@@ -43,6 +44,7 @@ class Observer {
   unsigned packets_missed_ = 0;
   std::set<Flow> suspects_;
   EventLoop::Handle second_look_;
+  EventLoop::Handle attempt_watch_;
   EventLoop::Handle on_packets_;
   EventLoop::Handle on_drops_;
 };

@@ -1,0 +1,171 @@
+// The part of History that follows calls.
+
+#include <algorithm>
+#include <charconv>
+
+#include "harness/base/error.hpp"
+#include "harness/history/history.hpp"
+#include "harness/history/inference.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// When the timer that has just fired began, by the harness's own clock.
+std::optional<Duration> timer_start(const Call& call, const Layer& layer, const Event& event) {
+  if (layer == "transaction") return call.transaction_start();
+  const Operation& operation = call.operations.back();
+  if (layer == "acquire" || (layer == "statement" && operation.op != "execute")) return operation.start;
+  if (layer == "connect" || layer == "validation") return call.phase;
+  // A blocked read or write starts afresh whenever bytes move, and when a pool tries again after one has
+  // timed out.
+  Duration since = std::max(call.phase.value_or(operation.start),
+                            event.time_if_any("quiet_since_s").value_or(Duration::min()));
+  for (const Firing& earlier : call.fired)
+    since = earlier.layer == layer ? std::max(since, earlier.at) : since;
+  return since;
+}
+
+Operation read_operation(const Event& event) {
+  return {.start = event.at(),
+          .id = static_cast<int>(event.integer("id")),
+          .tag = parse_tag(event.text("tag")).second,
+          .timeout_ms = static_cast<uint32_t>(to_milliseconds(event.time_if_any("timeout_s").value_or(0s))),
+          .op = event.text("op"),
+          .step = event.text("step"),
+          .slot = static_cast<int16_t>(event.integer_if_any("slot").value_or(0)),
+          .in_transaction = event.flag("in_transaction")};
+}
+
+}  // namespace
+
+WriteTag parse_tag(std::string_view text) {
+  WriteTag tag;
+  const char* stop = std::from_chars(text.begin(), text.end(), tag.first).ptr;
+  if (stop != text.end()) std::from_chars(stop + 1, text.end(), tag.second);
+  return tag;
+}
+
+void History::add_call_event(const Event& event) {
+  const std::string_view kind = event.kind();
+  const long long id = event.integer("call");
+  if (id < 1 || id > std::ssize(calls) + (kind == "call_start" ? 1 : 0) ||
+      (kind == "call_start" && id <= std::ssize(calls))) {
+    throw Error("call {} is out of order", id);
+  }
+  if (kind == "call_start") {
+    calls.push_back({.start = event.at(),
+                     .id = static_cast<int>(id),
+                     .workload = event.text("workload"),
+                     .fired_is_known = has_layers_});
+    in_flight_.insert(calls.back().id);
+    return;
+  }
+  Call& call = calls[id - 1];
+  if (kind == "operation_start") {
+    constexpr size_t kOfTheShortestCall = 3;
+    call.operations.reserve(kOfTheShortestCall);
+    call.operations.push_back(read_operation(event));
+    call.phase.reset();
+    note_connection(call, event);
+  } else if (kind == "call_retry") {
+    call.error = nullptr;
+    call.ended_by = {};
+    call.ended_by_is_known = true;
+  } else if (kind == "call_end") {
+    call.end = event.at();
+    call.operations.shrink_to_fit();
+    in_flight_.erase(call.id);
+  } else if (call.operations.empty()) {
+    return;
+  } else if (kind == "operation_end") {
+    end_operation(call, event);
+  } else if (kind == "phase") {
+    call.phase = event.at();
+    note_connection(call, event);
+    phases.push_back({event.at(), call.id, call.operations.back().connection.value_or(0),
+                      event.text("phase") == "connect"});
+  } else if (kind == "timeout") {
+    const Layer layer(event.text("layer"));
+    call.fired.push_back({layer, event.at(), timer_start(call, layer, event),
+                          layer == "statement" ? call.operations.back().timeout() : std::nullopt});
+  }
+}
+
+void History::note_connection(Call& call, const Event& event) {
+  const auto id = event.integer_if_any("connection");
+  call.operations.back().connection = id;
+  if (id) connections[*id].call = call.id;
+}
+
+void History::end_operation(Call& call, const Event& event) {
+  Operation& operation = call.operations.back();
+  operation.end = event.at();
+  operation.server = event.text("server");
+  if (event.has("connection")) note_connection(call, event);
+  std::optional<Layer> layer;
+  if (event.has("error")) {
+    const Json error = event.json().at("error");
+    operation.error = &*errors_
+                            ->insert({member<long long>(error, "code"),
+                                      member<std::string>(error, "sqlstate"), error.value("message", "")})
+                            .first;
+    layer = member<std::string>(error, "layer");
+  }
+  if (!has_timeouts_) {
+    infer_firings(*this, call, event.at(), contains(kPoolLayers, layer.value_or("")) ? layer : std::nullopt,
+                  event.time_if_any("quiet_since_s"));
+  }
+  if (operation.connection && (operation.op == "acquire" || operation.op == "release")) {
+    Connection& connection = connections[*operation.connection];
+    if (!connection.closed && connection.call == call.id)
+      connection.is_lent = operation.op == "acquire" && !operation.error;
+  }
+  // The caller gets the first error, and not those of cleaning up after it.
+  if (operation.error && !call.error) fail_call(call, layer, event.at());
+}
+
+void History::fail_call(Call& call, const std::optional<Layer>& layer, Duration at) {
+  const Operation& operation = call.operations.back();
+  call.error = operation.error;
+  if (layer && layer != "unknown") {
+    call.ended_by = Word(*layer);
+    if (layer == "server") call.fired.push_back({"server", at});
+    return;
+  }
+  const bool kernel_just_gave_up =
+      !call.fired.empty() && call.fired.back().layer == "os" && at - call.fired.back().at < kLeastTolerance;
+  if (operation.connection ? connections[*operation.connection].closed_how == "kernel_gave_up"
+                           : kernel_just_gave_up && call.fired_is_known) {
+    call.ended_by = "os";
+    // The kernel may have given up on the connection while it was still idle in the pool.
+    if (!contains(call.fired_layers(), "os")) call.fired.push_back({"os", at});
+  } else if (layer || !wire_is_whole || !has_layers_ || (!operation.connection && !call.fired_is_known)) {
+    call.fired_is_known = call.ended_by_is_known = false;
+  }
+}
+
+void History::note_kernel_gave_up(int id, Duration at) {
+  if (!driver_can("ports")) {
+    for (const int waiting : in_flight_) calls.at(waiting - 1).fired_is_known = false;
+    return;
+  }
+  const Connection& connection = connections[id];
+  if (!connection.call || !in_flight_.contains(*connection.call)) return;
+  Call& call = calls.at(*connection.call - 1);
+  const auto last_use = std::find_if(call.operations.rbegin(), call.operations.rend(),
+                                     [&](const Operation& operation) { return operation.connection == id; });
+  const bool let_go = last_use == call.operations.rend() || (last_use->op == "release" && last_use->end) ||
+                      last_use->op == "abandon" || (last_use->op == "acquire" && last_use->error);
+  if (!let_go) call.fired.push_back({"os", at});
+}
+
+void History::end_workload(Duration at) {
+  workload_ended_ = true;
+  for (const int id : has_timeouts_ ? std::set<int>() : in_flight_) {
+    Call& call = calls.at(id - 1);
+    if (!call.operations.empty() && !call.operations.back().end)
+      infer_firings(*this, call, at, std::nullopt, std::nullopt);
+  }
+}
+
+}  // namespace poolchaos
