@@ -1,4 +1,5 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(simdjson REQUIRED)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
   libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent_core pugixml libarchive libkmod libpq libcrypto)
 
@@ -7,8 +8,9 @@ target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}"
 set_source_files_properties(${CMAKE_BINARY_DIR}/units/UnifiedSource-harness_toolchains.cpp PROPERTIES
   COMPILE_DEFINITIONS POOLCHAOS_DRIVERS="${PROJECT_SOURCE_DIR}/drivers")
 target_link_libraries(harness PUBLIC
-  PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-add_sources_by_folder(harness base os scenario history checks lab wire servers faults warp toolchains run cli ../reports)
+  PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE simdjson::simdjson)
+add_sources_by_folder(harness base os scenario history checks diagnosis lab wire servers faults warp toolchains run results cli ../reports)
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)
@@ -20,3 +22,15 @@ add_sources_by_folder(poolchaos-guest guest)
 target_link_options(poolchaos-guest PRIVATE -static)
 set_target_properties(poolchaos-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 add_dependencies(poolchaos poolchaos-guest)
+
+# The report's style and scripts are built into the program.
+set(page ${PROJECT_SOURCE_DIR}/reports/page)
+file(READ ${page}/style.css page_style)
+foreach(part drawing.js call.js lanes.js timeline.js)
+  file(READ ${page}/${part} text)
+  string(APPEND page_script "${text}")
+endforeach()
+file(GLOB page_files ${page}/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+configure_file(${page}/assets.hpp.in ${CMAKE_BINARY_DIR}/generated/page_assets.hpp @ONLY)
+target_include_directories(harness SYSTEM PRIVATE ${CMAKE_BINARY_DIR}/generated)

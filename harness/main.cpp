@@ -24,6 +24,8 @@ int lab_command(const Names& /*words*/) {
 const std::vector<Subcommand> kSubcommands{
     {"run", "run scenarios against real servers, and judge them", run_command},
     {"check", "validate scenario and pool files, and warn about timeouts that cannot work", check_command},
+    {"compare", "put the pools of stored runs side by side, or against a baseline", compare_command},
+    {"report", "judge and draw stored runs again", report_command},
     {"doctor", "say what this machine lacks, and how to fix it", doctor_command},
     {"lab", "", lab_command},
     {"doctor-probe", "", doctor_probe_command},

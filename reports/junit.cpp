@@ -2,23 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <map>
-#include <pugixml.hpp>
 #include <sstream>
 
 #include "harness/base/text.hpp"
+#include "reports/markup.hpp"
 
 namespace poolchaos {
 namespace {
-
-/// XML 1.0 has no way to write control characters or bytes that are not UTF-8.
-std::string xml_text(const std::string& text) {
-  return printable(Json::parse(to_text(text)).get<std::string>());
-}
-
-void set_attribute(pugi::xml_node node, const char* name, const std::string& value) {
-  node.append_attribute(name) = xml_text(value).c_str();
-}
 
 /// `element` is failure, error, skipped or system-out.
 void add_case(pugi::xml_node suite, const std::string& name, const std::string& element,
@@ -27,18 +17,16 @@ void add_case(pugi::xml_node suite, const std::string& name, const std::string& 
   set_attribute(test, "name", name);
   set_attribute(test, "classname", suite.attribute("name").value());
   set_attribute(test, "time", "0");
-  pugi::xml_node detail = test.append_child(element.c_str());
+  pugi::xml_node detail = add_element(test, element.c_str(), message);
   if (element != "system-out") set_attribute(detail, "message", message.substr(0, message.find('\n')));
   if (element == "failure" || element == "error") set_attribute(detail, "type", element);
-  detail.text() = xml_text(message).c_str();
 }
 
 void add_checks(pugi::xml_node suite, const Json& result) {
-  std::map<std::string, int> uses;
-  for (const Json& check : result.at("checks")) {
-    std::string name = check.at("name");
-    if (const int use = ++uses[name]; use > 1) name += fmt::format(" ({})", use);
-    const std::string message = check.at("message");
+  for (const auto& [name, entry] : named_checks(result)) {
+    const Json& check = *entry;
+    const std::string message = check.value("message", "") + (check.contains("diagnosis") ? "\n\n" : "") +
+                                check.value("diagnosis", "");
     const bool must_fail = check.at("expected") == "fail";
     switch (standing_of(check)) {
       case RunReport::Standing::unknown:
@@ -71,7 +59,9 @@ std::string render_junit(const std::vector<RunReport>& reports) {
   double total_seconds = 0;
   for (const RunReport& report : reports) {
     const pugi::xml_node suite = root.append_child("testsuite");
-    set_attribute(suite, "name", fmt::format("{}.{}", report.scenario, report.pool));
+    set_attribute(suite, "name",
+                  fmt::format("{}.{}{}", report.scenario, report.pool,
+                              report.repeat > 0 ? fmt::format(".{}", report.repeat) : ""));
     if (!report.error.empty()) {
       add_case(suite, "run", "error", report.error);
     } else if (report.result.is_null()) {
@@ -79,7 +69,7 @@ std::string render_junit(const std::vector<RunReport>& reports) {
     } else {
       add_checks(suite, report.result);
     }
-    const double seconds = report.result.is_null() ? 0 : report.result.at("wall_s").get<double>();
+    const double seconds = report.result.is_null() ? 0 : member<double>(report.result, "wall_s").value_or(0);
     add_counts(suite, seconds);
     total_seconds += seconds;
   }

@@ -7,14 +7,14 @@
 namespace poolchaos {
 namespace {
 
-std::optional<std::string> narrate_close(const Json& event, const History& history) {
-  const int id = event.at("connection");
+std::optional<std::string> narrate_close(const Event& event, const History& history) {
+  const auto id = static_cast<int>(event.integer("connection"));
   const Connection& connection = history.connections.at(id);
   if (connection.closed_how == "kernel_gave_up") {
     return fmt::format("the kernel gave up on connection {} after {}", id,
-                       event.at("timer") == "keepalive"
-                           ? counted(connection.keepalive_probes, "keepalive probe")
-                           : counted(connection.retransmissions, "retransmission"));
+                       event.text("timer") == "keepalive"
+                           ? counted(connection.keepalive_probes.size(), "keepalive probe")
+                           : counted(connection.retransmissions.size(), "retransmission"));
   }
   if (connection.closed_how == "firewall_reset") return fmt::format("the firewall reset connection {}", id);
   if (connection.closed_how == "server_reset")
@@ -24,22 +24,22 @@ std::optional<std::string> narrate_close(const Json& event, const History& histo
 
 }  // namespace
 
-std::optional<std::string> narrate(const Json& event, const History& history) {
+std::optional<std::string> narrate(const Event& event, const History& history) {
   constexpr Duration kWorthTelling = 1s;
-  const std::string kind = event.at("event");
+  const std::string_view kind = event.kind();
+  if (event.at() > history.elapsed) return std::nullopt;  // It is part of the audit.
   if (kind == "fault_installed" || kind == "fault_healed") {
-    const std::string name = event.at("name");
-    const std::string what = event.at("kind");
+    const std::string name(event.text("name"));
+    const std::string what(event.text("kind"));
     return fmt::format("fault {}{} {}", name, name == what ? "" : " (" + what + ")",
                        kind == "fault_healed" ? "heals" : "begins");
   }
   if (kind == "connection_forgotten")
-    return fmt::format("the firewall forgot connection {}", event.at("connection").get<int>());
+    return fmt::format("the firewall forgot connection {}", event.integer("connection"));
   if (kind == "connection_closed") return narrate_close(event, history);
   if (kind != "timeout" && kind != "call_end") return std::nullopt;
-  const Call& call = history.calls.at(event.at("call").get<size_t>() - 1);
-  if (kind == "timeout")
-    return fmt::format("{}: the {} timeout fired", label(call), event.at("layer").get<std::string>());
+  const Call& call = history.calls.at(event.integer("call") - 1);
+  if (kind == "timeout") return fmt::format("{}: the {} timeout fired", label(call), event.text("layer"));
   if (!call.error && history.duration_of(call) < kWorthTelling) return std::nullopt;
   return fmt::format("{} {}", label(call), fate(history, call));
 }

@@ -8,6 +8,6 @@
 namespace poolchaos {
 
 /// An event in plain words, or none if it is routine. The history already holds it.
-std::optional<std::string> narrate(const Json& event, const History& history);
+std::optional<std::string> narrate(const Event& event, const History& history);
 
 }  // namespace poolchaos

@@ -1,6 +1,10 @@
 #include "reports/run_report.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+#include <map>
 
 namespace poolchaos {
 
@@ -17,6 +21,44 @@ Standing RunReport::standing() const {
   if (result.is_null()) return worst;
   for (const Json& check : result.at("checks")) worst = std::max(worst, standing_of(check));
   return worst;
+}
+
+std::string RunReport::title() const {
+  return fmt::format("{} / {}{}", scenario, pool, repeat > 0 ? fmt::format(" (repeat {})", repeat) : "");
+}
+
+std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result) {
+  std::vector<std::pair<std::string, const Json*>> checks;
+  std::map<std::string, int> uses;
+  for (const Json& check : result.at("checks")) {
+    const std::string name = check.at("name");
+    checks.emplace_back(++uses[name] > 1 ? fmt::format("{} ({})", name, uses[name]) : name, &check);
+  }
+  return checks;
+}
+
+Names diagnoses_of(const Json& result) {
+  Names diagnoses;
+  for (const Json& check : result.at("checks")) {
+    if (check.contains("diagnosis") && !contains(diagnoses, check.at("diagnosis").get<std::string>()))
+      diagnoses.push_back(check.at("diagnosis"));
+  }
+  return diagnoses;
+}
+
+std::string name_of(Standing standing) {
+  constexpr std::array kNames{"skipped", "as expected", "unknown", "not as expected", "could not run"};
+  return kNames.at(static_cast<size_t>(standing));
+}
+
+std::string summary_of(const std::vector<RunReport>& reports) {
+  Names parts;
+  for (const Standing standing :
+       {Standing::as_expected, Standing::unexpected, Standing::unknown, Standing::error, Standing::skipped}) {
+    const auto count = std::ranges::count(reports, standing, &RunReport::standing);
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(standing)));
+  }
+  return counted(reports.size(), "run") + (parts.empty() ? "" : ": ") + join(parts);
 }
 
 int exit_status(const std::vector<RunReport>& reports) {

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "harness/base/json.hpp"
+#include "harness/base/text.hpp"
+#include "harness/os/files.hpp"
 
 namespace poolchaos {
 
@@ -11,8 +13,14 @@ namespace poolchaos {
 struct RunReport {
   std::string scenario;
   std::string pool;
+  /// From 1, or 0 if the run is not repeated.
+  int repeat = 0;
+  Path folder;
+  /// As in scenario.json.
+  Json inputs;
   /// As in result.json; null if the run did not get that far.
   Json result;
+  Json timeline;
   std::string why_skipped;
   /// Why the run could not start or go on.
   std::string error;
@@ -22,11 +30,21 @@ struct RunReport {
   /// In order of precedence for the exit status.
   enum class Standing { skipped, as_expected, unknown, unexpected, error };
   Standing standing() const;
+  /// "scenario / pool", and which repeat.
+  std::string title() const;
 };
 
 /// Of a check in a result: as_expected, unknown or unexpected.
 RunReport::Standing standing_of(const Json& check);
 
+/// A result's checks, each under a name of its own: one that is shared gets " (2)" and so on.
+std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result);
+/// Each different diagnosis in a result.
+Names diagnoses_of(const Json& result);
+
+std::string name_of(RunReport::Standing standing);
+/// "3 runs: 2 as expected, 1 skipped"
+std::string summary_of(const std::vector<RunReport>& reports);
 int exit_status(const std::vector<RunReport>& reports);
 
 }  // namespace poolchaos

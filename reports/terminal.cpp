@@ -31,30 +31,32 @@ std::string verdict_word(const Json& check) {
 
 }  // namespace
 
-Terminal::Terminal()
-    : is_live_(::isatty(STDOUT_FILENO) != 0 && environment("TERM") != "dumb"),
+Terminal::Terminal(bool is_shared)
+    : is_shared_(is_shared),
+      is_live_(::isatty(STDOUT_FILENO) != 0 && environment("TERM") != "dumb"),
       has_colour_(is_live_ && !environment("NO_COLOR")) {}
 
-void Terminal::begin(const std::string& scenario, const std::string& pool) {
-  const std::string title = printable(fmt::format("{} / {}", scenario, pool));
-  print(has_colour_ ? fmt::format(fmt::emphasis::bold, "{}", title) : title);
+void Terminal::begin(const std::string& title) {
+  print(has_colour_ ? fmt::format(fmt::emphasis::bold, "{}", printable(title)) : printable(title));
   events_told_ = 0;
 }
 
-void Terminal::show(const Json& event, const History& history) {
-  for (const std::string& warning : event.value("warnings", Names()))
+void Terminal::show(const Event& event, const History& history) {
+  for (const std::string& warning :
+       event.kind() == "start" ? history.start.value("warnings", Names()) : Names()) {
     print("  warning: " + printable(warning));
-  const bool is_fault = event.at("event").get<std::string>().starts_with("fault_");
+  }
+  const bool is_fault = event.kind().starts_with("fault_");
   if (events_told_ > kMostEventsTold && !is_fault) return;
   auto words = narrate(event, history);
   if (!words) return;
   if (!is_fault && ++events_told_ > kMostEventsTold) words = "... and more, in history.jsonl";
-  print(fmt::format("  {:>9.3f} s  {}", std::max(event.at("t").get<double>(), 0.0), printable(*words)));
+  print(fmt::format("  {:>9.3f} s  {}", std::max(to_seconds(event.at()), 0.0), printable(*words)));
 }
 
 void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, const History& history) {
-  if (!is_live_) return;
-  std::map<std::string, size_t> counts;
+  if (!is_live_ || is_shared_) return;
+  std::map<std::string_view, size_t> counts;
   Duration longest_wait{};
   for (const Call& call : history.calls) {
     ++counts[call.outcome()];
@@ -75,8 +77,7 @@ void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, con
 void Terminal::conclude(const RunReport& report) {
   if (!report.error.empty()) {
     print("  " + styled("ERROR", RunReport::Standing::error));
-    write_out(printable(fmt::format("poolchaos: {} / {}: {}\n", report.scenario, report.pool, report.error)),
-              stderr);
+    write_out(printable(fmt::format("poolchaos: {}: {}\n", report.title(), report.error)), stderr);
   } else if (report.result.is_null()) {
     print("  skipped: " + printable(report.why_skipped));
   } else {
@@ -85,7 +86,8 @@ void Terminal::conclude(const RunReport& report) {
                         printable(check.at("name").get<std::string>()),
                         printable(check.at("message").get<std::string>())));
     }
-    if (report.result.at("clock") == "warp") {
+    for (const std::string& diagnosis : diagnoses_of(report.result)) print("  why: " + printable(diagnosis));
+    if (report.result.at("clock") == "warp" && !report.result.at("wall_s").is_null()) {
       const double elapsed = report.result.at("elapsed_s");
       const double wall = report.result.at("wall_s");
       print(fmt::format("  warp clock: {} in {}. Timeouts carry over to real machines; latencies do not.",
@@ -93,33 +95,24 @@ void Terminal::conclude(const RunReport& report) {
     }
   }
   print("");
+  write_out(std::exchange(held_, {}));
 }
 
-void Terminal::summarise(const std::vector<RunReport>& reports, const std::string& out) {
-  using Standing = RunReport::Standing;
-  const std::vector<std::pair<Standing, std::string>> groups{{Standing::as_expected, "as expected"},
-                                                             {Standing::unexpected, "not as expected"},
-                                                             {Standing::unknown, "unknown"},
-                                                             {Standing::error, "could not run"},
-                                                             {Standing::skipped, "skipped"}};
-  Names parts;
-  for (const auto& [standing, words] : groups) {
-    size_t count = 0;
-    for (const RunReport& report : reports) {
-      if (report.standing() != standing) continue;
-      ++count;
-      if (standing > Standing::as_expected && reports.size() > 1) {
-        print(printable(fmt::format("{}: {} / {}", words, report.scenario, report.pool)));
-      }
+void Terminal::summarise(const std::vector<RunReport>& reports, const Path& out) {
+  auto worst = RunReport::Standing::skipped;
+  for (const RunReport& report : reports) {
+    worst = std::max(worst, report.standing());
+    if (report.standing() > RunReport::Standing::as_expected && reports.size() > 1) {
+      print(printable(fmt::format("{}: {}", name_of(report.standing()), report.title())));
     }
-    if (count > 0) parts.push_back(styled(fmt::format("{} {}", count, words), standing));
   }
-  print(
-      fmt::format("{}: {}. Results are in {}", counted(reports.size(), "run"), join(parts), printable(out)));
+  print(fmt::format("{}. The report is {}", styled(summary_of(reports), worst),
+                    printable((out / "report.html").string())));
 }
 
 void Terminal::print(const std::string& line) {
-  write_out(fmt::format("{}{}\n", std::exchange(status_is_shown_, false) ? kEraseLine : "", line));
+  held_ += fmt::format("{}{}\n", std::exchange(status_is_shown_, false) ? kEraseLine : "", line);
+  if (!is_shared_) write_out(std::exchange(held_, {}));
 }
 
 std::string Terminal::styled(const std::string& text, RunReport::Standing standing) const {

@@ -11,18 +11,21 @@ namespace poolchaos {
 /// plain lines.
 class Terminal {
  public:
-  Terminal();
+  /// One that shares the output with others holds each run's lines back until the run ends.
+  explicit Terminal(bool is_shared = false);
 
-  void begin(const std::string& scenario, const std::string& pool);
-  void show(const Json& event, const History& history);
+  void begin(const std::string& title);
+  void show(const Event& event, const History& history);
   void show_status(Duration elapsed, std::optional<double> speed_up, const History& history);
   void conclude(const RunReport& report);
-  void summarise(const std::vector<RunReport>& reports, const std::string& out);
+  void summarise(const std::vector<RunReport>& reports, const Path& out);
 
  private:
   void print(const std::string& line);
   std::string styled(const std::string& text, RunReport::Standing standing) const;
 
+  bool is_shared_;
+  std::string held_;
   bool is_live_;
   bool has_colour_;
   bool status_is_shown_ = false;

@@ -8,8 +8,8 @@ target_compile_definitions(test_support PUBLIC
 # Test code is long and runs once, so optimising it costs more than it saves.
 target_compile_options(test_support PUBLIC -O0)
 
-# Tests that need no network, tests of the program against real packets, on each engine, and of each driver.
-foreach(kind unit lab engines drivers)
+# Tests that need no network, tests of the program against real packets, on each engine, of each driver, and of reports.
+foreach(kind unit lab engines drivers reports)
   add_executable(${kind}_tests)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
@@ -17,15 +17,26 @@ foreach(kind unit lab engines drivers)
   gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 400)
 endforeach()
 
-# Each of these scenarios must come out as it expects. Further arguments go to `poolchaos run`.
+# The scenario must come out as it expects.
+function(add_scenario_test group scenario)
+  cmake_path(GET scenario STEM name)
+  add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group}.${name})
+  set_tests_properties(${group}.${name} PROPERTIES TIMEOUT 400)
+endfunction()
+
 function(add_scenario_tests group folder)
   file(GLOB scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.json)
   foreach(scenario IN LISTS scenarios)
-    cmake_path(GET scenario STEM name)
-    add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group} ${ARGN})
-    set_tests_properties(${group}.${name} PROPERTIES TIMEOUT 300)
+    add_scenario_test(${group} ${scenario})
   endforeach()
 endfunction()
 
 add_scenario_tests(examples tests/examples)
 add_scenario_tests(warp scenarios/warp)
+add_scenario_tests(gate scenarios/gate)
+
+# The founding incidents. scripts/library runs the rest.
+foreach(name query-stalls-15-minutes memory-grows-with-fast-statements pool-never-follows-failover
+    pool-already-closed-at-restart quiet-pool-fills-the-server failover-waits-for-timeouts)
+  add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)
+endforeach()

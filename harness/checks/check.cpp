@@ -47,7 +47,7 @@ std::string name_of(Verdict verdict) {
 std::vector<const Call*> Check::selected(const History& history) const {
   std::vector<const Call*> calls;
   for (const Call& call : history.calls) {
-    if (!spec_.workload.empty() && call.workload != spec_.workload) continue;
+    if (!spec_.workload.empty() && call.workload.text() != spec_.workload) continue;
     if (call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max())) {
       calls.push_back(&call);
     }
@@ -66,7 +66,7 @@ Finding Check::judge_each(const History& history,
     if (!finding) continue;
     ++judged;
     if (finding->verdict > worst.verdict) {
-      worst = {finding->verdict, fmt::format("{} {}", label(*call), finding->message)};
+      worst = {finding->verdict, fmt::format("{} {}", label(*call), finding->message), call};
       as_bad = 0;
     }
     if (finding->verdict == worst.verdict) ++as_bad;

@@ -16,8 +16,10 @@ std::string name_of(Verdict verdict);
 struct Finding {
   Verdict verdict;
   std::string message;
+  /// The call that it is about, if one.
+  const Call* call = nullptr;
   /// Further members for the check's entry in the result.
-  Json details = Json::object();
+  Json details;
 };
 
 /// What the run must gather for its checks, beyond the calls themselves.
@@ -29,7 +31,7 @@ struct Needs {
   /// Likewise about the sessions that are left, until each of these times after the shutdown began.
   std::vector<Duration> follow_shutdown;
   bool whole_duration = false;
-  bool count_sessions = false;
+
   bool audit_writes = false;
   /// How long to wait for the connections.
   std::optional<Duration> probe_capacity;

@@ -18,7 +18,7 @@ Verdict took_at_least(const History& history, Duration from, Duration to, Durati
 Finding against(const History& history, const Call& call, const std::string& message) {
   const Duration length = history.duration_of(call);
   const Duration stalled = history.stalled(call.start, call.start + length);
-  if (stalled <= default_tolerance(length)) return {Verdict::fail, message};
+  if (stalled <= default_tolerance(length)) return {Verdict::fail, message, &call};
   return {Verdict::unknown,
           fmt::format("{}, but the machine stalled for {} meanwhile", message, describe(stalled))};
 }
@@ -29,7 +29,7 @@ Finding timing(Verdict verdict, const std::string& message) {
 }
 
 std::string label(const Call& call) {
-  return fmt::format("{} at {}", call.workload,
+  return fmt::format("{} at {}", call.workload.text(),
                      describe(std::chrono::round<std::chrono::duration<long, std::centi>>(call.start)));
 }
 

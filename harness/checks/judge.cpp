@@ -6,6 +6,7 @@
 
 #include "harness/checks/evidence.hpp"
 #include "harness/checks/statistics.hpp"
+#include "harness/diagnosis/diagnosis.hpp"
 
 namespace poolchaos {
 namespace {
@@ -71,7 +72,10 @@ Json judge_run(const Scenario& scenario, const History& history) {
                       {"verdict", name_of(finding.verdict)},
                       {"expected", name_of(expected)},
                       {"message", finding.message}});
-    checks.back().update(finding.details);
+    if (!finding.details.is_null()) checks.back().update(finding.details);
+    if (finding.call != nullptr) checks.back()["call"] = finding.call->id;
+    if (finding.verdict == Verdict::fail)
+      checks.back()["diagnosis"] = diagnose(scenario, history, spec, finding.call);
   }
 
   Duration longest_stall{};

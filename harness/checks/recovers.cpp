@@ -36,7 +36,8 @@ class Recovers : public Check {
     for (const Call* call : tally.calls) {
       const auto finding = judge_call(history, *call, deadline);
       if (!finding) continue;
-      const Finding told{finding->verdict, fmt::format("{} {}; {}", label(*call), finding->message, limit)};
+      const Finding told{finding->verdict, fmt::format("{} {}; {}", label(*call), finding->message, limit),
+                         call};
       if (told.verdict == Verdict::fail) return told;
       if (!doubt) doubt = told;
     }
@@ -53,7 +54,9 @@ class Recovers : public Check {
     if (tally.first_attempt->start + kLeastTolerance > deadline) {
       return {Verdict::unknown, story + ", but no call tried in time; make calls more often"};
     }
-    return timing(took_at_most(history, *since, recovered, within_), story);
+    Finding late = timing(took_at_most(history, *since, recovered, within_), story);
+    late.call = tally.first_attempt;
+    return late;
   }
 
  private:

@@ -16,11 +16,11 @@ class ServedBy : public Check {
       std::optional<Finding> finding;
       for (const Operation& operation : call.operations) {
         if (operation.step != "read" && operation.step != "write") continue;
-        if (operation.server && operation.server != server_) {
-          return Finding{Verdict::fail, fmt::format("had its {} answered by {}; expected {}", operation.step,
-                                                    *operation.server, server_)};
+        if (!operation.server.empty() && operation.server.text() != server_) {
+          return Finding{Verdict::fail, fmt::format("had its {} answered by {}; expected {}",
+                                                    operation.step.text(), operation.server.text(), server_)};
         }
-        if (operation.end && !operation.error && !operation.server) {
+        if (operation.end && !operation.error && operation.server.empty()) {
           finding = {Verdict::unknown, "got an answer that does not show which server gave it"};
         } else if (!finding) {
           finding = {Verdict::pass};
@@ -39,7 +39,7 @@ class ServedBy : public Check {
   std::optional<Finding> judge_unanswered(const History& history, const Call& call,
                                           const std::optional<Finding>& so_far) const {
     if (!call.end) return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
-    const auto answered = [](const Operation& operation) { return operation.server.has_value(); };
+    const auto answered = [](const Operation& operation) { return !operation.server.empty(); };
     if (!call.error || std::any_of(call.operations.begin(), call.operations.end(), answered)) return so_far;
     return against(history, call, fmt::format("{}, with no answer from {}", fate(history, call), server_));
   }

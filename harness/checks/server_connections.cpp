@@ -17,7 +17,7 @@ class ServerConnections : public Check {
     if (const auto server = spec.source.find("server")) servers_ = {server->one_of(servers_, "server")};
   }
 
-  void add_needs(Needs& needs) const override { needs.whole_duration = needs.count_sessions = true; }
+  void add_needs(Needs& needs) const override { needs.whole_duration = true; }
 
   Finding judge(const History& history) const override {
     Names counts;

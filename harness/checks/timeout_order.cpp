@@ -32,7 +32,7 @@ class TimeoutOrder : public Check {
     const Call* last = nullptr;
     const auto judge_call = [&](const Call& call) -> Finding {
       last = &call;
-      if (ended_by_ && call.end && call.ended_by_is_known && call.ended_by.value_or("") != *ended_by_ &&
+      if (ended_by_ && call.end && call.ended_by_is_known && call.ended_by.text() != *ended_by_ &&
           !call.fired_is_known) {
         return wrong_ending(history, call);
       }
@@ -66,13 +66,14 @@ class TimeoutOrder : public Check {
                      fmt::format("fired {} and {}; expected {}", sequence(call.fired_layers()),
                                  fate(history, call), sequence(*fired_)));
     }
-    return ended_by_ && call.ended_by.value_or("") != *ended_by_ ? wrong_ending(history, call)
-                                                                 : Finding{Verdict::pass};
+    return ended_by_ && call.ended_by.text() != *ended_by_ ? wrong_ending(history, call)
+                                                           : Finding{Verdict::pass};
   }
 
   Finding wrong_ending(const History& history, const Call& call) const {
     return against(history, call,
-                   fmt::format("was ended by {} and {}; expected {}", call.ended_by.value_or("no timeout"),
+                   fmt::format("was ended by {} and {}; expected {}",
+                               call.ended_by.empty() ? "no timeout" : call.ended_by.text(),
                                fate(history, call), ended_by_->empty() ? "no timeout" : *ended_by_));
   }
 
@@ -92,7 +93,7 @@ class TimeoutOrder : public Check {
     for (const Layer& layer : awaited) {
       if (!contains(kPoolLayers, layer)) continue;
       const auto own_limit =
-          layer == "statement" && !call.operations.empty() ? call.operations.back().timeout : std::nullopt;
+          layer == "statement" && !call.operations.empty() ? call.operations.back().timeout() : std::nullopt;
       const auto configured = own_limit ? own_limit : history.timeout(layer);
       if (!configured)
         return {Verdict::fail,
@@ -113,7 +114,7 @@ class TimeoutOrder : public Check {
   static Duration latest_start(const History& history, const Call& call) {
     if (call.operations.empty() || call.operations.back().end) return history.elapsed;  // It is in a wait.
     const Operation& operation = call.operations.back();
-    Duration latest = call.phase ? call.phase->second : operation.start;
+    Duration latest = call.phase.value_or(operation.start);
     if (operation.connection)
       latest = std::max(latest, history.connections.at(*operation.connection).last_progress);
     return latest;

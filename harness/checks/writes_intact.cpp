@@ -26,14 +26,15 @@ Belief belief_from(const Operation& deciding) {
 }
 
 /// By tag.
-std::map<std::string, Belief> beliefs_of(const Call& call) {
-  std::map<std::string, Belief> beliefs;
+std::map<int, Belief> beliefs_of(const Call& call) {
+  std::map<int, Belief> beliefs;
   for (auto write = call.operations.begin(); write != call.operations.end(); ++write) {
-    if (write->tag.empty()) continue;
+    if (write->tag == 0) continue;
     Belief belief = belief_from(*write);
     if (write->in_transaction) {
       const auto ending = std::find_if(write, call.operations.end(), [&](const Operation& later) {
-        return later.slot == write->slot && contains({"commit", "rollback", "release", "abandon"}, later.op);
+        return later.slot == write->slot &&
+               contains({"commit", "rollback", "release", "abandon"}, later.op.text());
       });
       belief = ending != call.operations.end() && ending->op == "commit" ? belief_from(*ending)
                                                                          : Belief::not_written;
@@ -60,15 +61,18 @@ class WritesIntact : public Check {
     }
     Json in_doubt = Json::array();
     size_t writes = 0;
+    const Call* first_in_doubt = nullptr;
     const auto judge_call = [&](const Call& call) {
       std::optional<Finding> worst;
       for (const auto& [tag, belief] : beliefs_of(call)) {
         ++writes;
-        const long long rows = history.writes.contains(tag) ? history.writes.at(tag) : 0;
+        const long long rows =
+            history.writes.contains({call.id, tag}) ? history.writes.at({call.id, tag}) : 0;
         if (belief == Belief::in_doubt) {
-          in_doubt.push_back({{"workload", call.workload},
+          if (first_in_doubt == nullptr) first_in_doubt = &call;
+          in_doubt.push_back({{"workload", call.workload.text()},
                               {"start_s", to_seconds(call.start)},
-                              {"tag", tag},
+                              {"tag", fmt::format("{}.{}", call.id, tag)},
                               {"rows", rows}});
         }
         if (!worst || worst->verdict == Verdict::pass) worst = judge_write(belief, rows);
@@ -83,7 +87,8 @@ class WritesIntact : public Check {
         std::ranges::count_if(in_doubt, [](const Json& write) { return write.at("rows") > 0; });
     finding.message += fmt::format("; {} in doubt, of which {} landed", in_doubt.size(), landed);
     if (max_in_doubt_ && std::ssize(in_doubt) > *max_in_doubt_) {
-      finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_)};
+      finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_),
+                 finding.call ?: first_in_doubt};
     }
     finding.details["in_doubt"] = std::move(in_doubt);
     return finding;

@@ -7,6 +7,8 @@ namespace poolchaos {
 // Each takes the words after its name and returns the exit status. What it throws means status 2.
 int run_command(const Names& words);
 int check_command(const Names& words);
+int compare_command(const Names& words);
+int report_command(const Names& words);
 int doctor_command(const Names& words);
 
 /// The half of `doctor` that runs inside the namespaces.

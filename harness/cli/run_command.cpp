@@ -1,9 +1,14 @@
 #include <fcntl.h>
 
+#include <iostream>
+#include <sstream>
+
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/run/supervisor.hpp"
+#include "harness/results/publish.hpp"
+#include "harness/run/batch.hpp"
+#include "reports/comparison_text.hpp"
 #include "reports/junit.hpp"
 #include "reports/terminal.hpp"
 
@@ -34,6 +39,12 @@ Arguments run_arguments() {
                    "use mariadb, mysql or postgresql; skips scenarios with SQL or settings for another");
   arguments.option("clock", "real|warp",
                    "use this clock instead of the scenarios' own; warp skips idle time");
+  arguments.repeatable(
+      "sweep", "KEY=A,B,...",
+      "run each pool with each of these values, as in timeouts.socket=1s,5s,none, and compare; repeatable");
+  arguments.option("repeat", "N", "make each run N times, and show the spread and any flaky verdict");
+  arguments.option("jobs", "N", "make N runs at once (default: 1)");
+  arguments.option("shard", "I/N", "make only every Nth run, beginning with the Ith");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
   arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
@@ -44,6 +55,30 @@ Arguments run_arguments() {
                    "warp clock: that kernel's modules (default: ../lib/modules/RELEASE from it)");
   arguments.option("wall-limit", "TIME", "warp clock: the most real time that a run may take (default: 15m)");
   return arguments;
+}
+
+Request request_from(const Arguments& arguments) {
+  const Names pools = arguments.list("pool");
+  Request request{.inputs = {arguments.operands().begin(), arguments.operands().end()},
+                  .pool_files = {pools.begin(), pools.end()},
+                  .overrides = arguments.assignments("set"),
+                  .seed = arguments.integer("seed", 0, kLargestSeed),
+                  .clock = arguments.choice("clock", kClocks),
+                  .engine = arguments.choice("engine", engine_names()),
+                  .sweeps = arguments.list("sweep"),
+                  .repeats = static_cast<int>(arguments.integer("repeat", 1, 10000).value_or(1)),
+                  .out = arguments.text("out").value_or("poolchaos-out")};
+  if (const auto driver = arguments.text("driver")) request.driver = load_pool(*driver, Json::object());
+  if (const auto expect = arguments.text("expect")) request.expectations = Node(Document::load(*expect));
+  if (const auto shard = arguments.text("shard")) {
+    std::istringstream text(*shard);
+    char slash = 0;
+    if (!(text >> request.shard >> slash >> request.shards) || slash != '/' || !text.eof() ||
+        request.shard < 1 || request.shard > request.shards || shard->find('-') != std::string::npos) {
+      throw Error("--shard {}: expected I/N with I from 1 to N, such as 2/4", *shard);
+    }
+  }
+  return request;
 }
 
 WarpOptions warp_options(const Arguments& arguments) {
@@ -72,19 +107,9 @@ int run_command(const Names& words) {
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().empty())
     throw Error("name a scenario file or a folder of them; see `poolchaos run --help`");
-  const Names pools = arguments.list("pool");
-  const auto driver = arguments.text("driver");
-  const auto expect = arguments.text("expect");
-  const Request request{.inputs = {arguments.operands().begin(), arguments.operands().end()},
-                        .pool_files = {pools.begin(), pools.end()},
-                        .driver = driver ? std::optional(load_pool(*driver, Json::object())) : std::nullopt,
-                        .overrides = arguments.assignments("set"),
-                        .seed = arguments.integer("seed", 0, kLargestSeed),
-                        .clock = arguments.choice("clock", kClocks),
-                        .engine = arguments.choice("engine", engine_names()),
-                        .expectations = expect ? std::optional(Node(Document::load(*expect))) : std::nullopt,
-                        .out = arguments.text("out").value_or("poolchaos-out")};
-  LabOptions options{.pcap = arguments.has("pcap"), .skip_unsupported = driver.has_value()};
+  const Request request = request_from(arguments);
+  const auto jobs = static_cast<size_t>(arguments.integer("jobs", 1, 256).value_or(1));
+  LabOptions options{.pcap = arguments.has("pcap"), .skip_unsupported = request.driver.has_value()};
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
   const auto junit = arguments.text("junit");
   const std::vector<PlannedRun> runs = plan_runs(request);
@@ -96,20 +121,15 @@ int run_command(const Names& words) {
   if (junit) make_directories(absolute(Path(*junit)).parent_path());
   const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
 
-  Terminal terminal;
-  const Progress progress{[&](const Json& event, const History& history) { terminal.show(event, history); },
-                          [&](Duration elapsed, std::optional<double> speed_up, const History& history) {
-                            terminal.show_status(elapsed, speed_up, history);
-                          }};
-  std::vector<RunReport> reports;
-  for (const PlannedRun& run : runs) {
-    terminal.begin(run.scenario_name, run.pool_name);
-    reports.push_back(supervise(run, options, warp, progress));
-    terminal.conclude(reports.back());
-    if (reports.back().interrupted_by != 0) break;
-  }
+  const std::vector<RunReport> reports = run_batch(runs, options, warp, jobs);
   if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
-  terminal.summarise(reports, request.out);
+  publish_report(request.out, reports);
+  if (!request.sweeps.empty() || request.repeats > 1) {
+    const Comparison comparison = compare_runs(reports);
+    publish_comparison(request.out, reports, comparison);
+    std::cout << render_plain(comparison) << std::flush;
+  }
+  Terminal().summarise(reports, request.out);
   return exit_status(reports);
 }
 

@@ -256,6 +256,7 @@ void Application::on_worker_event(const std::string& kind, const Json& event) {
     timeout["quiet_since_s"] = std::max(lab_.recorder.seconds(connection->quiet_since(now())), 0.0);
   }
   lab_.recorder.record("timeout", std::move(timeout));
+  if (layer == "connect" || layer == "validation") lab_.observer.suspect(connection_of(call), false);
   if (layer == "statement" || layer == "transaction") watch_.follow();
 }
 

@@ -12,7 +12,15 @@ void audit_writes(Lab& lab, Duration start_limit) {
       if (!problem.empty())
         return lab.recorder.record("server_unreachable", {{"server", server.name()}, {"message", problem}});
       Json tags = Json::array();
-      for (const Row& row : rows) tags.push_back({row.at(0).value_or(""), std::stoll(row.at(1).value())});
+      for (const Row& row : rows) {
+        constexpr size_t kTagsInALine = 10000;
+        if (tags.size() == kTagsInALine) {
+          lab.recorder.record(
+              "server_writes",
+              {{"server", server.name()}, {"tags", std::exchange(tags, Json::array())}, {"more", true}});
+        }
+        tags.push_back({row.at(0).value_or(""), std::stoll(row.at(1).value())});
+      }
       lab.recorder.record("server_writes", {{"server", server.name()}, {"tags", std::move(tags)}});
     };
     server.bring_up_regardless();

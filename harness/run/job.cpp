@@ -6,15 +6,16 @@
 
 namespace poolchaos {
 
-Job Job::prepare(const Scenario& scenario, const LabOptions& options) {
+Job Job::prepare(const Scenario& scenario, const LabOptions& options, int repeat) {
   const Pool& pool = scenario.pools.front();
   return {scenario, options, poolchaos::driver_command(pool, scenario.engine()),
-          prepare_installation(engine_named(scenario.engine()))};
+          prepare_installation(engine_named(scenario.engine())), repeat};
 }
 
 std::string Job::to_line() const {
   Json line{{"scenario", scenario.source.json()},
             {"pcap", options.pcap},
+            {"repeat", repeat},
             {"skip_unsupported", options.skip_unsupported},
             {"start_limit_s", to_seconds(options.start_limit)},
             {"driver", driver_command},
@@ -28,7 +29,8 @@ Job Job::from_line(std::string_view line) {
   return {read_resolved(fields.at("scenario"), "scenario.json"),
           {fields.at("pcap"), fields.at("skip_unsupported"), from_seconds(fields.at("start_limit_s"))},
           fields.at("driver"),
-          {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()}};
+          {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()},
+          fields.at("repeat")};
 }
 
 }  // namespace poolchaos

@@ -21,9 +21,10 @@ struct Job {
   LabOptions options;
   Names driver_command;
   Installation installation;
+  int repeat = 0;
 
   /// Finds the programs that the scenario needs, or throws with what to install.
-  static Job prepare(const Scenario& scenario, const LabOptions& options);
+  static Job prepare(const Scenario& scenario, const LabOptions& options, int repeat);
 
   std::string to_line() const;
   static Job from_line(std::string_view line);

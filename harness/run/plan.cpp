@@ -9,6 +9,7 @@
 #include "harness/lab/net_namespace.hpp"
 #include "harness/lab/outbox.hpp"
 #include "harness/run/known_failures.hpp"
+#include "harness/run/sweep.hpp"
 #include "harness/servers/engine.hpp"
 
 namespace poolchaos {
@@ -47,7 +48,8 @@ void list_folder(const Path& folder, std::vector<Path>& files) {
     if (is_directory(symlink_status(entry))) {
       list_folder(entry, files);
     } else if ((entry.extension() == ".json" || entry.extension() == ".jsonc") &&
-               !entry.stem().string().ends_with(".schema")) {
+               !entry.stem().string().ends_with(".schema") &&
+               !(entry.stem() == "compare" && exists(folder / "compare.html"))) {
       files.push_back(entry);
     }
   }
@@ -68,7 +70,7 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
   for (const CheckSpec& check : scenario.checks) {
     if (!check.applies_to(pool.name)) continue;
     resolved["checks"].push_back(check.source.json());
-    resolved["checks"].back().erase("pools");
+    if (!check.pools.empty()) resolved["checks"].back()["pools"] = {pool.name};
   }
   Names must_fail =
       request.expectations ? known_failures(*request.expectations, scenario, pool.name) : Names();
@@ -84,11 +86,14 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
   return resolved;
 }
 
-PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request) {
+PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
+  const std::string suffix = repeat > 0 ? fmt::format(".repeat-{}", repeat) : "";
   PlannedRun run{.scenario_name = scenario.name,
                  .pool_name = pool.name,
-                 .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name)};
-  const Json resolved = resolve(scenario, pool, request);
+                 .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name + suffix),
+                 .repeat = repeat};
+  Json resolved = resolve(scenario, pool, request);
+  if (repeat > 1) resolved["seed"] = (resolved.at("seed").get<long long>() + repeat - 1) % (kLargestSeed + 1);
   if (resolved.at("checks").empty()) {
     run.why_skipped = "no check applies to this pool";
   } else if (request.engine.value_or(scenario.engine()) != scenario.engine() && !scenario.is_portable()) {
@@ -126,6 +131,18 @@ std::vector<Scenario> load_scenarios(const Request& request) {
   return scenarios;
 }
 
+std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
+  std::vector<Pool> pools;
+  for (const Path& file : list_files(request.pool_files)) pools.push_back(load_pool(file, scenario.params));
+  if (pools.empty() && !request.pool_files.empty())
+    throw Error("--pool: there is no pool file in that folder");
+  if (pools.empty()) pools = scenario.pools;
+  for (const Pool& base : request.sweeps.empty() ? std::vector<Pool>() : std::exchange(pools, {})) {
+    for (Pool& variant : sweep_pool(base, request.sweeps)) pools.push_back(std::move(variant));
+  }
+  return pools;
+}
+
 }  // namespace
 
 Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
@@ -138,7 +155,9 @@ Scenario load_scenario(const std::shared_ptr<const Document>& document, const Ov
 }
 
 Scenario read_resolved(const Json& resolved, const Path& shown_as) {
-  return read_scenario(std::make_shared<Document>(Document{shown_as, resolved}), vocabulary(), {});
+  const auto document = std::make_shared<Document>(Document{shown_as, resolved});
+  document->is_resolved = true;
+  return read_scenario(document, vocabulary(), {});
 }
 
 std::vector<Path> list_files(const std::vector<Path>& inputs) {
@@ -166,17 +185,16 @@ std::vector<PlannedRun> plan_runs(const Request& request) {
   std::vector<PlannedRun> runs;
   std::map<Path, std::string> taken;
   for (const Scenario& scenario : load_scenarios(request)) {
-    std::vector<Pool> given;
-    for (const Path& file : list_files(request.pool_files)) given.push_back(load_pool(file, scenario.params));
-    if (given.empty() && !request.pool_files.empty())
-      throw Error("--pool: there is no pool file in that folder");
-    for (const Pool& pool : given.empty() ? scenario.pools : given) {
-      runs.push_back(plan_run(scenario, pool, request));
-      const std::string what = fmt::format("{} with pool {}", scenario.source.file().string(), pool.where);
-      const auto [first, is_new] = taken.emplace(runs.back().folder, what);
-      if (!is_new) {
-        throw Error("{} and {} would both write {}; give one another \"name\"", first->second, what,
-                    first->first.string());
+    for (const Pool& pool : pools_for(scenario, request)) {
+      for (int repeat = request.repeats > 1 ? 1 : 0; repeat <= (request.repeats > 1 ? request.repeats : 0);
+           ++repeat) {
+        PlannedRun run = plan_run(scenario, pool, request, repeat);
+        const std::string what = fmt::format("{} with pool {}", scenario.source.file().string(), pool.where);
+        const auto [first, is_new] = taken.emplace(run.folder, what);
+        if (!is_new)
+          throw Error("{} and {} would both write {}; give one another \"name\"", first->second, what,
+                      first->first.string());
+        if ((taken.size() - 1) % request.shards + 1 == request.shard) runs.push_back(std::move(run));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "harness/scenario/scenario.hpp"
+#include "reports/run_report.hpp"
 
 namespace poolchaos {
 
@@ -21,6 +22,13 @@ struct Request {
   std::optional<std::string> engine;
   /// A team's known failures, which count beside a scenario's own.
   std::optional<Node> expectations;
+  /// See sweep_pool(). Like `pool_files`, they leave a scenario's `expect_fail` behind.
+  Names sweeps;
+  /// How often each run is made, with seeds that count up.
+  int repeats = 1;
+  /// Only every `shards`-th run is made, beginning with number `shard`, from 1.
+  size_t shard = 1;
+  size_t shards = 1;
   Path out;
 };
 
@@ -32,6 +40,16 @@ struct PlannedRun {
   std::optional<Scenario> scenario;
   std::string why_skipped;
   Path folder;
+  /// From 1, or 0 if it is not repeated.
+  int repeat = 0;
+
+  RunReport blank_report() const {
+    return {.scenario = scenario_name,
+            .pool = pool_name,
+            .repeat = repeat,
+            .folder = folder,
+            .why_skipped = why_skipped};
+  }
 };
 
 /// Reads a scenario, and validates all of it, for `clock` or else for its own.

@@ -40,7 +40,8 @@ class Runner {
                {"scenario", scenario_.name},
                {"pool", scenario_.pools.front().name},
                {"clock", scenario_.clock},
-               {"seed", scenario_.seed}} {}
+               {"seed", scenario_.seed},
+               {"repeat", job.repeat > 0 ? Json(job.repeat) : Json()}} {}
 
   void run() {
     try {

@@ -13,7 +13,10 @@ constexpr Duration kLeastGap = 110ms;
 }  // namespace
 
 ServerWatch::ServerWatch(Lab& lab, Needs needs) : lab_(lab), needs_(std::move(needs)) {
-  if (needs_.count_sessions) lab_.observer.flows().on_opened([this] { count_soon(); });
+  // Counts are for the report, unless a check needs them; they must not hold back a sample that a check does
+  // need.
+  if (needs_.whole_duration || needs_.follow_abandoned_work.empty())
+    lab_.observer.flows().on_count_changed([this] { count_soon(); });
 }
 
 void ServerWatch::follow() {
@@ -36,7 +39,7 @@ void ServerWatch::follow_until(Instant deadline) {
   arm();
 }
 
-/// A count can rise only when a connection opens; its login may take a while to show.
+/// A login or a goodbye may take a while to show.
 void ServerWatch::count_soon() {
   if (finishing_) return;
   for (const Duration delay : {100ms, 1000ms, 10000ms}) counting_.insert(now() + delay);
@@ -48,17 +51,16 @@ void ServerWatch::finish() {
   following_.clear();
   counting_.clear();
   timer_.reset();
-  if (!needs_.count_sessions) return;
+  last_answered_ = {};
   following_.insert(now());
   arm();
 }
 
 void ServerWatch::arm() {
-  Instant next = Instant::max();
-  for (const auto* times : {&following_, &counting_})
-    next = times->empty() ? next : std::min(next, *times->begin());
-  if (next == Instant::max() || unanswered_ > 0) return;
-  timer_ = lab_.loop.at(std::max(next, last_answered_ + kLeastGap), [this] { sample(); });
+  // Following counts too, and an extra sample could push the one at a deadline back.
+  const std::set<Instant>& due = following_.empty() ? counting_ : following_;
+  if (due.empty() || unanswered_ > 0) return;
+  timer_ = lab_.loop.at(std::max(*due.begin(), last_answered_ + kLeastGap), [this] { sample(); });
 }
 
 void ServerWatch::sample() {

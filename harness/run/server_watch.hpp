@@ -7,7 +7,7 @@
 
 namespace poolchaos {
 
-/// Asks the servers about the pool's sessions, when a check needs to know. It asks only when the answer may
+/// Asks the servers about the pool's sessions. It asks only when the answer may
 /// have changed, since the warp clock is only as fast as the lab is quiet.
 class ServerWatch {
  public:
@@ -17,7 +17,7 @@ class ServerWatch {
   void follow();
   /// The driver has exited after a shutdown: follow its sessions likewise.
   void follow_exit(Instant shutdown_began);
-  /// Drops what was planned, and asks one last time if a check counts sessions.
+  /// Drops what was planned, and asks one last time .
   void finish();
   bool idle() const { return following_.empty() && unanswered_ == 0; }
 

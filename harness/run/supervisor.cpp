@@ -1,8 +1,9 @@
 #include "harness/run/supervisor.hpp"
 
-#include "harness/checks/judge.hpp"
 #include "harness/lab/outbox.hpp"
 #include "harness/os/interrupt.hpp"
+#include "harness/results/secrets.hpp"
+#include "harness/results/stored_runs.hpp"
 #include "harness/run/run_folder.hpp"
 #include "harness/run/sandbox.hpp"
 
@@ -18,12 +19,13 @@ class Supervisor {
  public:
   Supervisor(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
              const Progress& progress)
-      : job_(Job::prepare(*run.scenario, options)),
+      : job_(Job::prepare(*run.scenario, options, run.repeat)),
+        secrets_(run.scenario->source.json()),
         guest_(run.scenario->clock == "warp" ? std::optional(Guest::prepare(warp)) : std::nullopt),
         limit_(guest_ ? warp.wall_limit : options.start_limit * 2 + run.scenario->duration + kLabSlack),
         log_name_(guest_ ? "console.log" : "lab.log"),
         progress_(progress),
-        folder_(run.folder, *run.scenario),
+        folder_(run.folder, secrets_.hide_in(run.scenario->source.json())),
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
 
   void run(RunReport& report) {
@@ -44,20 +46,10 @@ class Supervisor {
     log_->drain();
 
     if (history_.end.is_null() && report.interrupted_by == 0) {
-      throw Error("{}{}", describe_breakdown(in_time), folder_.end_of_log(log_name_));
+      throw Error("{}{}", describe_breakdown(in_time), end_of_log(report.folder / log_name_));
     }
-    const std::string reason = history_.end.is_null() ? "interrupted" : history_.end.at("reason");
-    if (reason == "skipped") {
-      report.why_skipped = history_.end.at("message");
-      return;
-    }
-    if (reason == "error") {
-      report.error = history_.end.at("message");
-      if (history_.end.contains("log")) report.error += folder_.end_of_log(history_.end.at("log"));
-    }
-    report.result = judge_run(job_.scenario, history_);
-    report.result["wall_s"] = to_seconds(now() - began);
-    folder_.write_result(report.result);
+    report.inputs = secrets_.hide_in(job_.scenario.source.json());
+    conclude_run(job_.scenario, history_, to_seconds(now() - began), report);
   }
 
  private:
@@ -92,17 +84,29 @@ class Supervisor {
     } else if (file == Outbox::kTime) {
       LineSplitter().feed(bytes,
                           [this](std::string_view line) { told_time_ = from_seconds(Json::parse(line)); });
+    } else if (file == "history.jsonl") {
+      store_events(bytes);
     } else {
-      folder_.append(file, bytes);
+      folder_.append(file,
+                     file.ends_with(".log") ? secrets_.hide_in_text(std::string(bytes)) : std::string(bytes));
     }
-    if (file != "history.jsonl") return;
-    if (!last_event_) first_event_ = now();
-    lines_.feed(bytes, [this](std::string_view line) {
-      const Json event = Json::parse(line);
-      history_.add(event);
+  }
+
+  void store_events(std::string_view bytes) {
+    std::string stored;
+    lines_.feed(bytes, [&](std::string_view line) {
+      // The first event has the settings that the pool really used.
+      const std::string safe = !last_event_ || secrets_.appear_in(line)
+                                   ? to_text(secrets_.hide_in(Json::parse(line)))
+                                   : std::string(line);
+      stored += safe + "\n";
+      if (!last_event_) first_event_ = now();
       last_event_ = now();
-      progress_.on_event(event, history_);
+      event_.read(safe);
+      history_.add(event_);
+      progress_.on_event(event_, history_);
     });
+    folder_.append("history.jsonl", stored);
   }
 
   void tick() {
@@ -116,12 +120,14 @@ class Supervisor {
   }
 
   Job job_;
+  Secrets secrets_;
   std::optional<Guest> guest_;
   Duration limit_;
   std::string log_name_;
   const Progress& progress_;
   RunFolder folder_;
   History history_;
+  Event event_;
   std::optional<Instant> last_event_;
   Instant first_event_;
   Duration told_time_{};
@@ -140,7 +146,7 @@ class Supervisor {
 
 RunReport supervise(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
                     const Progress& progress) {
-  RunReport report{.scenario = run.scenario_name, .pool = run.pool_name, .why_skipped = run.why_skipped};
+  RunReport report = run.blank_report();
   if (!run.scenario) return report;
   try {
     Supervisor(run, options, warp, progress).run(report);

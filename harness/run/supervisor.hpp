@@ -13,7 +13,7 @@ namespace poolchaos {
 /// How a run is followed while it lasts.
 struct Progress {
   /// Each event, once the history holds it.
-  std::function<void(const Json& event, const History& history)> on_event;
+  std::function<void(const Event& event, const History& history)> on_event;
   /// Now and then, with the scenario's time and, on the warp clock, how many times faster than real time it
   /// runs.
   std::function<void(Duration elapsed, std::optional<double> speed_up, const History& history)> on_tick;

@@ -18,6 +18,10 @@ struct Document {
 
   /// Allows comments; refuses duplicate keys. Errors name `file` and the line.
   static std::shared_ptr<Document> parse(std::string_view text, const Path& file);
+  /// Whether poolchaos wrote it, from input that it had checked. What it names need not exist on this
+  /// machine.
+  bool is_resolved = false;
+
   static std::shared_ptr<Document> load(const Path& file);
 };
 

@@ -18,6 +18,7 @@ class Node {
 
   const Json& json() const { return *value_; }
   const Path& file() const { return document_->file; }
+  bool is_resolved() const { return document_->is_resolved; }
   /// "file:line: place"
   std::string where() const;
   [[noreturn]] void fail(std::string_view cause) const;

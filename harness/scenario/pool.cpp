@@ -98,6 +98,7 @@ Names read_command(const Node& node) {
   Names command;
   for (const Node& word : node.some_items()) command.push_back(word.text());
   const std::string program = command[0];
+  if (node.is_resolved()) return command;
   const bool is_path = program.find('/') != std::string::npos;
   const auto found = is_path ? absolute(node.file()).parent_path() / program : find_program(program);
   if (!found || ::access(found->c_str(), X_OK) != 0) {

@@ -1,19 +1,12 @@
 #include "harness/checks/evidence.hpp"
+#include "harness/history/history_file.hpp"
 #include "harness/run/plan.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
 namespace {
 
-class BothClocks : public Workspace, public testing::WithParamInterface<Path> {
- protected:
-  History history_of(const Path& run) const {
-    History history;
-    LineSplitter().feed(read_file(run / "history.jsonl"),
-                        [&](std::string_view line) { history.add(Json::parse(line)); });
-    return history;
-  }
-};
+class BothClocks : public Workspace, public testing::WithParamInterface<Path> {};
 
 TEST_P(BothClocks, GiveTheSameVerdictsAndTimeouts) {
   for (const char* clock : {"real", "warp"}) {
@@ -21,8 +14,9 @@ TEST_P(BothClocks, GiveTheSameVerdictsAndTimeouts) {
   }
   size_t compared = 0;
   for (const auto& run : std::filesystem::directory_iterator(folder / "real" / GetParam().stem())) {
-    const History real = history_of(run);
-    const History warp = history_of(folder / "warp" / GetParam().stem() / run.path().filename());
+    const History real = load_history(run.path() / "history.jsonl");
+    const History warp =
+        load_history(folder / "warp" / GetParam().stem() / run.path().filename() / "history.jsonl");
     ASSERT_EQ(real.calls.size(), warp.calls.size());
     for (size_t i = 0; i < real.calls.size(); ++i, ++compared) {
       ASSERT_EQ(real.calls[i].fired_layers(), warp.calls[i].fired_layers()) << run << " call " << i + 1;

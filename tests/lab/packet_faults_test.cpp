@@ -174,6 +174,17 @@ TEST_F(PacketFaults, WhatTheKernelDoesWithAnOrphanIsNotBlamedOnACall) {
   EXPECT_THAT(events("connection_closed", {{"how", "client_closed"}}), SizeIs(10));
 }
 
+TEST_F(PacketFaults, AConnectGivenUpInTheBackgroundIsNotTakenForTheKernelsDoing) {
+  ASSERT_EQ(
+      run(R"("client": {"sysctl": {"net.ipv4.tcp_retries2": 3}}, "workload": [{"name": "w", "at": "500ms", "steps": ["read"]}],
+                   "faults": [{"kind": "drop", "at": "300ms", "flows": "new"}, {"kind": "drop", "on": {"workload": "w", "before": "query"}}],
+                   "checks": [{"kind": "timeout_order", "fired": ["os"], "ended_by": "os"}])",
+          R"("min_idle": 1, "timeouts": {"connect": "1300ms"})"),
+      0);
+  EXPECT_LT(time_of("connection_closed", {{"connection", 2}, {"how", "client_closed"}}), 3);
+  EXPECT_THAT(events("connection_closed", {{"how", "kernel_gave_up"}}), SizeIs(1));
+}
+
 TEST_F(PacketFaults, ManyStatementsAreCancelledAtOnce) {
   EXPECT_EQ(run(R"("workload": [{"name": "w", "workers": 30, "steps": [{"slow": "30s"}]}],
                    "checks": [{"kind": "bounded", "within": "2500ms"}, {"kind": "cancelled", "within": "1s"},

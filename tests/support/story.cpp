@@ -23,7 +23,9 @@ Story::Story(const Json& timeouts, const Names& capabilities) {
 Story& Story::event(double t, const std::string& kind, Json fields) {
   fields["t"] = t;
   fields["event"] = kind;
-  history.add(fields);
+  Event line;
+  line.read(to_text(fields));
+  history.add(line);
   return *this;
 }
 

@@ -1,0 +1,73 @@
+#include <iostream>
+#include <set>
+
+#include "harness/base/error.hpp"
+#include "harness/cli/arguments.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/results/publish.hpp"
+#include "harness/results/stored_runs.hpp"
+#include "reports/comparison_text.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Shards merge. But where several folders have the very same run, they are alternatives, and each pool of
+/// that name is told by its folder.
+std::vector<RunReport> load_folders(const Names& folders, bool tell_apart) {
+  std::vector<RunReport> reports;
+  Names origins;
+  std::map<std::string, std::string> first_origin;
+  std::set<std::string> ambiguous;
+  for (const std::string& folder : folders) {
+    for (const Path& run : find_runs(folder)) {
+      const RunReport& report = reports.emplace_back(load_run(run));
+      origins.push_back(folder);
+      if (first_origin.try_emplace(report.title(), folder).first->second != folder)
+        ambiguous.insert(report.pool);
+    }
+  }
+  for (size_t i = 0; i < reports.size(); ++i) {
+    if (tell_apart && ambiguous.contains(reports[i].pool))
+      reports[i].pool += fmt::format(" ({})", origins[i]);
+  }
+  return reports;
+}
+
+}  // namespace
+
+int compare_command(const Names& words) {
+  Arguments arguments(
+      "Usage: poolchaos compare DIR... [OPTIONS]\n\n"
+      "Puts the pools of stored runs side by side, merging the folders, and writes compare.html, compare.md "
+      "and\n"
+      "compare.json. Only runs of the same scenario content, engine and clock are compared.",
+      "Exit status, the first that applies:\n"
+      "  2  bad input\n"
+      "  1  a regression: a worse verdict, a missing run, or a call or recovery longer by both 10% and 250 "
+      "ms\n"
+      "  3  a run of the baseline cannot be compared\n"
+      "  0  otherwise");
+  arguments.option("baseline", "DIR", "look for regressions against these runs");
+  arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
+  if (!arguments.parse(words)) return 0;
+  if (arguments.operands().empty()) throw Error("name a folder of runs; see `poolchaos compare --help`");
+  const auto baseline = arguments.text("baseline");
+  const std::vector<RunReport> reports = load_folders(arguments.operands(), !baseline);
+  Comparison comparison = compare_runs(reports);
+  for (const RunReport& report : reports) {
+    if (report.result.is_null()) comparison.notes.push_back(report.title() + " has no result");
+  }
+  if (baseline) {
+    const std::vector<RunReport> before = load_folders({*baseline}, false);
+    const Comparison old = compare_runs(before);
+    if (old.contests.empty()) throw Error("{}: no run there has a result", *baseline);
+    find_regressions(old, comparison);
+  }
+  const Path out = arguments.text("out").value_or("poolchaos-out");
+  publish_comparison(out, reports, comparison);
+  std::cout << render_plain(comparison)
+            << printable(fmt::format("The comparison is in {}\n", (out / "compare.html").string()));
+  return !comparison.regressions.empty() ? 1 : comparison.baseline_is_whole ? 0 : 3;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,43 @@
+#include "harness/base/error.hpp"
+#include "harness/cli/arguments.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/os/interrupt.hpp"
+#include "harness/results/publish.hpp"
+#include "harness/results/stored_runs.hpp"
+#include "reports/junit.hpp"
+#include "reports/terminal.hpp"
+
+namespace poolchaos {
+
+int report_command(const Names& words) {
+  Arguments arguments(
+      "Usage: poolchaos report DIR [OPTIONS]\n\n"
+      "Judges the stored histories under DIR again, by the scenario.json beside each, and writes their "
+      "results and\n"
+      "DIR/report.html afresh. Nothing is run.",
+      "The exit status is as for `poolchaos run`.");
+  arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
+  if (!arguments.parse(words)) return 0;
+  if (arguments.operands().size() != 1) throw Error("name one folder of runs; see `poolchaos report --help`");
+  const Path out = arguments.operands().front();
+  Terminal terminal;
+  std::vector<RunReport> reports;
+  for (const Path& folder : find_runs(out)) {
+    throw_if_interrupted();
+    try {
+      reports.push_back(judge_again(folder));
+    } catch (const std::exception& problem) {
+      const Path whole = absolute(folder);
+      reports.push_back(
+          {.scenario = whole.parent_path().filename(), .pool = whole.filename(), .error = problem.what()});
+    }
+    terminal.begin(reports.back().title());
+    terminal.conclude(reports.back());
+  }
+  publish_report(out, reports);
+  if (const auto junit = arguments.text("junit")) write_file(*junit, render_junit(reports));
+  terminal.summarise(reports, out);
+  return exit_status(reports);
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,169 @@
+#include "reports/comparison_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "harness/base/time.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The median, with the spread if there are repeats.
+std::string figure_text(const std::vector<double>& figures) {
+  if (figures.empty()) return "-";
+  const auto text = [](double seconds) { return describe(from_seconds(seconds)); };
+  return text(median(figures)) +
+         (figures.size() > 1 ? fmt::format(" ({} to {})", text(figures.front()), text(figures.back())) : "");
+}
+
+std::string verdict_text(const Contender& contender) {
+  Names not_passed;
+  for (const auto& [name, verdict] : contender.checks) {
+    if (verdict == contender.verdict && verdict != "pass") not_passed.push_back(name);
+  }
+  return contender.verdict + (not_passed.empty() ? "" : ": " + join(not_passed)) +
+         (contender.flaky.empty() ? "" : " (flaky)");
+}
+
+/// Entities, since a backslash does not stop every renderer from seeing a table cell, a link or a mention.
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char each : printable(text)) {
+    const bool is_special = std::string_view("\\`*_[]<>|&#~!$@\n").find(each) != std::string_view::npos;
+    escaped += is_special ? fmt::format("&#{};", static_cast<int>(each)) : std::string(1, each);
+  }
+  return escaped;
+}
+
+size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char each) { return (each & 0xc0) != 0x80; });
+}
+
+Json figures_json(const std::vector<double>& figures) {
+  return figures.empty()
+             ? Json()
+             : Json{{"median", median(figures)}, {"least", figures.front()}, {"most", figures.back()}};
+}
+
+}  // namespace
+
+Table contest_table(const Contest& contest) {
+  Table table;
+  const auto add_row = [&](const char* title, const std::function<std::string(const Contender&)>& cell) {
+    Names& row = table.emplace_back(Names{title});
+    for (const Contender& contender : contest.contenders) row.push_back(cell(contender));
+  };
+  const auto any = [&](auto holds) { return std::ranges::any_of(contest.contenders, holds); };
+  add_row("pool", &Contender::pool);
+  if (any([](const Contender& each) { return each.runs.size() > 1; }))
+    add_row("runs", [](const Contender& each) { return std::to_string(each.runs.size()); });
+  add_row("verdict", verdict_text);
+  add_row("longest call", [](const Contender& each) {
+    return figure_text(each.longest_s) + (each.hung > 0 ? fmt::format(", {} still hung", each.hung) : "");
+  });
+  add_row("errors", [](const Contender& each) { return std::to_string(each.errors); });
+  if (any([](const Contender& each) { return !each.recovery_s.empty(); }))
+    add_row("recovery", [](const Contender& each) { return figure_text(each.recovery_s); });
+  add_row("peak connections", [](const Contender& each) { return std::to_string(each.peak_connections); });
+  for (const auto& [name, values] : contest.settings) {
+    Names& row = table.emplace_back(Names{name});
+    for (const std::string& value : values) row.push_back(value.empty() ? "-" : value);
+  }
+  return table;
+}
+
+std::string contest_title(const Contest& contest) {
+  return fmt::format("{} ({}, {} clock)", contest.scenario, contest.engine, contest.clock);
+}
+
+Names comparison_remarks(const Comparison& comparison) {
+  Names remarks;
+  for (const std::string& regression : comparison.regressions) remarks.push_back("regression: " + regression);
+  if (comparison.has_baseline && comparison.baseline_is_whole && remarks.empty())
+    remarks.emplace_back("no regression against the baseline");
+  for (const Contest& contest : comparison.contests) {
+    for (const Contender& contender : contest.contenders) {
+      if (!contender.flaky.empty())
+        remarks.push_back(
+            fmt::format("flaky: {} / {}: {}", contest.scenario, contender.pool, join(contender.flaky)));
+    }
+  }
+  for (const std::string& note : comparison.notes) remarks.push_back("note: " + note);
+  return remarks;
+}
+
+std::string render_plain(const Comparison& comparison) {
+  std::string text;
+  for (const Contest& contest : comparison.contests) {
+    const Table table = contest_table(contest);
+    std::vector<size_t> widths(table.front().size());
+    for (const Names& row : table) {
+      for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+    text += contest_title(contest) + "\n";
+    for (const Names& row : table) {
+      for (size_t i = 0; i < row.size(); ++i)
+        text += "  " + row[i] + std::string(i + 1 < row.size() ? widths[i] - width_of(row[i]) : 0, ' ');
+      text += "\n";
+    }
+    text += "\n";
+  }
+  for (const std::string& remark : comparison_remarks(comparison)) text += remark + "\n";
+  return printable(text);
+}
+
+std::string render_markdown(const Comparison& comparison) {
+  std::string text = "## poolchaos\n\n";
+  for (const std::string& remark : comparison_remarks(comparison))
+    text += fmt::format("- {}\n", markdown_text(remark));
+  for (const Contest& contest : comparison.contests) {
+    text += fmt::format("\n### {}\n\n", markdown_text(contest_title(contest)));
+    Table table = contest_table(contest);
+    table.insert(table.begin() + 1, Names(table.front().size(), "---"));
+    for (const Names& row : table) {
+      for (const std::string& cell : row) text += fmt::format("| {} ", markdown_text(cell));
+      text += "|\n";
+    }
+    for (const Contender& contender : contest.contenders) {
+      for (const std::string& diagnosis : diagnoses_of(contender.runs.front()->result)) {
+        text += fmt::format("\n**{}:** {}\n", markdown_text(contender.pool), markdown_text(diagnosis));
+      }
+    }
+  }
+  return text;
+}
+
+Json comparison_json(const Comparison& comparison) {
+  Json scenarios = Json::array();
+  for (const Contest& contest : comparison.contests) {
+    Json pools = Json::array();
+    for (const Contender& each : contest.contenders) {
+      Json settings = Json::object();
+      for (const auto& [name, values] : contest.settings)
+        settings[name] = values[pools.size()].empty() ? Json() : Json(values[pools.size()]);
+      pools.push_back({{"pool", each.pool},
+                       {"runs", each.runs.size()},
+                       {"verdict", each.verdict},
+                       {"checks", each.checks},
+                       {"flaky", each.flaky},
+                       {"longest_s", figures_json(each.longest_s)},
+                       {"recovery_s", figures_json(each.recovery_s)},
+                       {"errors", each.errors},
+                       {"hung", each.hung},
+                       {"peak_connections", each.peak_connections},
+                       {"settings", settings}});
+    }
+    scenarios.push_back({{"scenario", contest.scenario},
+                         {"engine", contest.engine},
+                         {"clock", contest.clock},
+                         {"pools", pools}});
+  }
+  return {{"version", 1},
+          {"scenarios", scenarios},
+          {"regressions", comparison.regressions},
+          {"notes", comparison.notes}};
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/results/comparison.hpp"
+
+namespace poolchaos {
+
+/// Rows of cells. The first row is the heading.
+using Table = std::vector<Names>;
+
+/// A column for each pool, and a row for each figure and for each setting that differs.
+Table contest_table(const Contest& contest);
+/// "silent-drop (mariadb, warp clock)"
+std::string contest_title(const Contest& contest);
+/// Regressions, flaky verdicts and what could not be compared, a sentence each.
+Names comparison_remarks(const Comparison& comparison);
+
+std::string render_plain(const Comparison& comparison);
+std::string render_markdown(const Comparison& comparison);
+Json comparison_json(const Comparison& comparison);
+
+}  // namespace poolchaos

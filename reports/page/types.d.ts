@@ -1,0 +1,59 @@
+// The shape of timeline.json. Times are in seconds.
+
+type Span = [what: string, from: number, to: number, connection: number | null];
+type Series = [at: number, count: number][];
+
+interface Firing {
+  layer: string;
+  at: number;
+  since: number | null;
+  limit: number | null;
+}
+
+interface Call {
+  id: number;
+  workload: string;
+  from: number;
+  to: number;
+  outcome: "ok" | "error" | "hung";
+  spans: Span[];
+  fired?: Firing[];
+  undecided?: boolean;
+  error?: string;
+  /** How many alike calls it stands for. */
+  count?: number;
+}
+
+interface Connection {
+  id: number;
+  server: string;
+  from: number;
+  opened: number | null;
+  to: number | null;
+  how: string;
+  retransmissions: number[];
+  probes: number[];
+  hit?: { fault: string; at: number };
+}
+
+interface Run {
+  elapsed: number;
+  faults: { name: string; kind: string; installed_s: number | null; healed_s: number | null; packets: number }[];
+  focus: number | null;
+  total_calls: number;
+  calls: Call[];
+  total_connections: number;
+  connections: Connection[];
+  dns: { at: number; answer: string; failed: boolean }[];
+  counts: { pool: Series; wire: Series; servers: Series };
+}
+
+/** The stretch of time that a scenario's timelines all show. */
+interface View {
+  from: number;
+  to: number;
+  whole: number;
+  /** The longest call of any of them, so that they share the scale of durations too. */
+  longest: number;
+  redraw: (() => void)[];
+}

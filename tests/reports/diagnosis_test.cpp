@@ -1,0 +1,112 @@
+#include "harness/diagnosis/diagnosis.hpp"
+
+#include "tests/support/story.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Diagnoses : public Workspace {
+ protected:
+  std::string diagnosis() const { return result().at("checks").at(0).value("diagnosis", ""); }
+};
+
+TEST_F(Diagnoses, TellTheWaitTheNetworkTheTimerAndTheSettingInEveryOutput) {
+  ASSERT_EQ(run(R"("client": {"sysctl": {"net.ipv4.tcp_retries2": 1}},
+                   "workload": [{"name": "warm", "steps": ["read"]}, {"name": "late", "at": "1s", "steps": ["read"]}],
+                   "faults": [{"kind": "idle_kill", "at": "0s", "after": "500ms"}], "checks": [{"kind": "bounded", "within": "300ms"}])",
+                R"("settings": {"validate_on_borrow": true})", {"--junit", "junit.xml"}),
+            1);
+  EXPECT_THAT(diagnosis(),
+              testing::MatchesRegex("late at 1[.0-9]* s waited .* in validation, and then succeeded. The "
+                                    "firewall had forgotten connection 1 at [56]00 ms. The kernel "
+                                    "retransmitted [0-9] times before giving up. There is no validation "
+                                    "timeout. Set timeouts.validation, or keep connections idle "
+                                    "for less than 500 ms with idle_timeout or keepalive."));
+  for (const std::string& text :
+       {output, read_file(folder / "junit.xml"), read_file(folder / "poolchaos-out/report.html")}) {
+    EXPECT_THAT(text, HasSubstr(diagnosis()));
+  }
+}
+
+TEST_F(Diagnoses, FollowFromTheHistory) {
+  struct Case {
+    std::string members, pool, expected;
+  };
+  const std::string fails = R"("checks": [{"kind": "succeeds", "workload": "w"}], )";
+  const std::vector<Case> cases{
+      {fails + R"("workload": [{"name": "w", "steps": [{"slow": "5s"}]}])",
+       R"("timeouts": {"socket": "300ms"})",
+       "The network was healthy.*Set timeouts.socket above timeouts.statement"},
+      {fails +
+           R"("duration": "1s", "workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "freeze", "on": {"workload": "w", "before": "query"}}])",
+       R"("timeouts": {"statement": "300ms"})",
+       "acknowledged connection 1 and never answered.*could not end the wait; there is no socket timeout"},
+      {fails + R"("workload": [{"name": "w", "steps": [{"nested": ["read"]}]}])",
+       R"("max_size": 1, "timeouts": {"acquire": "300ms"})", "a deadlock in the pool"},
+      {fails +
+           R"("workload": [{"name": "hog", "steps": [{"slow": "1s"}]}, {"name": "w", "at": "200ms", "steps": ["read"]}])",
+       R"("max_size": 1, "timeouts": {"acquire": "300ms"})",
+       "Other calls had the pool's connections: hog at .*Set timeouts.statement"},
+      {fails +
+           R"("workload": [{"name": "w", "every": "600ms", "until": "1s", "steps": ["read"]}], "faults": [{"kind": "kill_connections", "at": "300ms"}])",
+       "", "Server a had closed connection 1.*Turn on validate_on_borrow"},
+      {fails +
+           R"("workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "dns_fail", "at": "0s", "mode": "nxdomain"}])",
+       "", "name failed .nxdomain."},
+      {R"("checks": [{"kind": "served_by", "server": "b", "workload": "w"}], "servers": {"a": {}, "b": {}}, "faults": [{"kind": "dns_flip", "at": "300ms", "to": ["b"]}],
+          "workload": [{"name": "hog", "steps": [{"wait": "1s"}]}, {"name": "w", "at": "600ms", "steps": ["read"]}])",
+       R"("settings": {"dns_cache": "forever"})",
+       "moved to b at 300 ms, but the pool still used its answer.*Shorten dns_cache"},
+      {R"("checks": [{"kind": "capacity", "within": "300ms"}], "workload": [{"name": "w", "steps": ["abandon"]}])",
+       R"("max_size": 1)", "abandoned 1 connection.*reclaim_after"},
+      {R"("checks": [{"kind": "server_connections", "max": 1}], "duration": "1200ms")",
+       R"("max_size": 1, "min_idle": 1, "defects": ["leak_socket"], "settings": {"max_lifetime": "300ms"})",
+       "the pool counted 1.*without closing them"},
+      {R"("checks": [{"kind": "cancelled", "within": "300ms"}], "workload": [{"name": "w", "steps": [{"slow": "5s"}]}])",
+       R"("timeouts": {"socket": "300ms"})",
+       "the server went on working. Set timeouts.statement below timeouts.socket"},
+      {R"("checks": [{"kind": "writes_intact"}], "workload": [{"name": "w", "retry": {"attempts": 2}, "steps": ["write"]}],
+          "faults": [{"kind": "drop", "on": {"workload": "w", "before": "query"}, "flows": "existing", "direction": "to_client"}])",
+       R"("timeouts": {"socket": "300ms"})", "the application's retry ran it again"},
+      {R"("checks": [{"kind": "clean_shutdown", "within": "300ms"}], "workload": [{"name": "w", "steps": [{"slow": "1500ms"}]}], "faults": [{"kind": "shutdown", "at": "200ms"}])",
+       "", "The shutdown waited for a call"},
+  };
+  for (const auto& [members, pool, expected] : cases) {
+    EXPECT_EQ(run(members, pool), 1) << output;
+    EXPECT_THAT(diagnosis(), testing::ContainsRegex(expected));
+  }
+}
+
+TEST(Diagnosis, UsesEachPoolsOwnNamesAndFindsValidationOnTheWire) {
+  Story story(Json::object(), {"layers", "ports"});
+  story.event(0, "fault_installed", {{"fault", 0}})
+      .ok(0, 0.1)
+      .event(350, "connection_forgotten", {{"connection", 1}, {"fault", 0}});
+  story.start(600)
+      .op(600, "acquire")
+      .event(1538, "connection_closed",
+             {{"connection", 1}, {"how", "kernel_gave_up"}, {"awaited_since_s", 600.01}});
+  story.reply(1538.1).done(1538.2).end(1539);
+  const auto diagnosis = [&](const std::string& driver) {
+    return story
+        .result(
+            R"("faults": [{"kind": "idle_kill", "at": "0s", "after": "350s"}], "checks": [{"kind": "bounded", "within": "1s"}],
+                           "pools": {"p": {"driver": ")" +
+            driver + "\"}}")
+        .at("checks")
+        .at(0)
+        .value("diagnosis", "");
+  };
+  EXPECT_THAT(diagnosis("druid"), AllOf(HasSubstr("in validation"), HasSubstr("Set socketTimeout"),
+                                        HasSubstr("minEvictableIdleTimeMillis")));
+  EXPECT_THAT(diagnosis("hikaricp"), AllOf(HasSubstr("Set validationTimeout"), HasSubstr("keepaliveTime"),
+                                           Not(HasSubstr("socketTimeout"))));
+}
+
+}  // namespace
+}  // namespace poolchaos
