@@ -1,0 +1,101 @@
+package main
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const pgxModule = "github.com/jackc/pgx/v5"
+
+// pgxOptions are only for suggestions. The linked version's own parser decides what it knows.
+var pgxOptions = []string{
+	"connect_timeout", "default_query_exec_mode", "description_cache_capacity", "statement_cache_capacity",
+	"target_session_attrs",
+}
+
+// pgx sends any name that it does not know to the server, where a misspelt one fails every connect and looks like
+// an outage. So only these pass; "options" can set the rest.
+var postgresParameters = []string{
+	"application_name", "client_encoding", "default_transaction_isolation", "default_transaction_read_only",
+	"idle_in_transaction_session_timeout", "idle_session_timeout", "lock_timeout", "options", "search_path",
+	"statement_timeout", "timezone", "transaction_timeout",
+}
+
+var pgxLabOptions = []string{"host", "port", "dbname", "database", "user", "password", "passfile", "service", "servicefile"}
+
+// pgxBackend is pgx, through its adapter for database/sql.
+type pgxBackend struct{}
+
+func (pgxBackend) configure(p *pool, db database, options map[string]string) (driver.Connector, *failure) {
+	if p.timeouts["socket"] != 0 {
+		return nil, unsupported("timeouts.socket", "pgx has no read timeout; use timeouts.statement")
+	}
+	if _, given := options["connect_timeout"]; given && p.timeouts["connect"] != 0 {
+		return nil, twins("timeouts.connect", "connection.connect_timeout")
+	}
+	all := map[string]string{
+		"host": db.Host, "port": strconv.Itoa(db.Port), "dbname": db.Name, "user": db.User, "sslmode": "disable",
+	}
+	if db.TLS {
+		all["sslmode"] = "require"
+	}
+	for name, value := range options {
+		if slices.Contains(pgxLabOptions, name) || strings.HasPrefix(name, "ssl") {
+			return nil, setByLab(name)
+		}
+		all[name], p.settings[name] = value, value
+	}
+	config, err := pgx.ParseConfig(connectionString(all))
+	if err != nil {
+		return nil, refuse("connection: %v", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.RuntimeParams)) {
+		if !slices.Contains(postgresParameters, strings.ToLower(name)) {
+			return nil, refuse(`pgx has no option %q (write a server parameter as "options": "-c %s=..."); %s`,
+				name, name, suggest(name, slices.Concat(pgxOptions, postgresParameters)))
+		}
+	}
+	config.Password = db.Password
+	if limit := p.timeouts["connect"]; limit != 0 {
+		config.ConnectTimeout = limit
+	}
+	p.timeouts["connect"] = config.ConnectTimeout
+	p.settings["connect_timeout"] = config.ConnectTimeout.Seconds()
+	p.settings["default_query_exec_mode"] = strings.ReplaceAll(config.DefaultQueryExecMode.String(), " ", "_")
+	return stdlib.GetConnector(*config), nil
+}
+
+func connectionString(options map[string]string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		pairs = append(pairs, fmt.Sprintf("%s='%s'", name, escape.Replace(options[name])))
+	}
+	return strings.Join(pairs, " ")
+}
+
+func (pgxBackend) linkOf(conn driver.Conn, _ link) link {
+	socket := conn.(*stdlib.Conn).Conn().PgConn().Conn()
+	return linkBetween(socket.LocalAddr(), socket.RemoteAddr())
+}
+
+func (pgxBackend) codes(err error) (int, string) {
+	var fromServer *pgconn.PgError
+	if errors.As(err, &fromServer) {
+		return 0, fromServer.Code
+	}
+	return 0, ""
+}
+
+func (pgxBackend) hiddenCause(error, link) error    { return nil }
+func (pgxBackend) hasSocketTimeouts() bool          { return false }
+func (pgxBackend) connectTimeoutCoversLookup() bool { return false }

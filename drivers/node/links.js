@@ -1,0 +1,22 @@
+// Which TCP connection each of a library's connections is.
+
+/** @import {Socket} from "node:net" */
+/** @import {Fields} from "./protocol.js" */
+
+/** @type {WeakMap<object, Fields>} */
+const links = new WeakMap();
+
+/**
+ * Call it when the connection is new, as a broken socket no longer tells its ends.
+ * @param {object} connection @param {Socket} socket
+ */
+function noteLink(connection, socket) {
+  if (socket.remoteAddress) links.set(connection, { port: socket.localPort, peer: socket.remoteAddress });
+}
+
+/** @param {object} connection */
+function linkOf(connection) {
+  return links.get(connection) ?? {};
+}
+
+module.exports = { linkOf, noteLink };
