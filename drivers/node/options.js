@@ -96,4 +96,12 @@ function differences(asked, used) {
     .map((name) => `${name} is ${JSON.stringify(used[name])}, not ${JSON.stringify(asked[name])}`);
 }
 
-module.exports = { differences, limitsInForce, namesReadBy, nativeOptions, portableTimeouts, requireNumbers, setPortable };
+module.exports = {
+  differences,
+  limitsInForce,
+  namesReadBy,
+  nativeOptions,
+  portableTimeouts,
+  requireNumbers,
+  setPortable,
+};

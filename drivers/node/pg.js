@@ -5,6 +5,7 @@ const options = require("./options.js");
 const { Unsupported } = require("./protocol.js");
 const { installedVersions } = require("./versions.js");
 
+/** @import {Socket} from "node:net" */
 /** @import {Connection, Library, Pool} from "./library.js" */
 /** @import {Database, Fields, PoolFile} from "./protocol.js" */
 
@@ -68,7 +69,7 @@ function open(database, file) {
   // An error that nobody listens for would end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => {
-    noteLink(client, Reflect.get(client, "connection").stream);
+    noteLink(client, /** @type {Socket} */ (client.connection.stream));
     client.on("error", (error) => console.error("connection:", error.message));
   });
 
