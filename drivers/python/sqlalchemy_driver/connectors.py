@@ -11,7 +11,10 @@ from typing import Any
 from .protocol import Json, RefusedError, UnsupportedError, twins, unknown_name
 
 # The address, the account and TLS come from the scenario.
-_LAB_PREFIXES = ("host", "port", "user", "pass", "db", "database", "ssl", "service", "unix_socket", "read_default")
+_LAB_PREFIXES = (
+    *("host", "port", "db", "database", "service", "unix_socket", "read_default"),
+    *("user", "pass", "oauth", "scram", "ssl"),
+)
 
 # libpq before 17, and psycopg, raise a shorter connect_timeout to this.
 _SHORTEST_LIBPQ_CONNECT_S = 2
