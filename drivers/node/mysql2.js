@@ -9,6 +9,10 @@ const { installedVersions } = require("./versions.js");
 /** @import {Connection, Library, Pool} from "./library.js" */
 /** @import {Database, Fields, PoolFile} from "./protocol.js" */
 
+// The first connect would load these, and take that much longer.
+require("node:dns");
+require("iconv-lite").encodingExists("utf8");
+
 const LACKING = {
   acquire: "mysql2 waits for a free connection without limit; see queueLimit",
   validation: "mysql2 does not validate connections",
