@@ -1,10 +1,277 @@
+#include <algorithm>
+#include <pugixml.hpp>
+#include <regex>
+#include <sstream>
+
 #include "harness/base/error.hpp"
+#include "harness/os/cache.hpp"
+#include "harness/os/process.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
+namespace {
 
-Names jdbc_command(const Pool& pool, const std::string& /*engine*/, const Path& /*cache*/) {
-  throw Error("this build has no {} driver", pool.driver);
+constexpr Duration kMavenLimit = 10min;
+constexpr Duration kJdkToolLimit = 3min;
+constexpr int kOldestJava = 17;
+
+/// A pool or a connector, as Maven knows it.
+struct JavaPart {
+  /// The first has its default version in drivers/jdbc/pom.xml. The rest are its older coordinates.
+  Names coordinates;
+  /// The libraries that it brings along. With none, its optional and system dependencies are left out.
+  Names companions;
+};
+
+const std::map<std::string, JavaPart> kJavaParts{
+    {"hikaricp", {{"com.zaxxer:HikariCP"}}},
+    {"druid", {{"com.alibaba:druid"}}},
+    {"bonecp", {{"com.jolbox:bonecp"}, {"com.google.guava:guava"}}},
+    {"dbcp2", {{"org.apache.commons:commons-dbcp2"}, {"org.apache.commons:commons-pool2"}}},
+    {"commons-pool", {{"commons-pool:commons-pool"}}},
+    {"c3p0", {{"com.mchange:c3p0", "c3p0:c3p0"}, {"com.mchange:mchange-commons-java"}}},
+    {"tomcat-jdbc", {{"org.apache.tomcat:tomcat-jdbc"}, {"org.apache.tomcat:tomcat-juli"}}},
+    {"mysql", {{"com.mysql:mysql-connector-j", "mysql:mysql-connector-java"}}},
+    {"mariadb", {{"org.mariadb.jdbc:mariadb-java-client"}}},
+    {"postgresql", {{"org.postgresql:postgresql"}}},
+};
+const std::string kSpring = "org.springframework:spring-jdbc";
+
+/// The programs of one JDK: JAVA_HOME's, or else the one whose java is on PATH.
+class Jdk {
+ public:
+  Jdk() {
+    const auto home = environment("JAVA_HOME");
+    const auto java = home ? Path(*home) / "bin/java" : find_program("java");
+    if (!java || !exists(*java)) throw Error("JDBC pools need java; {}", kRemedy);
+    home_ = canonical(*java).parent_path().parent_path();
+    std::smatch version;
+    const std::string release = exists(home_ / "release") ? read_file(home_ / "release") : "";
+    if (std::regex_search(release, version, std::regex("JAVA_VERSION=\"([0-9]{1,4})")) &&
+        std::stoi(version[1]) < kOldestJava)
+      throw Error("{} is older than Java {}; {}", home_.string(), kOldestJava, kRemedy);
+  }
+
+  const Path& home() const { return home_; }
+
+  std::string program(const std::string& name) const {
+    const Path path = home_ / "bin" / name;
+    if (!exists(path)) throw Error("JDBC pools need {}, which {} lacks; {}", name, home_.string(), kRemedy);
+    return path;
+  }
+
+ private:
+  static constexpr std::string_view kRemedy =
+      "run `sudo apt-get install default-jdk-headless`, or set JAVA_HOME to a JDK of version 17 or later";
+  Path home_;
+};
+
+/// The coordinates under which the pool file wants that part.
+std::string chosen_coordinates(const Pool& pool, const std::string& part) {
+  const Names& coordinates = kJavaParts.at(part).coordinates;
+  Names named;
+  std::ranges::copy_if(coordinates, std::back_inserter(named),
+                       [&](const std::string& name) { return pool.libraries.contains(name); });
+  if (named.size() > 1)
+    throw Error("{}: libraries: {} are one library; give only one", pool.where, join(named, " and "));
+  return named.empty() ? coordinates.front() : named.front();
+}
+
+/// A file may pin every connector, so that it serves for every engine, unless it has chosen one.
+void check_java_libraries(const Pool& pool) {
+  Names known{kSpring};
+  Names parts = pool.connector.empty() ? Names{"mysql", "mariadb", "postgresql"} : Names{pool.connector};
+  parts.push_back(pool.driver);
+  for (const std::string& name : parts) {
+    const JavaPart& part = kJavaParts.at(name);
+    known.insert(known.end(), part.coordinates.begin(), part.coordinates.end());
+    known.insert(known.end(), part.companions.begin(), part.companions.end());
+  }
+  for (const auto& [name, version] : pool.libraries) {
+    if (!contains(known, name))
+      throw Error("{}: libraries: this {} pool does not use \"{}\"; {}", pool.where, pool.driver, name,
+                  suggest(name, known));
+  }
+}
+
+pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name, const std::string& version = "") {
+  const size_t colon = name.find(':');
+  node.append_child("groupId").text() = name.substr(0, colon).c_str();
+  node.append_child("artifactId").text() = name.substr(colon + 1).c_str();
+  if (!version.empty()) node.append_child("version").text() = version.c_str();
+  return node;
+}
+
+/// A child of drivers/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
+std::string pool_project(const Pool& pool, const Names& parts) {
+  pugi::xml_document document;
+  pugi::xml_node project = document.append_child("project");
+  project.append_child("modelVersion").text() = "4.0.0";
+  add_coordinates(project.append_child("parent"), "poolchaos:jdbc-driver", "1");
+  project.append_child("artifactId").text() = "pool";
+  pugi::xml_node versions = project.append_child("dependencyManagement").append_child("dependencies");
+  for (const auto& [name, version] : pool.libraries)
+    add_coordinates(versions.append_child("dependency"), name, version);
+  pugi::xml_node dependencies = project.append_child("dependencies");
+  for (const std::string& part : parts) {
+    pugi::xml_node added = add_coordinates(dependencies.append_child("dependency"), chosen_coordinates(pool, part));
+    added.append_child("scope").text() = "runtime";
+    if (kJavaParts.at(part).companions.empty())
+      add_coordinates(added.append_child("exclusions").append_child("exclusion"), "*:*");
+  }
+  std::ostringstream text;
+  document.save(text);
+  return text.str();
+}
+
+struct Jar {
+  std::string name;
+  std::string version;
+  Path file;
+};
+
+/// Has Maven fetch the libraries in that scope of the project in `folder`. It uses the user's settings, but a
+/// repository in the cache, since the user may have no home that Java can find.
+std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder, const std::string& scope) {
+  const Path maven = require_program("POOLCHAOS_MVN", "mvn", {}, "run `sudo apt-get install maven`");
+  try {
+    run_to_end({.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
+                              "-Dmaven.repo.local=" + (cache / "maven-repository").string(),
+                              "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
+                .environment = {{"JAVA_HOME", jdk.home()},
+                                {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
+                .folder = folder},
+               kMavenLimit);
+  } catch (const Error& error) {
+    static const std::regex kMissing(
+        R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
+    std::cmatch missing;
+    if (!std::regex_search(error.what(), missing, kMissing)) throw;
+    throw Error(
+        "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that Maven "
+        "can reach its repository. {}",
+        missing.str(2), missing.str(1), error.what());
+  }
+  static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:([^: ]+):\w+:(.*\.jar).*)");
+  std::vector<Jar> jars;
+  std::istringstream list(read_file(folder / "jars"));
+  std::smatch fields;
+  for (std::string line; std::getline(list, line);) {
+    if (std::regex_match(line, fields, kLine)) jars.push_back({fields[1], fields[2], fields.str(3)});
+  }
+  remove(folder / "jars");
+  return jars;
+}
+
+/// The driver's own jar, which is the same for every pool.
+Path compiled_driver(const Jdk& jdk, const Path& cache) {
+  const Path sources = driver_sources("jdbc");
+  const auto build = [&](const Path& folder) {
+    Names compile{jdk.program("javac"), "-J-XX:TieredStopAtLevel=1", "--release", std::to_string(kOldestJava),
+                  "-proc:none", "-XDstringConcat=inline", "-d", "classes"};
+    copy(sources / "pom.xml", folder);
+    Names class_path;
+    for (const Jar& jar : resolve_jars(jdk, cache, folder, "compile")) class_path.push_back(jar.file);
+    compile.insert(compile.end(), {"-cp", join(class_path, ":")});
+    for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
+      if (file.extension() == ".java") compile.push_back(file);
+    }
+    run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
+    run_to_end({.arguments = {jdk.program("jar"), "c0f", "driver.jar", "-C", "classes", "."}, .folder = folder},
+               kJdkToolLimit);
+    remove_all(folder / "classes");
+  };
+  return cached(cache, "jdbc-driver", build_inputs(sources, {}), build) / "driver.jar";
+}
+
+Path jar_in(const Path& folder, const std::string& name) {
+  return folder / (name.substr(name.find(':') + 1) + ".jar");
+}
+
+/// A folder with driver.jar, each library's jar, and versions.json. Its lock also keeps Maven runs apart.
+Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {
+  const Path sources = driver_sources("jdbc");
+  const std::string project = pool_project(pool, parts);
+  return cached(cache, "jdbc-libraries", project + build_inputs(sources, pool), [&](const Path& folder) {
+    announce(fmt::format("fetching {} with Maven, and building their driver, once", join(parts, " and ")));
+    copy(compiled_driver(jdk, cache), folder);
+    copy(sources / "pom.xml", folder);
+    make_directories(folder / "pool");
+    write_file(folder / "pool/pom.xml", project);
+    Json versions;
+    for (const Jar& jar : resolve_jars(jdk, cache, folder / "pool", "runtime")) {
+      copy(jar.file, jar_in(folder, jar.name));
+      versions[jar.name] = jar.version;
+    }
+    for (const std::string& name : kJavaParts.at(pool.driver).companions) {
+      if (pool.libraries.contains(name) && !versions.contains(name))
+        throw Error("{}: libraries: this version of {} does not use {}", pool.where, pool.driver, name);
+    }
+    write_file(folder / "versions.json", to_text(versions));
+  });
+}
+
+/// The JVM's archive of classes, parsed and verified ahead of time. It records where the jars are, so it is
+/// a cache entry of its own.
+Path class_archive(const Jdk& jdk, const Path& cache, const Path& libraries, const std::string& class_path,
+                   const Names& training) {
+  const std::string java = jdk.program("java");
+  const std::string inputs = file_stamp(jdk.home() / "lib/modules") + file_stamp(libraries / "driver.jar");
+  const auto build = [&](const Path& folder) {
+    Names train{java,  "-XX:TieredStopAtLevel=1", "-XX:DumpLoadedClassList=classes",
+                "-cp", class_path,                "poolchaos.jdbc.Training"};
+    train.insert(train.end(), training.begin(), training.end());
+    run_to_end({.arguments = train, .folder = folder}, kJdkToolLimit);
+    run_to_end({.arguments = {java, "-Xshare:dump", "-XX:+UseSerialGC", "-XX:SharedClassListFile=classes",
+                              "-XX:SharedArchiveFile=classes.jsa", "-cp", class_path},
+                .folder = folder},
+               kJdkToolLimit);
+  };
+  return cached(cache, "jdbc-classes", inputs, build) / "classes.jsa";
+}
+
+/// Flags for a quick start and few wake-ups, which the warp clock pays for; and then the user's, which win.
+Names jvm_options(const Pool& pool) {
+  const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
+  const auto has = [&](const char* pattern) {
+    return std::ranges::any_of(own, [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
+  };
+  Names options{"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:GuaranteedSafepointInterval=0"};
+  if (!has(R"(-XX:\+Use\w+GC)")) options.emplace_back("-XX:+UseSerialGC");
+  // A small heap is soon touched all over, so that its first use does not look like a leak.
+  if (!has("-Xm[sxn].*")) options.emplace_back("-Xms32m");
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+}  // namespace
+
+Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache) {
+  const std::string connector = pool.connector.empty() ? engine : pool.connector;
+  const Names parts{pool.driver, connector};
+  check_java_libraries(pool);
+  const Jdk jdk;
+  const Path libraries = java_libraries(jdk, cache, pool, parts);
+  const Json versions = Json::parse(read_file(libraries / "versions.json"));
+  Names jars{libraries / "driver.jar"};
+  for (const auto& [name, version] : versions.items()) jars.push_back(jar_in(libraries, name));
+  const std::string class_path = join(jars, ":");
+
+  const Names arguments{pool.driver, connector, to_text(versions)};
+  Names training = arguments;
+  for (const std::string& part : parts) {
+    for (const std::string& name : kJavaParts.at(part).coordinates) {
+      if (versions.contains(name)) training.push_back(jar_in(libraries, name));
+    }
+  }
+  const Path archive = class_archive(jdk, cache, libraries, class_path, training);
+
+  Names command{jdk.program("java"), "-XX:SharedArchiveFile=" + archive.string()};
+  std::ranges::copy(jvm_options(pool), std::back_inserter(command));
+  command.insert(command.end(), {"-cp", class_path, "poolchaos.jdbc.Main"});
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
 }
 
 }  // namespace poolchaos

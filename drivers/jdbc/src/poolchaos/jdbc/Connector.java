@@ -1,0 +1,166 @@
+package poolchaos.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
+import java.sql.Driver;
+import java.sql.DriverManager;
+import java.sql.DriverPropertyInfo;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.json.JSONObject;
+
+/** The database driver, and the URL that carries its properties through any pool. */
+final class Connector {
+  /** The layers that a database driver limits, and its names for them. */
+  static final Map<String, String> TIMEOUTS =
+      Map.of("connect", "connectTimeout", "socket", "socketTimeout");
+
+  /** They say where to connect and as whom, which is for the harness to say. */
+  private static final Set<String> RESERVED =
+      Set.of(
+          "user", "password", "host", "port", "dbname", "database", "HOST", "PORT", "DBNAME",
+          "PGHOST", "PGPORT", "PGDBNAME", "addresses", "localSocket", "pipe");
+
+  private final String name;
+  private final JSONObject database;
+  private final Driver driver;
+  private final Set<String> known;
+  private final Map<String, String> properties = new TreeMap<>();
+
+  Connector(String name, JSONObject database) throws SQLException {
+    this.name = name;
+    this.database = database;
+    driver = DriverManager.getDriver(url());
+    known = read().keySet();
+    known.removeAll(RESERVED);
+    chooseTls(database.optBoolean("tls"));
+  }
+
+  static List<String> engines(String name) {
+    return name.equals("postgresql") ? List.of("postgresql") : List.of("mariadb", "mysql");
+  }
+
+  String name() {
+    return name;
+  }
+
+  Driver driver() {
+    return driver;
+  }
+
+  String user() {
+    return database.getString("user");
+  }
+
+  String password() {
+    return database.getString("password");
+  }
+
+  /** How many milliseconds one unit of its timeouts is. */
+  long unit() {
+    return name.equals("postgresql") ? 1000 : 1;
+  }
+
+  boolean has(String property) {
+    return properties.containsKey(property);
+  }
+
+  void set(String property, Object value) {
+    String key = "connection." + property;
+    if (RESERVED.contains(property)) {
+      throw new Refusal(key + ": the harness chooses the server and the account");
+    }
+    if (!known.contains(property)) {
+      throw Refusal.unknown("connection", property, "the " + name + " connector", known);
+    }
+    if (!(value instanceof String || value instanceof Number || value instanceof Boolean)) {
+      throw new Refusal(key + ": expected a string, a number, true or false");
+    }
+    if (TIMEOUTS.containsValue(property) && !value.toString().matches("[0-9]{1,9}")) {
+      throw new Refusal(
+          key + ": expected a whole number of " + (unit() == 1 ? "milliseconds" : "seconds"));
+    }
+    if (name.equals("mariadb") && value.toString().contains("&")) {
+      throw new Refusal(key + ": the mariadb connector's URL cannot hold \"&\" in a value");
+    }
+    properties.put(property, value.toString());
+  }
+
+  String url() {
+    return url(database.getString("host"), database.getInt("port"));
+  }
+
+  String url(String host, int port) {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    // MariaDB Connector/J alone does not decode its URL.
+    properties.forEach(
+        (key, value) ->
+            query.add(
+                key + "=" + (name.equals("mariadb") ? value : URLEncoder.encode(value, UTF_8))));
+    return "jdbc:" + name + "://" + host + ":" + port + "/" + database.getString("name") + query;
+  }
+
+  /** Every property as the driver understands the URL, defaults included. Some values are null. */
+  Map<String, String> read() throws SQLException {
+    Map<String, String> values = new HashMap<>();
+    for (DriverPropertyInfo property : driver.getPropertyInfo(url(), new Properties())) {
+      values.put(property.name, property.value);
+    }
+    return values;
+  }
+
+  /** In milliseconds, zero for none. Ask after the pool has started: it may set a login timeout. */
+  Map<String, Long> timeouts() throws SQLException {
+    Map<String, String> values = read();
+    long connect = millis(values.get("connectTimeout"));
+    long login = DriverManager.getLoginTimeout() * 1000L;
+    if (name.equals("mariadb")) {
+      // There the login timeout is only the default, which the driver has already applied.
+      login = 0;
+    } else if (values.get("loginTimeout") != null) {
+      login = millis(values.get("loginTimeout"));
+    }
+    if (login > 0 && (connect == 0 || login < connect)) {
+      connect = login;
+    }
+    return Map.of("connect", connect, "socket", millis(values.get("socketTimeout")));
+  }
+
+  private long millis(String value) {
+    return value == null ? 0 : Math.round(Double.parseDouble(value) * unit());
+  }
+
+  /** Each generation of each driver has its own words for TLS without verification. */
+  private void chooseTls(boolean tls) {
+    if (name.equals("postgresql")) {
+      set("sslmode", tls ? "require" : "disable");
+    } else if (known.contains("sslMode")) {
+      boolean mysql = name.equals("mysql");
+      set("sslMode", tls ? (mysql ? "REQUIRED" : "trust") : (mysql ? "DISABLED" : "disable"));
+    } else {
+      setIfKnown(name.equals("mysql") ? "useSSL" : "useSsl", tls);
+      if (tls) {
+        setIfKnown("requireSSL", true);
+        setIfKnown("verifyServerCertificate", false);
+        setIfKnown("trustServerCertificate", true);
+      }
+    }
+    if (!tls) {
+      // MySQL 8's default login needs the server's key when there is no TLS.
+      setIfKnown("allowPublicKeyRetrieval", true);
+    }
+  }
+
+  private void setIfKnown(String property, Object value) {
+    if (known.contains(property)) {
+      set(property, value);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package poolchaos.jdbc;
+
+import java.util.Map;
+import java.util.NoSuchElementException;
+import javax.sql.DataSource;
+
+/** Apache Commons DBCP 2. */
+final class Dbcp extends PoolLibrary {
+  Dbcp() throws Exception {
+    super(Reflection.create("org.apache.commons.dbcp2.BasicDataSource"));
+  }
+
+  @Override
+  Map<String, Twin> twins() {
+    return Map.of(
+        "max_size", new Twin("maxTotal", 1),
+        "min_idle", new Twin("minIdle", 1),
+        "acquire", new Twin("maxWaitMillis", 1, "maxWait"),
+        "validation", new Twin("validationQueryTimeout", SECONDS),
+        "statement", new Twin("defaultQueryTimeout", SECONDS));
+  }
+
+  @Override
+  void start() throws Exception {
+    // The documented way to start every version without borrowing.
+    ((DataSource) settings.target()).getLogWriter();
+  }
+
+  @Override
+  boolean isAcquireTimeout(Throwable failure) {
+    return failure instanceof NoSuchElementException && says(failure, "Timeout waiting");
+  }
+}

@@ -1,0 +1,48 @@
+package poolchaos.jdbc;
+
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.json.JSONObject;
+
+/** Reads an exception together with its causes. */
+final class Failure {
+  private static final int LONGEST_MESSAGE = 2000;
+
+  private Failure() {}
+
+  /** The outermost exception of the chain that matches, or null. */
+  static Throwable find(Throwable failure, Predicate<Throwable> matches) {
+    return chain(failure).stream().filter(matches).findFirst().orElse(null);
+  }
+
+  /** The protocol's error, without a layer. Code and state come from one exception. */
+  static JSONObject describe(Throwable failure) {
+    List<Throwable> chain = chain(failure);
+    String message = failure.toString();
+    Throwable root = chain.get(chain.size() - 1);
+    if (root != failure && !message.contains(String.valueOf(root.getMessage()))) {
+      message += "; caused by " + root;
+    }
+    message = message.replaceAll("\\s+", " ");
+    JSONObject error =
+        new JSONObject()
+            .put("message", message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)));
+    for (Throwable each : chain) {
+      if (each instanceof SQLException sql && (sql.getSQLState() != null || sql.getErrorCode() > 0)) {
+        error.put("sqlstate", sql.getSQLState());
+        return sql.getErrorCode() > 0 ? error.put("code", sql.getErrorCode()) : error;
+      }
+    }
+    return error;
+  }
+
+  private static List<Throwable> chain(Throwable failure) {
+    List<Throwable> chain = new ArrayList<>();
+    for (Throwable each = failure; each != null && !chain.contains(each); each = each.getCause()) {
+      chain.add(each);
+    }
+    return chain;
+  }
+}

@@ -1,0 +1,35 @@
+package poolchaos.jdbc;
+
+import java.io.IOException;
+import java.util.List;
+import org.json.JSONObject;
+
+/** The JDBC driver of docs/driver-protocol.md. */
+public final class Main {
+  private Main() {}
+
+  /** Takes the pool's name, the connector's name, and the libraries' versions as a JSON object. */
+  public static void main(String[] arguments) throws IOException {
+    JSONObject versions = new JSONObject(arguments[2]).put("java", Runtime.version().toString());
+    Channel channel = new Channel();
+    channel.send(
+        new JSONObject()
+            .put("event", "hello")
+            .put("protocol", 1)
+            .put("name", arguments[0])
+            .put("engines", Connector.engines(arguments[1]))
+            .put("capabilities", List.of("layers", "ports", "statement_timeout", "shutdown"))
+            .put("versions", versions));
+    Application application = new Application(channel, arguments[0], arguments[1], versions);
+    for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
+      application.handle(request);
+    }
+    Runtime.getRuntime().halt(0);
+  }
+
+  /** Ends the run with an error, where any reply would be judged as the pool's own behaviour. */
+  static void giveUp(String reason) {
+    System.err.println(reason);
+    Runtime.getRuntime().halt(2);
+  }
+}

@@ -1,0 +1,95 @@
+package poolchaos.jdbc;
+
+import java.sql.Connection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.json.JSONObject;
+
+/** What differs from one pool library to the next. The defaults suit a DataSource bean. */
+abstract class PoolLibrary {
+  /**
+   * The library's setting for a portable key. One of its units is {@code unit} of the key's, which
+   * are connections or milliseconds. The aliases are further names for the same thing.
+   */
+  record Twin(String setting, long unit, List<String> aliases) {
+    Twin(String setting, long unit, String... aliases) {
+      this(setting, unit, List.of(aliases));
+    }
+  }
+
+  static final long SECONDS = 1000;
+
+  /** Replaced by {@link #start} where the running pool keeps a copy of its own. */
+  Bean settings;
+
+  PoolLibrary(Object configuration) {
+    settings = new Bean(configuration);
+  }
+
+  static PoolLibrary named(String name, JSONObject versions) throws Exception {
+    return switch (name) {
+      case "hikaricp" -> new Hikari();
+      case "druid" -> new Druid(versions.getString("com.alibaba:druid"));
+      case "bonecp" -> new Bone();
+      case "dbcp2" -> new Dbcp();
+      case "commons-pool" -> CommonsPool.create();
+      case "c3p0" -> new C3p0();
+      case "tomcat-jdbc" -> new Tomcat();
+      default -> throw new Refusal("no pool is called " + name);
+    };
+  }
+
+  /** By max_size, min_idle or a layer's name. This version may lack some of the settings. */
+  abstract Map<String, Twin> twins();
+
+  /** Starts the pool as an application would. If that fails, a borrow tries again. */
+  abstract void start() throws Exception;
+
+  /** Whether this exception, apart from its causes, says that the wait for a connection ran out. */
+  abstract boolean isAcquireTimeout(Throwable failure);
+
+  void pointAt(Connector connector) throws Exception {
+    settings.set(either("jdbcUrl", "url"), connector.url());
+    settings.set(either("username", "user"), connector.user());
+    settings.set("password", connector.password());
+    settings.set(either("driverClassName", "driverClass"), connector.driver().getClass().getName());
+  }
+
+  /** Sets a portable timeout that the driver does not leave to the library alone. */
+  void limitValidation(long seconds) {
+    throw Refusal.unsupported("timeouts.validation", "this version of the pool has no such limit");
+  }
+
+  void addDefect(String defect) {
+    throw Refusal.unsupported("defects", "this pool has no defect \"" + defect + "\"");
+  }
+
+  /** What the pool uses, by portable key. It overrides the connector; zero or less is no limit. */
+  Map<String, Long> limits(Connector connector) throws Exception {
+    Map<String, Long> limits = new HashMap<>();
+    twins().forEach((key, twin) -> limits.put(key, settings.number(twin.setting()) * twin.unit()));
+    return limits;
+  }
+
+  Connection borrow() throws Exception {
+    return ((DataSource) settings.target()).getConnection();
+  }
+
+  void giveBack(Connection connection) throws Exception {
+    connection.close();
+  }
+
+  void close() throws Exception {
+    Reflection.call(settings.target(), "close");
+  }
+
+  static boolean says(Throwable failure, String words) {
+    return String.valueOf(failure.getMessage()).contains(words);
+  }
+
+  private String either(String name, String other) {
+    return settings.names().contains(name) ? name : other;
+  }
+}

@@ -1,0 +1,81 @@
+package poolchaos.jdbc;
+
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Calendar;
+import java.util.Properties;
+import javax.net.ssl.SSLContext;
+
+/**
+ * Loads, before time zero, what the first call would otherwise wait for. Neither the pool nor the
+ * lab's network takes part.
+ */
+final class Rehearsal {
+  private Rehearsal() {}
+
+  static void run(Connector connector, boolean tls) throws Exception {
+    Loan loan = new Loan(stub(Connection.class));
+    loan.begin(60);
+    loan.query("", 1);
+    loan.commit();
+
+    MessageDigest.getInstance("SHA-1").digest();
+    MessageDigest.getInstance("SHA-256").digest();
+    new SecureRandom().nextInt();
+    Calendar.getInstance();
+    if (tls) {
+      SSLContext.getDefault().createSSLEngine();
+    }
+
+    try (ServerSocket server = serverThatHangsUp()) {
+      Properties account = new Properties();
+      account.setProperty("user", connector.user());
+      String url = connector.url(server.getInetAddress().getHostAddress(), server.getLocalPort());
+      connector.driver().connect(url, account);
+    } catch (IOException | SQLException expected) {
+      Failure.describe(expected);
+    }
+  }
+
+  /** A listener of this process, on loopback, that closes every connection until it is closed. */
+  static ServerSocket serverThatHangsUp() throws IOException {
+    ServerSocket server = new ServerSocket(0, 0, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+    Runnable hangUp =
+        () -> {
+          try {
+            while (true) {
+              server.accept().close();
+            }
+          } catch (IOException closed) {
+            // The rehearsal is over.
+          }
+        };
+    new Thread(hangUp, "rehearsal").start();
+    return server;
+  }
+
+  /** A connection or statement that does nothing and has no results. */
+  private static <T> T stub(Class<T> type) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            Rehearsal.class.getClassLoader(),
+            new Class<?>[] {type},
+            (self, method, arguments) -> {
+              Class<?> result = method.getReturnType();
+              if (result == Statement.class) {
+                return stub(Statement.class);
+              }
+              if (result == boolean.class) {
+                return method.getName().equals("equals") && arguments[0] == self;
+              }
+              return result == int.class ? (Object) (-1) : null;
+            }));
+  }
+}
