@@ -94,7 +94,8 @@ void check_java_libraries(const Pool& pool) {
   }
 }
 
-pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name, const std::string& version = "") {
+pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name,
+                               const std::string& version = "") {
   const size_t colon = name.find(':');
   node.append_child("groupId").text() = name.substr(0, colon).c_str();
   node.append_child("artifactId").text() = name.substr(colon + 1).c_str();
@@ -114,7 +115,8 @@ std::string pool_project(const Pool& pool, const Names& parts) {
     add_coordinates(versions.append_child("dependency"), name, version);
   pugi::xml_node dependencies = project.append_child("dependencies");
   for (const std::string& part : parts) {
-    pugi::xml_node added = add_coordinates(dependencies.append_child("dependency"), chosen_coordinates(pool, part));
+    pugi::xml_node added =
+        add_coordinates(dependencies.append_child("dependency"), chosen_coordinates(pool, part));
     added.append_child("scope").text() = "runtime";
     if (kJavaParts.at(part).companions.empty())
       add_coordinates(added.append_child("exclusions").append_child("exclusion"), "*:*");
@@ -132,23 +134,26 @@ struct Jar {
 
 /// Has Maven fetch the libraries in that scope of the project in `folder`. It uses the user's settings, but a
 /// repository in the cache, since the user may have no home that Java can find.
-std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder, const std::string& scope) {
+std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
+                              const std::string& scope) {
   const Path maven = require_program("POOLCHAOS_MVN", "mvn", {}, "run `sudo apt-get install maven`");
   try {
-    run_to_end({.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
-                              "-Dmaven.repo.local=" + (cache / "maven-repository").string(),
-                              "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
-                .environment = {{"JAVA_HOME", jdk.home()},
-                                {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
-                .folder = folder},
-               kMavenLimit);
+    run_to_end(
+        {.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
+                       "-Dmaven.repo.local=" + (cache / "maven-repository").string(),
+                       "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
+         .environment = {{"JAVA_HOME", jdk.home()},
+                         {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
+         .folder = folder},
+        kMavenLimit);
   } catch (const Error& error) {
     static const std::regex kMissing(
         R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
     std::cmatch missing;
     if (!std::regex_search(error.what(), missing, kMissing)) throw;
     throw Error(
-        "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that Maven "
+        "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that "
+        "Maven "
         "can reach its repository. {}",
         missing.str(2), missing.str(1), error.what());
   }
@@ -168,7 +173,7 @@ Path compiled_driver(const Jdk& jdk, const Path& cache) {
   const Path sources = driver_sources("jdbc");
   const auto build = [&](const Path& folder) {
     Names compile{jdk.program("javac"), "-J-XX:TieredStopAtLevel=1", "--release", std::to_string(kOldestJava),
-                  "-proc:none", "-XDstringConcat=inline", "-d", "classes"};
+                  "-proc:none",         "-XDstringConcat=inline",    "-d",        "classes"};
     copy(sources / "pom.xml", folder);
     Names class_path;
     for (const Jar& jar : resolve_jars(jdk, cache, folder, "compile")) class_path.push_back(jar.file);
@@ -177,8 +182,9 @@ Path compiled_driver(const Jdk& jdk, const Path& cache) {
       if (file.extension() == ".java") compile.push_back(file);
     }
     run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
-    run_to_end({.arguments = {jdk.program("jar"), "c0f", "driver.jar", "-C", "classes", "."}, .folder = folder},
-               kJdkToolLimit);
+    run_to_end(
+        {.arguments = {jdk.program("jar"), "c0f", "driver.jar", "-C", "classes", "."}, .folder = folder},
+        kJdkToolLimit);
     remove_all(folder / "classes");
   };
   return cached(cache, "jdbc-driver", build_inputs(sources, {}), build) / "driver.jar";
@@ -218,8 +224,8 @@ Path class_archive(const Jdk& jdk, const Path& cache, const Path& libraries, con
   const std::string java = jdk.program("java");
   const std::string inputs = file_stamp(jdk.home() / "lib/modules") + file_stamp(libraries / "driver.jar");
   const auto build = [&](const Path& folder) {
-    Names train{java,  "-XX:TieredStopAtLevel=1", "-XX:DumpLoadedClassList=classes",
-                "-cp", class_path,                "poolchaos.jdbc.Training"};
+    Names train{java,       "-XX:TieredStopAtLevel=1", "-XX:DumpLoadedClassList=classes", "-cp",
+                class_path, "poolchaos.jdbc.Training"};
     train.insert(train.end(), training.begin(), training.end());
     run_to_end({.arguments = train, .folder = folder}, kJdkToolLimit);
     run_to_end({.arguments = {java, "-Xshare:dump", "-XX:+UseSerialGC", "-XX:SharedClassListFile=classes",
@@ -234,7 +240,8 @@ Path class_archive(const Jdk& jdk, const Path& cache, const Path& libraries, con
 Names jvm_options(const Pool& pool) {
   const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
   const auto has = [&](const char* pattern) {
-    return std::ranges::any_of(own, [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
+    return std::ranges::any_of(own,
+                               [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
   };
   Names options{"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions",
                 "-XX:GuaranteedSafepointInterval=0"};

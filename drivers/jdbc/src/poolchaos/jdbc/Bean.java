@@ -112,7 +112,9 @@ final class Bean {
       if (type == long.class) {
         return number.longValueExact();
       }
-      return type == byte.class ? (Object) number.byteValueExact() : (Object) number.intValueExact();
+      return type == byte.class
+          ? (Object) number.byteValueExact()
+          : (Object) number.intValueExact();
     } catch (NumberFormatException | ArithmeticException e) {
       throw new IllegalArgumentException(
           "expected a whole number, in the library's own unit, that fits a Java "

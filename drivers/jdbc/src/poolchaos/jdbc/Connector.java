@@ -25,8 +25,21 @@ final class Connector {
   /** They say where to connect and as whom, which is for the harness to say. */
   private static final Set<String> RESERVED =
       Set.of(
-          "user", "password", "host", "port", "dbname", "database", "HOST", "PORT", "DBNAME",
-          "PGHOST", "PGPORT", "PGDBNAME", "addresses", "localSocket", "pipe");
+          "user",
+          "password",
+          "host",
+          "port",
+          "dbname",
+          "database",
+          "HOST",
+          "PORT",
+          "DBNAME",
+          "PGHOST",
+          "PGPORT",
+          "PGDBNAME",
+          "addresses",
+          "localSocket",
+          "pipe");
 
   private final String name;
   private final JSONObject database;

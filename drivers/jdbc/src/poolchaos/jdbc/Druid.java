@@ -45,7 +45,9 @@ final class Druid extends PoolLibrary {
       long connect = limits.get("connect");
       limits.put("connect", connector.has("connectTimeout") ? 0 : connect - connect % SECONDS);
     }
-    limits.entrySet().removeIf(e -> Connector.TIMEOUTS.containsKey(e.getKey()) && e.getValue() <= 0);
+    limits
+        .entrySet()
+        .removeIf(e -> Connector.TIMEOUTS.containsKey(e.getKey()) && e.getValue() <= 0);
     return limits;
   }
 

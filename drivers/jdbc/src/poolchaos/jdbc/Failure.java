@@ -30,7 +30,8 @@ final class Failure {
         new JSONObject()
             .put("message", message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)));
     for (Throwable each : chain) {
-      if (each instanceof SQLException sql && (sql.getSQLState() != null || sql.getErrorCode() > 0)) {
+      if (each instanceof SQLException sql
+          && (sql.getSQLState() != null || sql.getErrorCode() > 0)) {
         error.put("sqlstate", sql.getSQLState());
         return sql.getErrorCode() > 0 ? error.put("code", sql.getErrorCode()) : error;
       }

@@ -51,7 +51,9 @@ final class Loan {
     return deadline;
   }
 
-  /** Reads every result, and returns the first value or null. Zero seconds is the pool's default. */
+  /**
+   * Reads every result, and returns the first value or null. Zero seconds is the pool's default.
+   */
   String query(String sql, int seconds) throws SQLException {
     String layer = transaction != null && transactionIsTimed ? "transaction" : "statement";
     deadline = new Deadline(layer, 0);

@@ -16,9 +16,19 @@ final class PoolFile {
   /** They say where and how to connect, which the harness and "connection" do. */
   private static final Set<String> RESERVED =
       Set.of(
-          "url", "jdbcUrl", "user", "username", "password", "driverClass", "driverClassName",
-          "dataSourceClassName", "dataSourceJNDI", "connectionProperties", "configFile",
-          "overrideDefaultUser", "overrideDefaultPassword");
+          "url",
+          "jdbcUrl",
+          "user",
+          "username",
+          "password",
+          "driverClass",
+          "driverClassName",
+          "dataSourceClassName",
+          "dataSourceJNDI",
+          "connectionProperties",
+          "configFile",
+          "overrideDefaultUser",
+          "overrideDefaultPassword");
 
   /** By max_size, min_idle or a layer's name. */
   final Map<String, Long> portable = new TreeMap<>();
@@ -118,7 +128,8 @@ final class PoolFile {
         throw Refusal.twins(path(key), "settings." + name);
       }
     }
-    if (key.equals("statement") && settings.optString("jdbcInterceptors").contains("QueryTimeout")) {
+    if (key.equals("statement")
+        && settings.optString("jdbcInterceptors").contains("QueryTimeout")) {
       throw Refusal.twins(path(key), "the QueryTimeoutInterceptor in settings.jdbcInterceptors");
     }
     String property = Connector.TIMEOUTS.get(key);

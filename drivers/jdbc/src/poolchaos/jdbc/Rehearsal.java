@@ -46,7 +46,8 @@ final class Rehearsal {
 
   /** A listener of this process, on loopback, that closes every connection until it is closed. */
   static ServerSocket serverThatHangsUp() throws IOException {
-    ServerSocket server = new ServerSocket(0, 0, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+    ServerSocket server =
+        new ServerSocket(0, 0, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     Runnable hangUp =
         () -> {
           try {

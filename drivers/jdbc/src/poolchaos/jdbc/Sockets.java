@@ -19,9 +19,23 @@ final class Sockets {
   /** The fields that lead inwards, in pools and then in drivers. None leads to another loan. */
   private static final Set<String> LINKS =
       Set.of(
-          "delegate", "conn", "_conn", "connection", "inner", "next",
-          "session", "protocol", "socketConnection", "mysqlSocket", "io", "mysqlConnection",
-          "client", "socket", "queryExecutor", "protoConnection", "pgStream");
+          "delegate",
+          "conn",
+          "_conn",
+          "connection",
+          "inner",
+          "next",
+          "session",
+          "protocol",
+          "socketConnection",
+          "mysqlSocket",
+          "io",
+          "mysqlConnection",
+          "client",
+          "socket",
+          "queryExecutor",
+          "protoConnection",
+          "pgStream");
 
   private static final ClassValue<List<Field>> LINKS_OF =
       new ClassValue<>() {
@@ -48,7 +62,9 @@ final class Sockets {
     Socket socket = search(connection, Collections.newSetFromMap(new IdentityHashMap<>()));
     if (socket != null && socket.getInetAddress() != null) {
       foundAny = true;
-      reply.put("port", socket.getLocalPort()).put("peer", socket.getInetAddress().getHostAddress());
+      reply
+          .put("port", socket.getLocalPort())
+          .put("peer", socket.getInetAddress().getHostAddress());
     } else if (!foundAny) {
       Main.giveUp("cannot find the socket of a " + connection.getClass() + " of this version");
     }
