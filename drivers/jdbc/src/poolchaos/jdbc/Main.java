@@ -10,7 +10,8 @@ public final class Main {
 
   /** Takes the pool's name, the connector's name, and the libraries' versions as a JSON object. */
   public static void main(String[] arguments) throws IOException {
-    JSONObject versions = new JSONObject(arguments[2]).put("java", Runtime.version().toString());
+    JSONObject versions =
+        new JSONObject(arguments[2]).put("java", System.getProperty("java.runtime.version"));
     Channel channel = new Channel();
     channel.send(
         new JSONObject()

@@ -57,7 +57,7 @@ abstract class PoolLibrary {
     settings.set(either("driverClassName", "driverClass"), connector.driver().getClass().getName());
   }
 
-  /** Sets a portable timeout that the driver does not leave to the library alone. */
+  /** Takes the validation timeout where the library has no setting for it. */
   void limitValidation(long seconds) {
     throw Refusal.unsupported("timeouts.validation", "this version of the pool has no such limit");
   }
