@@ -243,8 +243,9 @@ Names jvm_options(const Pool& pool) {
     return std::ranges::any_of(own,
                                [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
   };
-  Names options{"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions",
-                "-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"};
+  Names options{
+      "-XX:TieredStopAtLevel=1",        "-XX:CompileThresholdScaling=20",    "-XX:-UsePerfData",
+      "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"};
   if (!has(R"(-XX:\+Use\w+GC)")) options.emplace_back("-XX:+UseSerialGC");
   // A small heap is soon touched all over, so that its first use does not look like a leak.
   if (!has("-Xm[sxn].*")) options.emplace_back("-Xms32m");
