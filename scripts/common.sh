@@ -9,7 +9,7 @@ build=$root/build
   run_packages=(g++ cmake ninja-build pkg-config mariadb-server-core default-libmysqlclient-dev
     libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
     libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev libsimdjson-dev qemu-system-x86)
-  test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils)
+  test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(jq time)
 }
@@ -46,6 +46,17 @@ install_mysql() {
   say "installing Oracle's MySQL 8.4 from conda-forge into $mysql_prefix"
   mkdir -p "$build"
   quietly micromamba create -y -p "$mysql_prefix" --override-channels -c conda-forge mysql-server=8.4 mysql-devel=8.4
+}
+
+# Installs those tools for building the drivers of real pools that the machine has in no other way.
+install_toolchains() {
+  local packages=(python3-pip)
+  command -v javac >/dev/null || packages+=(default-jdk-headless)
+  command -v mvn >/dev/null || packages+=(maven)
+  command -v npm >/dev/null || packages+=(nodejs npm)
+  install_packages "${packages[@]}"
+  PATH=$PATH:/usr/local/go/bin command -v "${POOLCHAOS_GO:-go}" >/dev/null ||
+    say "go-sql needs Go 1.25 or later, which is newer than Debian 12's; its tests are skipped (in CI they fail)"
 }
 
 # Runs a build step, and shows its output only if it fails.

@@ -91,6 +91,12 @@ int doctor_command(const Names& words) {
       "export POOLCHAOS_CACHE=/a/writable/folder");
   examine("MySQL (optional)", [] { return engine_named("mysql").find_program().string(); });
   examine("PostgreSQL (optional)", [] { return engine_named("postgresql").find_program().string(); });
+  for (const auto& [tool, pools] :
+       {std::pair{"mvn", "JDBC pools"}, {"go", "go-sql"}, {"python3", "sqlalchemy"}, {"npm", "Node pools"}}) {
+    const auto found = find_program(tool, {"/usr/local/go/bin"});
+    std::cout << fmt::format("{:<8} {}, for {} (optional){}\n", found ? "ok" : "absent", tool, pools,
+                             found ? ": " + found->string() : "");
+  }
   examine("the warp clock (optional)", [] { return find_qemu().string(); });
   std::cout << (ready ? "\nThis machine can run scenarios.\n" : "\nThis machine cannot run scenarios yet.\n");
   return ready ? 0 : 2;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration kCacheLockLimit = 15min;
 constexpr size_t kEntriesKeptOfAKind = 6;
-constexpr Duration kEntryMayBeInUse = 1h;
+constexpr Duration kEntryMayBeInUse = 24h * 7;
 
 /// Removes the least recently used entries of a kind, so that upgrades do not fill the disk.
 void prune_cache(const Path& folder) {

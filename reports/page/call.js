@@ -22,9 +22,14 @@ function tellSpan([, from, to, connection]) {
 
 /** @param {Call} call */
 function tellCall(call) {
-  const longest = call.spans.reduce((one, other) => (other[2] - other[1] > one[2] - one[1] ? other : one), call.spans[0]);
+  const longest = call.spans.reduce(
+    (one, other) => (other[2] - other[1] > one[2] - one[1] ? other : one),
+    call.spans[0],
+  );
   const timers = (call.fired ?? []).map((firing) => `${firing.layer}: ${tellFiring(firing, call)}`);
-  return [headline(call), longest && `${longest[0]}: ${tellSpan(longest)}`, ...timers, call.error].filter(Boolean).join("\n");
+  return [headline(call), longest && `${longest[0]}: ${tellSpan(longest)}`, ...timers, call.error]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** @param {Element} parent @param {Call} call */

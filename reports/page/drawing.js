@@ -39,7 +39,7 @@ function bar(parent, style, from, to, y) {
   return add(parent, "line", { class: style, x1: from, x2: to, y1: y, y2: y });
 }
 
-/** @param {Element} parent @param {keyof SIGNS} kind @param {number} x @param {number} y */
+/** @param {Element} parent @param {keyof typeof SIGNS} kind @param {number} x @param {number} y */
 function sign(parent, kind, x, y) {
   return add(parent, "path", { class: `sign ${kind}`, d: `M${x} ${y}${SIGNS[kind]}` });
 }
@@ -56,12 +56,20 @@ function words(parent, text, x, y, anchor = "start", style = "quiet") {
 function describe(seconds, step = seconds / 100) {
   if (seconds <= 0) return "0";
   /** @param {number} value @param {number} unit */
-  const round = (value, unit) => Number((value / unit).toFixed(Math.min(6, Math.max(0, Math.ceil(-Math.log10(step / unit) - 1e-9)))));
+  const round = (value, unit) =>
+    Number((value / unit).toFixed(Math.min(6, Math.max(0, Math.ceil(-Math.log10(step / unit) - 1e-9)))));
   if (seconds < 0.9995) return `${round(seconds, 0.001)} ms`;
   const whole = round(seconds, 1);
   if (whole < 60) return `${whole} s`;
-  const parts = [[Math.floor(whole / 3600), "h"], [Math.floor(whole / 60) % 60, "min"], [round(whole % 60, 1), "s"]];
-  return parts.filter(([value]) => value).map((part) => part.join(" ")).join(" ");
+  const parts = [
+    [Math.floor(whole / 3600), "h"],
+    [Math.floor(whole / 60) % 60, "min"],
+    [round(whole % 60, 1), "s"],
+  ];
+  return parts
+    .filter(([value]) => value)
+    .map((part) => part.join(" "))
+    .join(" ");
 }
 
 /**
@@ -73,7 +81,10 @@ function ticks(from, to) {
   steps.push(1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800);
   const step = steps.find((each) => (to - from) / each <= 8) ?? 2592000;
   const first = Math.ceil(from / step);
-  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => [(first + i) * step, describe((first + i) * step, step)]);
+  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => [
+    (first + i) * step,
+    describe((first + i) * step, step),
+  ]);
 }
 
 /** The text that each hoverable element shows. @type {WeakMap<Element, string>} */

@@ -14,17 +14,31 @@ function drawFaults({ labels, plot, x, run }, top) {
   let y = top;
   for (const fault of run.faults) {
     if (fault.installed_s === null) continue;
-    const [from, to] = [x(fault.installed_s), x(fault.healed_s ?? (fault.kind === "kill_connections" ? fault.installed_s : run.elapsed))];
+    const [from, to] = [
+      x(fault.installed_s),
+      x(fault.healed_s ?? (fault.kind === "kill_connections" ? fault.installed_s : run.elapsed)),
+    ];
     const group = add(plot, "g");
     const row = run.faults.length <= 8;
     if (row || y === top) y += 15;
-    if (row) words(labels, fault.name.length > 15 ? `${fault.name.slice(0, 14)}…` : fault.name, GUTTER - 10, y - 8, "end", "");
-    add(plot, "rect", { class: "band", x: from, width: Math.max(to - from, 0), y: y - 8, height: "100%", "pointer-events": "none" });
+    if (row)
+      words(labels, fault.name.length > 15 ? `${fault.name.slice(0, 14)}…` : fault.name, GUTTER - 10, y - 8, "end", "");
+    add(plot, "rect", {
+      class: "band",
+      x: from,
+      width: Math.max(to - from, 0),
+      y: y - 8,
+      height: "100%",
+      "pointer-events": "none",
+    });
     add(plot, "line", { class: "edge", x1: from, x2: from, y1: y - 8, y2: "100%" });
     bar(group, "fault", from, Math.max(to, from + 3), y - 8);
     add(group, "rect", { class: "reach", x: from - 3, width: Math.max(to - from, 0) + 6, y: y - 15, height: 14 });
     const healing = fault.healed_s === null ? "" : ` to ${describe(fault.healed_s, 0.001)}`;
-    tips.set(group, `${fault.name} (${fault.kind}) from ${describe(fault.installed_s, 0.001)}${healing}\n${fault.packets} hit`);
+    tips.set(
+      group,
+      `${fault.name} (${fault.kind}) from ${describe(fault.installed_s, 0.001)}${healing}\n${fault.packets} hit`,
+    );
   }
   return y + 6;
 }
@@ -49,7 +63,8 @@ function drawCalls({ labels, plot, x, view, run }, top, chosen, choose) {
     const group = add(plot, "g", { class: "call" });
     if (to - from > 3) {
       bar(group, "idle", from, to, level);
-      for (const span of call.spans) if (x(span[2]) - x(span[1]) > 0.5) bar(group, `span ${span[0]}`, x(span[1]), x(span[2]), level);
+      for (const span of call.spans)
+        if (x(span[2]) - x(span[1]) > 0.5) bar(group, `span ${span[0]}`, x(span[1]), x(span[2]), level);
     }
     add(group, "rect", { class: "reach", x: from - 4, width: to - from + 8, y: level - 5, height: 10 });
     for (const firing of call.fired ?? []) sign(group, "fired", x(firing.at), level - (to - x(firing.at) < 6 ? 10 : 0));
@@ -69,7 +84,9 @@ function tellConnection({ id, server, from, opened, to, how, retransmissions, pr
     retransmissions.length && `retransmissions from ${describe(retransmissions[0], 0.001)}`,
     probes.length && `keepalive probes from ${describe(probes[0], 0.001)}`,
     to === null ? "still there at the end" : `${how.replaceAll("_", " ")} at ${describe(to, 0.001)}`,
-  ].filter(Boolean).join("\n");
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** Connections share a row where they do not overlap. @param {Canvas} canvas @param {number} top */
@@ -94,8 +111,15 @@ function drawConnections({ labels, plot, x, view, run }, top) {
     for (const at of each.retransmissions) sign(group, "retransmission", x(at), y);
     for (const at of each.probes) sign(group, "probe", x(at), y);
     if (each.hit) sign(group, "hit", x(each.hit.at), y);
-    if (each.to !== null && !each.how.startsWith("client") && each.how !== "server_closed") sign(group, "error", end, y);
-    add(group, "rect", { class: "reach", x: x(each.from) - 3, width: end - x(each.from) + 6, y: y - pitch / 2, height: pitch });
+    if (each.to !== null && !each.how.startsWith("client") && each.how !== "server_closed")
+      sign(group, "error", end, y);
+    add(group, "rect", {
+      class: "reach",
+      x: x(each.from) - 3,
+      width: end - x(each.from) + 6,
+      y: y - pitch / 2,
+      height: pitch,
+    });
     tips.set(group, tellConnection(each));
   });
   return top + Math.max(rowEnds.length * pitch, 13) + 8;
@@ -118,7 +142,9 @@ function drawDns({ labels, plot, x, view, run }, top) {
 /** @param {Canvas} canvas @param {number} top */
 function drawCounts({ labels, plot, x, run }, top) {
   const HEIGHT = 48;
-  const most = Object.values(run.counts).flat().reduce((high, [, count]) => Math.max(high, count), 1);
+  const most = Object.values(run.counts)
+    .flat()
+    .reduce((high, [, count]) => Math.max(high, count), 1);
   /** @param {number} count */
   const y = (count) => top + HEIGHT - (count / most) * HEIGHT;
   words(labels, "count", 0, top + HEIGHT / 2, "start", "");
@@ -129,8 +155,14 @@ function drawCounts({ labels, plot, x, run }, top) {
   for (const [name, points] of Object.entries(run.counts)) {
     if (points.length === 0) continue;
     const steps = points.map(([at, count]) => `H${x(at)}V${y(count)}`).join("");
-    const line = add(plot, "path", { class: `count ${name}`, d: `M${x(points[0][0])} ${y(points[0][1])}${steps}H${x(run.elapsed)}` });
-    tips.set(line, `by the ${name}: at most ${Math.max(...points.map(([, count]) => count))}, and ${points[points.length - 1][1]} at the end`);
+    const line = add(plot, "path", {
+      class: `count ${name}`,
+      d: `M${x(points[0][0])} ${y(points[0][1])}${steps}H${x(run.elapsed)}`,
+    });
+    tips.set(
+      line,
+      `by the ${name}: at most ${Math.max(...points.map(([, count]) => count))}, and ${points[points.length - 1][1]} at the end`,
+    );
   }
   return top + HEIGHT + 6;
 }
