@@ -16,6 +16,7 @@ struct Abandoned {
 std::vector<Abandoned> abandoned_work(const History& history, const Call& call) {
   std::vector<Abandoned> found;
   for (const Operation& operation : call.operations) {
+    if (operation.op == "abandon" && operation.in_transaction) found.push_back({&operation, operation.start});
     if (operation.op != "query" && operation.op != "execute" && operation.op != "commit") continue;
     const auto timed_out = std::find_if(call.fired.begin(), call.fired.end(), [&](const Firing& firing) {
       return firing.at >= operation.start && firing.at <= operation.end.value_or(history.elapsed);
@@ -83,6 +84,9 @@ class Cancelled : public Check {
                    const Abandoned& work) const {
     const Operation& operation = *work.operation;
     const Duration deadline = work.at + within_;
+    // Whether the server showed it gone in time. A statement that a fault held up can still arrive after
+    // that.
+    bool gone = false;
     for (const ServerSample& sample : history.samples) {
       if (sample.server != server || sample.asked < work.at) continue;
       const auto is_there = [&](const BusySession& session) { return session.operation == operation.id; };
@@ -95,17 +99,23 @@ class Cancelled : public Check {
       // A `slow` statement carries its number, so outside a transaction nothing else can be mistaken for it.
       if (!running &&
           (suspect == sample.busy.end() || (operation.step == "slow" && !operation.in_transaction))) {
-        if (sample.answered <= deadline + kSampleTime) return {Verdict::pass};
-        break;
+        gone = gone || sample.answered <= deadline + kSampleTime;
+        if (history.faults.empty() || sample.asked >= deadline) break;
+        continue;
       }
       const bool is_sure = running || (operation.connection && !is_lent_again(history, call, work, sample));
+      gone = gone && !is_sure;
       if (is_sure && sample.asked >= deadline) {
         return {Verdict::fail,
                 fmt::format("gave up at {}, but {} later server {} still {}", describe(work.at),
                             describe(sample.asked - work.at), server,
                             running || suspect->running ? "ran its statement" : "held its transaction")};
       }
+      if (sample.asked >= deadline) break;
     }
+    const bool may_yet_arrive = history.elapsed < deadline && operation.connection &&
+                                history.connections.at(*operation.connection).hit_by;
+    if (gone && !may_yet_arrive) return {Verdict::pass};
     return {
         Verdict::unknown,
         fmt::format("gave up at {}, but what server {} said does not show whether the work was gone {} later",

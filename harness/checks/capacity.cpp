@@ -25,8 +25,14 @@ class Capacity : public Check {
   void add_needs(Needs& needs) const override { needs.probe_capacity = within_; }
 
   Finding judge(const History& history) const override {
-    if (!history.capacity) return {Verdict::unknown, "the driver did not say how large the pool is"};
+    if (!history.capacity)
+      return {Verdict::unknown,
+              "it was not tried: the driver gave no max_size, or the run had no such check"};
     const CapacityProbe& probe = *history.capacity;
+    if (probe.borrowed == probe.wanted && probe.answered - probe.asked > within_ + kLeastTolerance) {
+      return {Verdict::unknown, fmt::format("it was tried for {}, which is longer than this check allows",
+                                            describe(probe.answered - probe.asked))};
+    }
     if (probe.borrowed == probe.wanted)
       return {Verdict::pass,
               fmt::format("{} could be borrowed at once", counted(probe.wanted, "connection"))};

@@ -26,8 +26,9 @@ std::optional<std::string> reason_to_distrust(const Scenario& scenario, const Hi
   if (!history.spoilt.empty()) return history.spoilt;
   for (const Stall& stall : history.stalls) {
     if (!stall.doing.empty() && stall.to - stall.from > kLeastTolerance) {
-      return fmt::format("the harness was {} late in {} at {}; the machine is too busy to judge",
-                         describe(stall.to - stall.from), stall.doing, describe(stall.from));
+      return fmt::format(
+          "the harness was {} late in {} at {}; the machine or the server was too slow to judge by",
+          describe(stall.to - stall.from), stall.doing, describe(stall.from));
     }
   }
   return std::nullopt;
@@ -90,6 +91,7 @@ Json judge_run(const Scenario& scenario, const History& history) {
               {"seed", scenario.seed},
               {"verdict", name_of(verdict)},
               {"as_expected", as_expected},
+              {"not_judged", or_null(distrust)},
               {"elapsed_s", to_seconds(history.elapsed)},
               {"wall_s", nullptr},
               {"recovery_s", seconds_or_null(recovery)},

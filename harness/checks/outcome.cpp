@@ -20,6 +20,7 @@ std::optional<std::string> connection_fate(const History& history, const Call& c
   const Connection& connection = history.connections.at(*last_use->connection);
   // A later call that only tries the connection, in validation, still shows that the pool had kept it.
   if (connection.call != call.id) return "reused";
+  if (last_use->op == "abandon") return "abandoned";
   const Duration decided = *call.end + kTimeToDiscard;
   // A server may answer the pool's goodbye by closing first.
   const bool said_goodbye =

@@ -92,16 +92,13 @@ class Recovers : public Check {
   }
 
   std::optional<Finding> judge_call(const History& history, const Call& call, Duration deadline) const {
-    if (!call.end) {
-      const Duration allowed =
-          call.start < deadline ? std::max(deadline - call.start, kLeastTolerance) : within_;
-      const Verdict verdict = took_at_most(history, call.start, history.elapsed, allowed);
-      if (verdict == Verdict::fail) return Finding{verdict, fate(history, call)};
-      return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
-    }
     // A fault and the calls due with it take a moment, so a call due at the deadline may seem to start just
     // before it.
-    if (call.error && call.start + 5ms >= deadline) return against(history, call, fate(history, call));
+    if (call.start + 5ms < deadline) return std::nullopt;
+    if (call.error) return against(history, call, fate(history, call));
+    const Verdict in_time = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
+    if (in_time != Verdict::pass) return timing(in_time, fate(history, call));
+    if (!call.end) return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
     return std::nullopt;
   }
 

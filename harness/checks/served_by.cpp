@@ -35,12 +35,17 @@ class ServedBy : public Check {
   }
 
  private:
-  /// A call that failed or hung before the server answered any read or write was not served by it.
+  /// A call whose read or write failed, or that failed before it got to one, was not served.
   std::optional<Finding> judge_unanswered(const History& history, const Call& call,
                                           const std::optional<Finding>& so_far) const {
     if (!call.end) return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
     const auto answered = [](const Operation& operation) { return !operation.server.empty(); };
-    if (!call.error || std::any_of(call.operations.begin(), call.operations.end(), answered)) return so_far;
+    const auto failed = std::find_if(call.operations.rbegin(), call.operations.rend(),
+                                     [&](const Operation& each) { return each.error == call.error; });
+    const bool went_unanswered =
+        failed != call.operations.rend() &&
+        (failed->step == "read" || failed->step == "write" || failed->op == "acquire");
+    if (!call.error || (!went_unanswered && std::ranges::any_of(call.operations, answered))) return so_far;
     return against(history, call, fmt::format("{}, with no answer from {}", fate(history, call), server_));
   }
 

@@ -5,6 +5,18 @@
 namespace poolchaos {
 namespace {
 
+long long peak_on_wire(const History& history, const std::string& server) {
+  std::multiset<std::pair<Duration, int>> changes;
+  for (const auto& [id, connection] : history.connections) {
+    if (connection.server != server || !connection.opened) continue;
+    changes.emplace(*connection.opened, 1);
+    if (connection.closed) changes.emplace(*connection.closed, -1);
+  }
+  long long peak = 0;
+  for (long long open = 0; const auto& change : changes) peak = std::max(peak, open += change.second);
+  return peak;
+}
+
 /// Each server's own count of the pool's connections stays in bounds.
 class ServerConnections : public Check {
  public:
@@ -42,6 +54,13 @@ class ServerConnections : public Check {
       if (last == nullptr || (max_ && history.unreachable.contains(server))) {
         doubt = {Verdict::unknown,
                  fmt::format("server {} did not always answer when it was asked for its count", server)};
+      } else if (max_ && peak_on_wire(history, server) > *max_ + 1) {
+        // The one more is a cancel's connection, or a replacement.
+        doubt = {Verdict::unknown,
+                 fmt::format("{} were open to server {} at once, but too briefly for it to be asked",
+                             counted(peak_on_wire(history, server), "connection"), server)};
+      } else if (!history.end.is_null() && history.end.value("reason", "") == "done") {
+        doubt = {Verdict::unknown, "the run ended before its duration, since it was made without this check"};
       } else {
         counts.push_back(fmt::format("server {} had at most {}, and {} at the end", server,
                                      counted(peak->sessions, "connection"), last->sessions));

@@ -98,7 +98,8 @@ class TimeoutOrder : public Check {
       if (!configured)
         return {Verdict::fail,
                 fmt::format("{0}; expected {1}, but the pool has no {1} timeout", story, layer)};
-      if (layer == awaited.front() && is_overdue(history, latest_start(history, call), *configured)) {
+      if (layer == awaited.front() && is_running(layer, call) &&
+          is_overdue(history, latest_start(history, call), *configured)) {
         return {Verdict::fail,
                 fmt::format("{}; the {} timeout of {} never fired", story, layer, describe(*configured))};
       }
@@ -108,6 +109,16 @@ class TimeoutOrder : public Check {
       return {Verdict::fail, fmt::format("{}; expected {} to end it", story, *ended_by_)};
     }
     return {Verdict::unknown, story + " when the run ended, so more might have fired"};
+  }
+
+  /// Whether what the call is doing is under that layer's timer at all.
+  static bool is_running(const Layer& layer, const Call& call) {
+    if (layer == "transaction") return call.transaction_start().has_value();
+    if (call.operations.empty()) return false;
+    const Operation& operation = call.operations.back();
+    if (layer == "statement") return !operation.step.empty();
+    if (layer == "acquire") return operation.op == "acquire";
+    return call.phase || (layer == "socket" && operation.op != "acquire");
   }
 
   /// The latest that a timer which is still to fire can have begun.

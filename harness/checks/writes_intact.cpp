@@ -36,8 +36,13 @@ std::map<int, Belief> beliefs_of(const Call& call) {
         return later.slot == write->slot &&
                contains({"commit", "rollback", "release", "abandon"}, later.op.text());
       });
-      belief = ending != call.operations.end() && ending->op == "commit" ? belief_from(*ending)
-                                                                         : Belief::not_written;
+      const auto rolled_it_back = [&](const Firing& firing) {
+        return firing.layer == "transaction" && firing.at > write->start && firing.at < ending->start &&
+               ending->error;
+      };
+      const bool was_committed = ending != call.operations.end() && ending->op == "commit" &&
+                                 std::ranges::none_of(call.fired, rolled_it_back);
+      belief = was_committed ? belief_from(*ending) : Belief::not_written;
     }
     beliefs[write->tag] = std::max(beliefs[write->tag], belief);
   }

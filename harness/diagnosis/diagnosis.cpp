@@ -44,8 +44,7 @@ std::string diagnose_server_count(const History& history, const SettingNames& na
         "idle and statement timeouts, or its TCP keepalive.",
         counts, counted(still_open, "socket"), closed_unheard > 0 ? " behind a fault" : "");
   }
-  return fmt::format("{} The pool really held them. Lower {}, or let idle connections go sooner with {}.",
-                     counts, names.of("size"), names.of("idle"));
+  return fmt::format("{} The client had as many sockets open. Lower {}.", counts, names.of("size"));
 }
 
 std::string diagnose_capacity(const Scenario& scenario, const History& history, const SettingNames& names) {

@@ -39,6 +39,13 @@ bool History::add_finding(const Event& event) {
   } else if (kind == "late") {
     stalls.push_back({event.at() - event.time("by_s"), event.at(),
                       std::string(workload_ended_ ? "" : event.text("doing"))});
+    // One stall is noticed by every timer that it held up.
+    std::pair stretch(stalls.back().from, stalls.back().to);
+    for (; !stalled_.empty() && stalled_.back().second >= stretch.first; stalled_.pop_back()) {
+      stretch = {std::min(stretch.first, stalled_.back().first),
+                 std::max(stretch.second, stalled_.back().second)};
+    }
+    stalled_.push_back(stretch);
   } else if (kind == "server_sample") {
     samples.push_back(read_sample(event));
   } else if (kind == "server_unreachable") {
@@ -130,17 +137,10 @@ void History::add_connection_event(const Event& event) {
 }
 
 Duration History::stalled(Duration from, Duration to) const {
-  // Stalls are in order of their ends, and one stall is noticed by every timer that it held up.
-  auto stall =
-      std::partition_point(stalls.begin(), stalls.end(), [&](const Stall& each) { return each.to <= from; });
   Duration total{};
-  for (Duration counted_to = from; stall != stalls.end() && counted_to < to; ++stall) {
-    const Duration begins = std::max(stall->from, counted_to);
-    const Duration ends = std::min(stall->to, to);
-    if (ends <= begins) continue;
-    total += ends - begins;
-    counted_to = ends;
-  }
+  auto stretch = std::ranges::upper_bound(stalled_, from, {}, &std::pair<Duration, Duration>::second);
+  for (; stretch != stalled_.end() && stretch->first < to; ++stretch)
+    total += std::min(stretch->second, to) - std::max(stretch->first, from);
   return total;
 }
 

@@ -169,6 +169,8 @@ class History {
   bool has_timeouts_ = false;
   bool has_layers_ = false;
   bool workload_ended_ = false;
+  /// The stalls, merged and in order.
+  std::vector<std::pair<Duration, Duration>> stalled_;
   int open_connections_ = 0;
   /// The ids of the calls in flight.
   std::set<int> in_flight_;

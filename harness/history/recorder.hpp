@@ -21,7 +21,7 @@ class Recorder {
   /// Fixes time zero. `first` is the history's first line.
   void begin(Instant zero, const Json& first);
   bool begun() const { return zero_.has_value(); }
-  Instant zero() const { return *zero_; }
+  Instant zero() const { return zero_.value(); }
   double seconds(Instant when) const { return to_seconds(when - zero()); }
 
   /// Records that the harness is late for `due`, if by enough to matter. `doing` names the scenario's action

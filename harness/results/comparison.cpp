@@ -48,6 +48,7 @@ void add_run(const RunReport& report, Contender& contender) {
   if (contender.runs.empty() || badness(result.at("verdict")) > badness(contender.verdict))
     contender.verdict = result.at("verdict");
   contender.runs.push_back(&report);
+  contender.not_judged = member<std::string>(result, "not_judged").value_or(contender.not_judged);
   for (const auto& [name, check] : named_checks(result)) {
     const std::string verdict = check->at("verdict");
     std::string& worst = contender.checks.try_emplace(name, verdict).first->second;
@@ -112,6 +113,8 @@ void compare_figure(const std::string& who, const char* what, const std::vector<
 
 void compare_contender(const std::string& who, const Contender& before, const Contender& after,
                        Names& regressions) {
+  if (!after.not_judged.empty())
+    return regressions.push_back(fmt::format("{}: a run could not be judged: {}", who, after.not_judged));
   for (const auto& [name, verdict] : after.checks) {
     if (before.checks.contains(name) && badness(verdict) > badness(before.checks.at(name))) {
       regressions.push_back(
@@ -120,6 +123,7 @@ void compare_contender(const std::string& who, const Contender& before, const Co
       regressions.push_back(fmt::format("{}: the new check {} is {}", who, name, verdict));
     }
   }
+  if (!before.not_judged.empty()) return;
   compare_figure(who, "longest call", before.longest_s, after.longest_s, regressions);
   compare_figure(who, "recovery", before.recovery_s, after.recovery_s, regressions);
 }

@@ -14,6 +14,8 @@ struct Contender {
   std::map<std::string, std::string> checks;
   /// The checks whose verdict was not the same each time.
   Names flaky;
+  /// Why a run could not be judged at all, if one could not.
+  std::string not_judged;
   /// One figure for each run, in rising order. Runs that did not recover have none.
   std::vector<double> longest_s;
   std::vector<double> recovery_s;

@@ -17,10 +17,11 @@ bool names_a_secret(const std::string& key) {
 
 /// Replaces each password that its surroundings give away, and tells `found`.
 std::string hide_by_context(const std::string& text, std::set<std::string>& found) {
-  static const std::regex kContext(R"(((?:password|passwd|pwd|secret)[0-9]?=)([^&;\s]{1,200}))"
-                                   R"(|((?:identified (?:with \w{1,40} )?by|password) ')([^']{1,200})(?='))"
-                                   R"(|(://[^:/@\s]{1,100}:)([^@/\s]{1,200})(?=@))",
-                                   std::regex::icase);
+  static const std::regex kContext(
+      R"(((?:password|passwd|pwd|secret)[0-9]?=)([^&;\s]{1,200}))"
+      R"(|((?:identified\s[\w\s]{0,60}?by|password)[\s(=]{0,20}['"])([^'"]{1,200})(?=['"]))"
+      R"(|(://[^:/@\s]{1,100}:)([^@/\s]{1,200})(?=@))",
+      std::regex::icase);
   std::string hidden;
   size_t done = 0;
   for (std::sregex_iterator match(text.begin(), text.end(), kContext), end; match != end; ++match) {

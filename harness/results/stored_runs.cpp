@@ -59,6 +59,10 @@ RunReport load_run(const Path& folder) {
   if (report.result.is_null()) {
     report.why_skipped = "it has no result";
   } else {
+    for (const char* key : {"clock", "verdict", "as_expected", "checks", "workloads", "peak_connections"}) {
+      if (!report.result.contains(key))
+        throw Error("{}: \"{}\" is missing", (folder / "result.json").string(), key);
+    }
     report.repeat = report.result.value("repeat", 0);
   }
   return report;

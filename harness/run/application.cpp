@@ -157,7 +157,10 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
     request["timeout"] = to_milliseconds(*action.timeout);
     event["timeout_s"] = to_seconds(*action.timeout);
   }
-  call.due = now() + action.length;
+  // Nobody knows how long these should take.
+  const bool is_open_ended = action.kind == Action::Kind::lock || action.kind == Action::Kind::query ||
+                             action.kind == Action::Kind::fetch;
+  call.due = is_open_ended ? Instant::max() : now() + action.length;
   call.flow.reset();
   if (const auto held = call.held.find(action.slot); held != call.held.end()) {
     held->second.in_transaction = held->second.in_transaction || operation == "begin";
@@ -203,7 +206,7 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
   if (operation == "rollback" || (operation == "commit" && ok)) call.held[action.slot].in_transaction = false;
   if (operation == "release" || operation == "abandon") call.held.erase(action.slot);
   lab_.recorder.record("operation_end", std::move(event));
-  if (!ok && operation != "acquire") watch_.follow();
+  if ((!ok && operation != "acquire") || operation == "abandon") watch_.follow();
   advance(call);
 }
 

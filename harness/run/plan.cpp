@@ -92,6 +92,10 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
                  .pool_name = pool.name,
                  .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name + suffix),
                  .repeat = repeat};
+  if (contains({"report.html", "compare.html", "compare.md", "compare.json"}, scenario.name)) {
+    scenario.source.fail(
+        fmt::format(R"(a report goes by "{}"; give the scenario another "name")", scenario.name));
+  }
   Json resolved = resolve(scenario, pool, request);
   if (repeat > 1) resolved["seed"] = (resolved.at("seed").get<long long>() + repeat - 1) % (kLargestSeed + 1);
   if (resolved.at("checks").empty()) {

@@ -84,7 +84,7 @@ class Runner {
     if (!contains(driver_->hello().at("engines"), lab_->engine.name())) {
       throw EarlyEnd{"skipped", "the driver cannot reach " + lab_->engine.name()};
     }
-    watch_.emplace(*lab_, needs_);
+    watch_.emplace(*lab_, needs_, !scenario_.faults.empty());
     application_.emplace(scenario_, *lab_, *driver_, timeline_, *watch_);
     for (const std::string& capability : application_->capabilities()) {
       if (!driver_->can(capability))
@@ -129,6 +129,7 @@ class Runner {
     timeline_.end_at(end);
     if (!needs_.measure_memory_at.empty())
       memory_.emplace(loop_, recorder_, driver_->id(), scenario_.duration, needs_.measure_memory_at);
+    watch_->start();
     application_->start();
     pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
     const auto finished = [this] {

@@ -12,11 +12,15 @@ constexpr Duration kLeastGap = 110ms;
 
 }  // namespace
 
-ServerWatch::ServerWatch(Lab& lab, Needs needs) : lab_(lab), needs_(std::move(needs)) {
+ServerWatch::ServerWatch(Lab& lab, Needs needs, bool has_faults)
+    : lab_(lab), needs_(std::move(needs)), work_may_arrive_late_(has_faults) {}
+
+void ServerWatch::start() {
   // Counts are for the report, unless a check needs them; they must not hold back a sample that a check does
   // need.
-  if (needs_.whole_duration || needs_.follow_abandoned_work.empty())
-    lab_.observer.flows().on_count_changed([this] { count_soon(); });
+  if (!needs_.whole_duration && !needs_.follow_abandoned_work.empty()) return;
+  if (!lab_.observer.flows().open().empty()) count_soon();
+  lab_.observer.flows().on_count_changed([this] { count_soon(); });
 }
 
 void ServerWatch::follow() {
@@ -92,7 +96,8 @@ void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, cons
   }
   if (--unanswered_ > 0) return;
   last_answered_ = now();
-  if (!found_work_ && last_followed_ <= asked && !finishing_) following_.clear();
+  if (!found_work_ && last_followed_ <= asked && !finishing_ && (driver_exited_ || !work_may_arrive_late_))
+    following_.clear();
   arm();
 }
 

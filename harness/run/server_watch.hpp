@@ -11,7 +11,10 @@ namespace poolchaos {
 /// have changed, since the warp clock is only as fast as the lab is quiet.
 class ServerWatch {
  public:
-  ServerWatch(Lab& lab, Needs needs);
+  ServerWatch(Lab& lab, Needs needs, bool has_faults);
+
+  /// Begins to count sessions, once time zero is known.
+  void start();
 
   /// A caller has just given up on something: follow it until it is gone or every deadline has passed.
   void follow();
@@ -31,6 +34,8 @@ class ServerWatch {
 
   Lab& lab_;
   Needs needs_;
+  /// A fault can hold a statement up, so that an idle server does not show that it will stay so.
+  bool work_may_arrive_late_;
   /// When to ask. The first are dropped once there is nothing left to follow.
   std::set<Instant> following_;
   std::set<Instant> counting_;

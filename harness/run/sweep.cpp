@@ -35,6 +35,8 @@ std::vector<Pool> sweep_pool(const Pool& pool, const Names& sweeps) {
       throw Error("--sweep {}: expected a setting and its values, such as timeouts.socket=1s,5s,none", sweep);
     }
     const std::string path = sweep.substr(0, equals);
+    // Only a value shows whether the key is spelt right.
+    if (sweep.substr(equals + 1) == "none") throw Error("--sweep {}: give a value beside none", sweep);
     for (const Json& base : std::exchange(files, {})) {
       std::istringstream values(sweep.substr(equals + 1));
       for (std::string value; std::getline(values, value, ',');) {

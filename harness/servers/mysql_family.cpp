@@ -39,7 +39,13 @@ std::unique_ptr<Session> MysqlFamily::connect(const ServerSite& site) const {
 }
 
 void MysqlFamily::apply_read_only(Session& session, const ServerSite& site) const {
-  session.query(fmt::format("SET GLOBAL read_only = {}", site.read_only ? "ON" : "OFF"));
+  // It waits for running writes, which may be waiting for the harness in turn.
+  session.query("SET SESSION lock_wait_timeout = 1");
+  try {
+    session.query(fmt::format("SET GLOBAL read_only = {}", site.read_only ? "ON" : "OFF"));
+  } catch (const Error& problem) {
+    throw Error("it cannot turn read-only while a write or a lock wait is running ({})", problem.what());
+  }
 }
 
 void MysqlFamily::kill_sessions(Session& session) const {

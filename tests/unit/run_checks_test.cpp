@@ -26,7 +26,7 @@ TEST(Recovers, CountsFromTheHealingToTheFirstLastingSuccess) {
 
 TEST(Recovers, FailsOnARelapseAHangOrASlowFirstSuccess) {
   EXPECT_EQ(outage().ok(2.1, 2.2).error(5, 5.1).ok(6, 6.1).judge(kRecovers, kOutage).verdict, fail);
-  EXPECT_EQ(outage().hung(2.1).ok(2.5, 2.6).end(5).judge(kRecovers, kOutage).verdict, fail);
+  EXPECT_EQ(outage().ok(2.5, 2.6).hung(4.1).end(7).judge(kRecovers, kOutage).verdict, fail);
   EXPECT_EQ(outage().ok(2.1, 9).judge(kRecovers, kOutage).verdict, fail);
 }
 
