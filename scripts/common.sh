@@ -61,8 +61,9 @@ install_toolchains() {
 
 # Runs a build step, and shows its output only if it fails.
 quietly() {
-  if ! timeout 3600 "$@" >"$build/last-step.log" 2>&1; then
-    cat "$build/last-step.log" >&2
+  local output
+  if ! output=$(timeout 3600 "$@" 2>&1); then
+    echo "$output" >&2
     say "failed: $*"
     exit 2
   fi

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <regex>
+#include "harness/base/text.hpp"
 
 namespace poolchaos {
 namespace {
@@ -77,9 +78,9 @@ Json Secrets::hide_in(Json value) const {
 
 std::string Secrets::hide_in_text(std::string text) const {
   // A password that starts with another comes after it, and must go first.
-  for (auto secret = known_.rbegin(); secret != known_.rend(); ++secret) {
-    for (size_t at = text.find(*secret); at != std::string::npos; at = text.find(*secret, at + 1))
-      text.replace(at, secret->size(), kHidden);
+  for (const std::string& secret : Names(known_.rbegin(), known_.rend())) {
+    for (size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + 1))
+      text.replace(at, secret.size(), kHidden);
   }
   return text;
 }

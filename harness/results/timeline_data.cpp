@@ -33,6 +33,7 @@ std::map<int, size_t> choose_calls(const History& history) {
   std::map<Likeness, size_t> sizes;
   for (const Call& call : history.calls) ++sizes[likeness_of(history, call)];
   std::vector<std::pair<size_t, Likeness>> rarest_first;
+  rarest_first.reserve(sizes.size());
   for (const auto& [likeness, size] : sizes) rarest_first.emplace_back(size, likeness);
   std::ranges::sort(rarest_first);
   std::map<Likeness, std::map<long, std::pair<const Call*, size_t>>> common;

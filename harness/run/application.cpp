@@ -184,7 +184,7 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
   const TrackedConnection* used = operation == "execute" ? lab_.connection_in(reply) : connection_of(call);
   // A pool that does not report its timeouts may have given connections up on the way.
   const bool may_have_closed_any =
-      !driver_.can("ports") || (!driver_.can("timeouts") && call.held.count(action.slot) == 0);
+      !driver_.can("ports") || (!driver_.can("timeouts") && !call.held.contains(action.slot));
   if (!ok || (may_have_closed_any && was_slow))
     lab_.observer.suspect(may_have_closed_any ? nullptr : used, may_have_closed_any);
   Json event{{"call", call.id}, {"id", reply.at("id")}};

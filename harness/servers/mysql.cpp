@@ -15,7 +15,7 @@ class OracleMysql : public MysqlFamily {
 
   Path find_program() const override {
     constexpr std::string_view kHowToInstall = "run `scripts/install-mysql`, which needs micromamba";
-    const Path installed = cache_folder().value_or("") / "mysql-8.4/bin/mysqld";
+    Path installed = cache_folder().value_or("") / "mysql-8.4/bin/mysqld";
     if (!environment("POOLCHAOS_MYSQLD") && exists(installed)) return installed;
     Path program = require_program("POOLCHAOS_MYSQLD", "mysqld", {"/usr/sbin"}, kHowToInstall);
     if (canonical(program).filename() == "mariadbd") {

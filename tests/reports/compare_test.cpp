@@ -131,6 +131,13 @@ TEST_F(Comparing, CtrlCStopsEveryJob) {
   EXPECT_THAT(running.output, HasSubstr("2 runs: 2 unknown"));
 }
 
+TEST_F(Comparing, RunsStoredByTheFirstReleaseStillOpen) {
+  copy(kSource / "tests/stored/version-1", folder / "old", std::filesystem::copy_options::recursive);
+  EXPECT_EQ(poolchaos({"report", "old"}), 0);
+  EXPECT_THAT(output, HasSubstr("waited 15 min 39 s in validation"));
+  EXPECT_EQ(poolchaos({"compare", "old", "--baseline", kSource / "tests/stored/version-1"}), 0);
+}
+
 TEST_F(Comparing, ReportJudgesAgainEvenACutOffHistory) {
   ASSERT_EQ(run(kSlowCall, "", {"--set", "work=100ms"}), 0);
   const Json first = result();
