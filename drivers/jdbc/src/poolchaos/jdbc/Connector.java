@@ -163,6 +163,8 @@ final class Connector {
         setIfKnown("requireSSL", true);
         setIfKnown("verifyServerCertificate", false);
         setIfKnown("trustServerCertificate", true);
+        // Connector/J 5.1 offers MariaDB only versions that Java no longer speaks.
+        setIfKnown("enabledTLSProtocols", "TLSv1.2");
       }
     }
     if (!tls) {

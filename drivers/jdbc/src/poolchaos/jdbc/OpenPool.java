@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
+import javax.net.ssl.SSLException;
 import org.json.JSONObject;
 
 /** A pool that has been configured and started, and the values that it turned out to use. */
@@ -78,8 +79,8 @@ final class OpenPool {
     try {
       library.start();
     } catch (Exception e) {
-      if (Failure.find(e, IOException.class::isInstance) == null) {
-        throw e;
+      if (Failure.find(e, c -> c instanceof IOException && !(c instanceof SSLException)) == null) {
+        throw e; // The network is not to blame, so the configuration is.
       }
       e.printStackTrace();
       warnings.add(
