@@ -21,6 +21,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 pkg_search_module(MYSQL REQUIRED IMPORTED_TARGET mysqlclient libmariadb)
 
 include(cmake/sources.cmake)
+include(GNUInstallDirs)
 add_subdirectory(harness)
 add_subdirectory(drivers/reference)
 add_dependencies(poolchaos poolchaos-reference)

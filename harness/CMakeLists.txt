@@ -1,12 +1,15 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
-  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent_core pugixml libarchive libkmod libpq libcrypto)
+  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto)
 
 add_library(harness STATIC)
 target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(${CMAKE_BINARY_DIR}/units/UnifiedSource-harness_toolchains.cpp PROPERTIES
-  COMPILE_DEFINITIONS POOLCHAOS_DRIVERS="${PROJECT_SOURCE_DIR}/drivers")
+# Where an installed program finds its other parts, from its own folder.
+file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/poolchaos)
+file(RELATIVE_PATH data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/poolchaos)
+target_compile_definitions(harness PRIVATE POOLCHAOS_HELPERS="${helpers}" POOLCHAOS_DATA="${data}")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYMBOLIC)
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)

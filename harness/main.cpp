@@ -23,6 +23,12 @@ int lab_command(const Names& /*words*/) {
 
 const std::vector<Subcommand> kSubcommands{
     {"run", "run scenarios against real servers, and judge them", run_command},
+    {"audit", "find the hangs in a Spring Boot configuration or a pool file, and try a fix", audit_command},
+    {"exec", "run your own program under a scenario's faults", exec_command},
+    {"shell", "open a prompt in the lab, to try faults by hand", shell_command},
+    {"fault", "add, heal and list faults at that prompt", fault_command},
+    {"inject", "drop, reset or slow one destination's traffic on this host, for a while", inject_command},
+    {"list", "list the bundled scenarios", list_command},
     {"check", "validate scenario and pool files, and warn about timeouts that cannot work", check_command},
     {"compare", "put the pools of stored runs side by side, or against a baseline", compare_command},
     {"report", "judge and draw stored runs again", report_command},

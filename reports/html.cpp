@@ -32,6 +32,26 @@ void add_verdict(Element parent, const std::string& verdict, bool as_expected) {
              fmt::format("{} {}{}", sign, verdict, remark));
 }
 
+void add_program_evidence(Element article, const Json& result) {
+  if (!result.value("waits", Json::array()).empty()) {
+    add_element(article, "h4", "The longest waits on the wire");
+    const Element list = article.append_child("ul");
+    for (const Json& wait : result.at("waits")) {
+      add_element(
+          list, "li",
+          fmt::format("From {}, {}.", describe(from_seconds(std::max(wait.at("start_s").get<double>(), 0.0))),
+                      wait.at("message").get<std::string>()));
+    }
+  }
+  if (!result.contains("on_hang")) return;
+  const Json& dump = result.at("on_hang");
+  const Element details = article.append_child("details");
+  add_element(details, "summary",
+              fmt::format("During the hang, at {}: {} {}", describe(from_seconds(dump.at("began_s"))),
+                          join(dump.at("command"), " "), dump.at("how").get<std::string>()));
+  add_element(details, "pre", dump.at("output"));
+}
+
 class Page {
  public:
   Page(const std::vector<RunReport>& reports, const Comparison& comparison)
@@ -139,6 +159,7 @@ class Page {
       add_element(row, "th", check.at("name"));
       add_element(row, "td", check.at("message"));
     }
+    add_program_evidence(article, report.result);
     Json ran;
     for (const char* key :
          {"driver", "effective", "servers", "kernel", "sysctl", "shaper", "seed", "poolchaos"}) {

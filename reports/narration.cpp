@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/diagnosis/program_story.hpp"
 
 namespace poolchaos {
 namespace {
@@ -37,6 +38,9 @@ std::optional<std::string> narrate(const Event& event, const History& history) {
   if (kind == "connection_forgotten")
     return fmt::format("the firewall forgot connection {}", event.integer("connection"));
   if (kind == "connection_closed") return narrate_close(event, history);
+  if (kind == "driver_exited") return fmt::format("the process {}", event.text("how"));
+  if (kind == "exchange" && event.time("waited_s") >= kWorthTelling)
+    return describe_exchange(history, history.exchanges.back());
   if (kind != "timeout" && kind != "call_end") return std::nullopt;
   const Call& call = history.calls.at(event.integer("call") - 1);
   if (kind == "timeout") return fmt::format("{}: the {} timeout fired", label(call), event.text("layer"));

@@ -14,6 +14,7 @@ namespace poolchaos {
 namespace {
 
 constexpr size_t kMostEventsTold = 12;
+constexpr size_t kMostLinesTold = 200;
 constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 /// A reader that has gone away must not end a run, so write errors are ignored.
@@ -38,7 +39,8 @@ Terminal::Terminal(bool is_shared)
 
 void Terminal::begin(const std::string& title) {
   print(has_colour_ ? fmt::format(fmt::emphasis::bold, "{}", printable(title)) : printable(title));
-  events_told_ = 0;
+  events_told_ = lines_told_ = 0;
+  output_ = {};
 }
 
 void Terminal::show(const Event& event, const History& history) {
@@ -62,9 +64,13 @@ void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, con
     ++counts[call.outcome()];
     if (!call.end) longest_wait = std::max(longest_wait, elapsed - call.start);
   }
+
   std::string status =
       fmt::format("  {:>9.1f} s  {} ok, {} failed, {} in flight", std::max(to_seconds(elapsed), 0.0),
                   counts["ok"], counts["error"], counts["hung"]);
+  if (history.start.value("judged_by_wire", false))
+    status = fmt::format("  {:>9.1f} s  {} with the database", to_seconds(elapsed),
+                         counted(history.exchanges.size(), "exchange"));
   if (longest_wait >= 1s)
     status += ", waiting for " + describe(std::chrono::floor<std::chrono::seconds>(longest_wait));
   if (speed_up) status += fmt::format(" ({:.0f}x real time)", *speed_up);
@@ -72,6 +78,13 @@ void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, con
   ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   write_out(fmt::format("{}{}", kEraseLine, status.substr(0, window.ws_col - 1)));
   status_is_shown_ = true;
+}
+
+void Terminal::show_output(std::string_view bytes) {
+  output_.feed(bytes, [this](std::string_view line) {
+    if (++lines_told_ > kMostLinesTold) return;
+    print("  | " + (lines_told_ < kMostLinesTold ? printable(line) : "... and more, in program.log"));
+  });
 }
 
 void Terminal::conclude(const RunReport& report) {
@@ -87,6 +100,10 @@ void Terminal::conclude(const RunReport& report) {
                         printable(check.at("message").get<std::string>())));
     }
     for (const std::string& diagnosis : diagnoses_of(report.result)) print("  why: " + printable(diagnosis));
+    if (!report.result.value("waits", Json::array()).empty())
+      print("  longest on the wire: " +
+            printable(report.result.at("waits").front().at("message").get<std::string>()));
+    if (report.result.contains("on_hang")) print("  the output of the on_hang command is in the report");
     if (report.result.at("clock") == "warp" && !report.result.at("wall_s").is_null()) {
       const double elapsed = report.result.at("elapsed_s");
       const double wall = report.result.at("wall_s");

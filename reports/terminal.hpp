@@ -3,6 +3,7 @@
 #include <string>
 
 #include "harness/history/history.hpp"
+#include "harness/os/stream.hpp"
 #include "reports/run_report.hpp"
 
 namespace poolchaos {
@@ -17,6 +18,8 @@ class Terminal {
   void begin(const std::string& title);
   void show(const Event& event, const History& history);
   void show_status(Duration elapsed, std::optional<double> speed_up, const History& history);
+  /// What a program under test prints.
+  void show_output(std::string_view bytes);
   void conclude(const RunReport& report);
   void summarise(const std::vector<RunReport>& reports, const Path& out);
 
@@ -30,6 +33,8 @@ class Terminal {
   bool has_colour_;
   bool status_is_shown_ = false;
   size_t events_told_ = 0;
+  size_t lines_told_ = 0;
+  LineSplitter output_;
 };
 
 }  // namespace poolchaos

@@ -8,7 +8,8 @@ build=$root/build
 {
   run_packages=(g++ cmake ninja-build pkg-config mariadb-server-core default-libmysqlclient-dev
     libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
-    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev libsimdjson-dev qemu-system-x86)
+    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev libsimdjson-dev
+    libyaml-cpp-dev qemu-system-x86)
   test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(jq time)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <sstream>
 #include <utility>
 
 namespace poolchaos {
@@ -55,6 +56,20 @@ std::string suggest(std::string_view unknown, const Names& known) {
 
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Names split(const std::string& text, char separator) {
+  Names parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+std::string replaced(std::string text, std::string_view old_part, std::string_view new_part) {
+  for (size_t at = text.find(old_part); at != std::string::npos;
+       at = text.find(old_part, at + new_part.size()))
+    text.replace(at, old_part.size(), new_part);
+  return text;
 }
 
 std::string last_lines(std::string_view text, size_t count) {

@@ -56,7 +56,9 @@ class Cancelled : public Check {
   Cancelled(const CheckSpec& spec, const Scenario& scenario)
       : Check(spec),
         within_(spec.source.at("within").positive_duration()),
-        servers_(scenario.server_names()) {}
+        servers_(scenario.server_names()) {
+    scenario.require_own_servers(spec.source, spec.kind);
+  }
 
   void add_needs(Needs& needs) const override { needs.follow_abandoned_work.push_back(within_); }
 

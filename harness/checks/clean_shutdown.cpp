@@ -15,6 +15,7 @@ class CleanShutdown : public Check {
       : Check(spec),
         within_(spec.source.at("within").positive_duration()),
         servers_(scenario.server_names()) {
+    scenario.require_own_servers(spec.source, spec.kind);
     const auto shutdown = std::ranges::find(scenario.faults, "shutdown", &FaultSpec::kind);
     if (shutdown == scenario.faults.end()) spec.source.fail(R"(needs a "shutdown" fault)");
     fault_ = shutdown - scenario.faults.begin();

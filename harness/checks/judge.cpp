@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/program_evidence.hpp"
 #include "harness/checks/statistics.hpp"
 #include "harness/diagnosis/diagnosis.hpp"
 
@@ -57,13 +58,16 @@ Json judge_run(const Scenario& scenario, const History& history) {
   const std::string& pool = scenario.pools.front().name;
   const Names must_fail = scenario.expect_fail.contains(pool) ? scenario.expect_fail.at(pool) : Names();
   const auto distrust = reason_to_distrust(scenario, history);
+  const bool is_program = scenario.pools.front().is_program();
   Verdict verdict = Verdict::pass;
   bool as_expected = true;
   std::optional<Duration> recovery;
   Json checks = Json::array();
   for (const CheckSpec& spec : scenario.checks) {
-    const auto check = make_check(spec, scenario);
-    const Finding finding = distrust ? Finding{Verdict::unknown, *distrust} : check->judge(history);
+    const auto check = make_check(is_program ? as_for_program(spec, scenario) : spec, scenario);
+    const Finding finding = distrust     ? Finding{Verdict::unknown, *distrust}
+                            : is_program ? judge_program(*check, spec, scenario, history)
+                                         : check->judge(history);
     const Verdict expected = contains(must_fail, spec.name) ? Verdict::fail : Verdict::pass;
     verdict = std::max(verdict, finding.verdict);
     as_expected = as_expected && finding.verdict == expected;
@@ -100,6 +104,8 @@ Json judge_run(const Scenario& scenario, const History& history) {
               {"workloads", workload_statistics(scenario, history)},
               {"faults", fault_records(scenario, history)},
               {"longest_stall_s", to_seconds(longest_stall)}};
+  if (is_program) result["waits"] = longest_waits(history);
+  if (!history.on_hang.is_null()) result["on_hang"] = history.on_hang;
   result.update(environment);
   return result;
 }

@@ -24,9 +24,13 @@ class ServerConnections : public Check {
       : Check(spec),
         max_(spec.source.integer_at("max", 0, kLargestSeed)),
         at_end_(spec.source.integer_at("at_end", 0, kLargestSeed)),
-        servers_(scenario.server_names()) {
+        servers_(scenario.own_server_names()) {
     if (!max_ && !at_end_) spec.source.fail(R"(say what to expect, with "max" or "at_end")");
-    if (const auto server = spec.source.find("server")) servers_ = {server->one_of(servers_, "server")};
+    if (servers_.empty()) scenario.require_own_servers(spec.source, spec.kind);
+    if (const auto server = spec.source.find("server")) {
+      servers_ = {server->one_of(scenario.server_names(), "server")};
+      scenario.require_own_servers(*server, spec.kind, servers_.front());
+    }
   }
 
   void add_needs(Needs& needs) const override { needs.whole_duration = true; }

@@ -58,8 +58,10 @@ Json workload_statistics(const Scenario& scenario, const History& history) {
   for (const Call& call : history.calls) calls[call.workload.text()].push_back(&call);
   Json statistics = Json::object();
   for (const Workload& workload : scenario.workloads) {
+    if (scenario.pools.front().is_program() && !workload.is_http()) continue;
     statistics[workload.name] = statistics_of(history, calls[workload.name]);
   }
+  if (scenario.is_judged_by_wire()) statistics[kWireWorkload] = statistics_of(history, calls[kWireWorkload]);
   return statistics;
 }
 

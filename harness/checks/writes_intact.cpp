@@ -55,7 +55,9 @@ class WritesIntact : public Check {
   WritesIntact(const CheckSpec& spec, const Scenario& scenario)
       : Check(spec),
         max_in_doubt_(spec.source.integer_at("max_in_doubt", 0, kLargestSeed)),
-        servers_(scenario.server_names()) {}
+        servers_(scenario.own_server_names()) {
+    if (servers_.empty()) scenario.require_own_servers(spec.source, spec.kind);
+  }
 
   void add_needs(Needs& needs) const override { needs.audit_writes = true; }
 

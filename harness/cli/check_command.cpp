@@ -35,7 +35,7 @@ int check_command(const Names& words) {
       "The exit status is 2 if a file is not valid, and otherwise 0, with or without warnings.");
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
   if (!arguments.parse(words)) return 0;
-  const std::vector<Path> files = list_files({arguments.operands().begin(), arguments.operands().end()});
+  const std::vector<Path> files = list_files(find_scenarios(arguments.operands()));
   if (files.empty()) throw Error("name a scenario file, a pool file or a folder that holds some");
   const Overrides overrides = arguments.assignments("set");
   int status = 0;

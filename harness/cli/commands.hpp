@@ -6,6 +6,12 @@ namespace poolchaos {
 
 // Each takes the words after its name and returns the exit status. What it throws means status 2.
 int run_command(const Names& words);
+int audit_command(const Names& words);
+int exec_command(const Names& words);
+int shell_command(const Names& words);
+int fault_command(const Names& words);
+int inject_command(const Names& words);
+int list_command(const Names& words);
 int check_command(const Names& words);
 int compare_command(const Names& words);
 int report_command(const Names& words);

@@ -48,7 +48,7 @@ int doctor_probe_command(const Names& /*words*/) {
       return std::string();
     };
   };
-  if (examine("private /proc, /dev/shm and resolver files", done(mount_lab_files),
+  if (examine("private /proc, /dev/shm and resolver files", done([] { mount_lab_files({}); }),
               namespace_remedy(examine_host())) &&
       examine("veth links", done([&] { network.emplace(1); }), modules_remedy("veth"))) {
     examine("nftables and conntrack", done([] { const Firewall firewall(1); }),

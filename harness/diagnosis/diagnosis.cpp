@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/diagnosis/call_story.hpp"
+#include "harness/diagnosis/program_story.hpp"
 
 namespace poolchaos {
 namespace {
@@ -137,6 +138,10 @@ std::string diagnose(const Scenario& scenario, const History& history, const Che
   if (check.kind == "server_connections") return diagnose_server_count(history, names);
   if (check.kind == "capacity") return diagnose_capacity(scenario, history, names);
   if (check.kind == "memory") return diagnose_memory(history);
+  if (scenario.pools.front().is_program()) {
+    return call != nullptr ? tell_program_call(scenario, history, *call)
+                           : "The wire does not show why; see program.log.";
+  }
   if (call == nullptr) return diagnose_shutdown(scenario, history, names);
   if (check.kind == "cancelled") return diagnose_cancel(scenario, history, names, *call);
   if (check.kind == "writes_intact") return diagnose_writes(scenario, history, names, *call);

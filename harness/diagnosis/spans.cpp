@@ -41,6 +41,18 @@ void add_phases_from_wire(const History& history, const Span& whole, std::vector
   }
 }
 
+/// Which request an exchange served is not known, so only a long one is worth showing.
+void add_longest_exchange(const History& history, const Span& whole, std::vector<Span>& parts) {
+  const Operation* exchange = whole.length() > 1s ? history.longest_exchange(whole.from, whole.to) : nullptr;
+  if (exchange == nullptr) return;
+  const Duration from = std::max(exchange->start, whole.from);
+  const Duration to = std::min(exchange->end.value_or(whole.to), whole.to);
+  if ((to - from) * 4 < whole.length()) return;
+  parts.push_back(
+      {exchange->op == "connect" ? "connect" : "statement", from, to, exchange->connection, whole.operation});
+  parts.push_back({whole.what, to, whole.to, std::nullopt, whole.operation});
+}
+
 }  // namespace
 
 std::vector<Span> spans_of(const History& history, const Call& call) {
@@ -54,6 +66,8 @@ std::vector<Span> spans_of(const History& history, const Call& call) {
     std::vector<Span> parts{whole};
     if (reports_phases) {
       add_reported_phases(history, call, whole, parts);
+    } else if (operation.op == "http") {
+      add_longest_exchange(history, whole, parts);
     } else if (is_borrow) {
       add_phases_from_wire(history, whole, parts);
     }

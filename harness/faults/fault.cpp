@@ -47,7 +47,7 @@ std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenari
 }
 
 LabNeeds lab_needs_of(const Scenario& scenario) {
-  LabNeeds needs;
+  LabNeeds needs{.relay = scenario.first_server(ServerSpec::Kind::external) != nullptr};
   for (const FaultSpec& spec : scenario.faults) make_fault(spec, scenario)->add_needs(needs);
   return needs;
 }

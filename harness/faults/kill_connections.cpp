@@ -8,7 +8,9 @@ namespace {
 class KillConnections : public Fault {
  public:
   KillConnections(const FaultSpec& spec, const Scenario& scenario)
-      : servers_(servers_in_scope(spec, scenario)) {}
+      : servers_(servers_in_scope(spec, scenario)) {
+    scenario.require_own_servers(spec.source, spec.kind, spec.scope.server);
+  }
 
   void install(const FaultSite& site) override {
     for (const size_t server : servers_) site.servers[server].kill_sessions();

@@ -9,7 +9,13 @@ namespace {
 class Outage : public Fault {
  public:
   Outage(const FaultSpec& spec, const Scenario& scenario)
-      : servers_(servers_in_scope(spec, scenario)), cleanly_(spec.kind == "restart") {}
+      : servers_(servers_in_scope(spec, scenario)), cleanly_(spec.kind == "restart") {
+    for (const size_t position : servers_) {
+      const ServerSpec& server = scenario.servers[position];
+      if (server.kind == ServerSpec::Kind::external)
+        scenario.require_own_servers(spec.source, spec.kind, server.name);
+    }
+  }
 
   void install(const FaultSite& site) override {
     for (const size_t server : servers_) site.servers[server].take_down(cleanly_);

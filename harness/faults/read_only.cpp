@@ -7,7 +7,9 @@ namespace {
 /// The server refuses writes, as a demoted primary does. Its connections stay open.
 class ReadOnly : public Fault {
  public:
-  ReadOnly(const FaultSpec& spec, const Scenario& scenario) : servers_(servers_in_scope(spec, scenario)) {}
+  ReadOnly(const FaultSpec& spec, const Scenario& scenario) : servers_(servers_in_scope(spec, scenario)) {
+    scenario.require_own_servers(spec.source, spec.kind, spec.scope.server);
+  }
 
   void install(const FaultSite& site) override {
     for (const size_t server : servers_) site.servers[server].set_read_only(true);

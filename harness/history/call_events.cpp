@@ -97,6 +97,13 @@ void History::note_connection(Call& call, const Event& event) {
   if (id) connections[*id].call = call.id;
 }
 
+const CallError* History::keep_error(const Json& error) {
+  return &*errors_
+               ->insert({member<long long>(error, "code"), member<std::string>(error, "sqlstate"),
+                         error.value("message", "")})
+               .first;
+}
+
 void History::end_operation(Call& call, const Event& event) {
   Operation& operation = call.operations.back();
   operation.end = event.at();
@@ -105,10 +112,7 @@ void History::end_operation(Call& call, const Event& event) {
   std::optional<Layer> layer;
   if (event.has("error")) {
     const Json error = event.json().at("error");
-    operation.error = &*errors_
-                            ->insert({member<long long>(error, "code"),
-                                      member<std::string>(error, "sqlstate"), error.value("message", "")})
-                            .first;
+    operation.error = keep_error(error);
     layer = member<std::string>(error, "layer");
   }
   if (!has_timeouts_) {
@@ -161,6 +165,7 @@ void History::note_kernel_gave_up(int id, Duration at) {
 
 void History::end_workload(Duration at) {
   workload_ended_ = true;
+  make_calls_of_exchanges();
   for (const int id : has_timeouts_ ? std::set<int>() : in_flight_) {
     Call& call = calls.at(id - 1);
     if (!call.operations.empty() && !call.operations.back().end)

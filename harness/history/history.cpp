@@ -59,6 +59,9 @@ bool History::add_finding(const Event& event) {
     capacity = {event.time("asked_s"),   event.at(),
                 event.integer("wanted"), event.integer("borrowed"),
                 event.integer("in_use"), std::string(event.text("error"))};
+  } else if (kind == "on_hang") {
+    on_hang = event.json();
+    for (const char* key : {"t", "event"}) on_hang.erase(key);
   } else if (kind == "memory") {
     memory.push_back({event.at(), event.integer("bytes")});
   } else {
@@ -128,6 +131,8 @@ void History::add_connection_event(const Event& event) {
   } else if (kind == "connection_still_open") {
     connection.last_progress = event.time("quiet_since_s");
     connection.awaited_since = event.time_if_any("awaited_since_s");
+  } else if (kind == "exchange") {
+    add_exchange(event);
   } else if (kind == "connection_discarded") {
     connection.discarded = event.at();
   } else if (event.text("from") == "client" && !connection.closed) {

@@ -103,6 +103,9 @@ struct DnsAnswer {
   bool failed = false;
 };
 
+/// The workload of the calls that stand for exchanges.
+inline constexpr const char* kWireWorkload = "wire";
+
 /// A call's id, and a number that tells its writes apart.
 using WriteTag = std::pair<int, int>;
 WriteTag parse_tag(std::string_view text);
@@ -121,6 +124,10 @@ class History {
   std::deque<Call> calls;
   /// In order of time.
   std::deque<Phase> phases;
+  /// A program's waits for a server, in order of start once the workload has ended.
+  std::deque<Operation> exchanges;
+  /// What the scenario's `on_hang` command printed, as in the result; null if it has not run.
+  Json on_hang;
   std::map<int, Connection> connections;
   /// By position in the scenario.
   std::map<size_t, FaultRecord> faults;
@@ -150,6 +157,8 @@ class History {
   /// The pool's limit on a layer, as its driver reported it.
   std::optional<Duration> timeout(const Layer& layer) const;
   bool driver_can(std::string_view capability) const;
+  /// The exchange that takes up most of that stretch, or null.
+  const Operation* longest_exchange(Duration from, Duration to) const;
 
  private:
   /// False if it is no answer to a question that the harness asked.
@@ -164,6 +173,10 @@ class History {
   void note_connection(Call& call, const Event& event);
   void note_kernel_gave_up(int id, Duration at);
   void end_workload(Duration at);
+  const CallError* keep_error(const Json& error);
+
+  void add_exchange(const Event& event);
+  void make_calls_of_exchanges();
 
   /// What the driver tells of its timeouts: each as it fires, or at least the layers of errors.
   bool has_timeouts_ = false;

@@ -25,17 +25,24 @@ void mount_memory(const Path& where) {
 
 }  // namespace
 
-void mount_lab_files() {
+void mount_lab_files(const Names& servers) {
   checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make the lab's mounts private");
   checked(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mount /proc");
   mount_memory(kScratch);
   cover_in_etc("resolv.conf", fmt::format("nameserver {}\nsearch .\n", dotted(kResolverAddress)));
-  if (std::filesystem::exists("/etc/hosts")) cover_in_etc("hosts", "127.0.0.1 localhost poolchaos\n");
+  std::string hosts = "127.0.0.1 localhost poolchaos\n";
+  for (size_t server = 0; server < servers.size(); ++server) {
+    if (servers[server].find_first_of(" \t#") == std::string::npos)
+      hosts += fmt::format("{} {}.{}\n", dotted(server_address(server)), servers[server], kDatabaseHost);
+  }
+  if (std::filesystem::exists("/etc/hosts")) cover_in_etc("hosts", hosts);
   if (std::filesystem::exists("/etc/nsswitch.conf")) cover_in_etc("nsswitch.conf", "hosts: files dns\n");
   // glibc asks the host's name cache before anything else, if it can reach its socket.
   if (std::filesystem::exists("/var/run/nscd")) mount_memory("/var/run/nscd");
   const std::string_view host_name = "poolchaos";
   checked(::sethostname(host_name.data(), host_name.size()), "name the lab's host");
+  // Each of these changes how a name is looked up.
+  for (const char* variable : {"RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"}) ::unsetenv(variable);
 }
 
 }  // namespace poolchaos

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/base/text.hpp"
 #include "harness/os/files.hpp"
 
 namespace poolchaos {
@@ -8,7 +9,7 @@ namespace poolchaos {
 inline const Path kScratch = "/dev/shm";
 
 /// Gives the caller's fresh mount namespace its own /proc and scratch space, and points name lookup at the
-/// lab's resolver alone. Nothing of this is visible outside.
-void mount_lab_files();
+/// lab's resolver alone. Nothing of this is visible outside. Each of `servers` is also NAME.db.test.
+void mount_lab_files(const Names& servers);
 
 }  // namespace poolchaos

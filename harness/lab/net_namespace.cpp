@@ -1,6 +1,7 @@
 #include "harness/lab/net_namespace.hpp"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -49,6 +50,18 @@ std::string NetNamespace::get(const std::string& sysctl) const {
   std::erase(value, '\n');
   std::replace(value.begin(), value.end(), '\t', ' ');
   return value;
+}
+
+bool NetNamespace::accepts(Address address, uint16_t port) const {
+  bool connected = false;
+  inside([&] {
+    const Fd socket(checked(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"));
+    const timeval limit{0, 50'000};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    const sockaddr_in where{AF_INET, htons(port), {htonl(address)}};
+    connected = ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&where), sizeof where) == 0;
+  });
+  return connected;
 }
 
 Path sysctl_path(std::string name) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "harness/lab/address.hpp"
 #include "harness/os/files.hpp"
 
 namespace poolchaos {
@@ -20,6 +21,9 @@ class NetNamespace {
 
   void set(const std::string& sysctl, const std::string& value) const;
   std::string get(const std::string& sysctl) const;
+
+  /// Whether something listens on that address of its own. It connects, and closes at once.
+  bool accepts(Address address, uint16_t port) const;
 
  private:
   explicit NetNamespace(Fd fd) : fd_(std::move(fd)) {}

@@ -131,6 +131,10 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   }
 
   void connect() {
+    if (auto outside = relay_.dial_(connection_.flow.server)) {
+      server_ = std::move(*outside);
+      return;
+    }
     server_ = tcp_socket_in(*relay_.listeners_[connection_.flow.server].network);
     call_with_address(::bind, server_, INADDR_LOOPBACK, connection_.flow.client_port);
     if (call_with_address(::connect, server_, INADDR_LOOPBACK, relay_.port_) != 0 && errno != EINPROGRESS) {
@@ -156,8 +160,9 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   std::set<size_t> held_by_;
 };
 
-Relay::Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held)
-    : loop_(loop), port_(port), on_held_(std::move(on_held)) {
+Relay::Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held,
+             Dial dial)
+    : loop_(loop), port_(port), on_held_(std::move(on_held)), dial_(std::move(dial)) {
   for (size_t server = 0; server < servers.size(); ++server) {
     Fd socket = tcp_socket_in(*servers[server]);
     checked(call_with_address(::bind, socket, server_address(server), port), "bind the relay");

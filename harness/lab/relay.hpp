@@ -36,10 +36,12 @@ class Relay {
   using Gate = std::function<Passage(const RelayedConnection&)>;
   using OnHeld = std::function<void(size_t fault, const Flow&)>;
 
-  static constexpr const char* kServerAddress = "127.0.0.1";
+  /// Starts a connection to a server that is outside the lab. For any other it gives none.
+  using Dial = std::function<std::optional<Fd>(size_t server)>;
 
   /// `on_held` hears once of each connection that a fault holds something of.
-  Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held);
+  Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held,
+        Dial dial);
   ~Relay();
 
   /// The number of the latest connection, counting all whose handshake is complete.
@@ -61,6 +63,7 @@ class Relay {
   EventLoop& loop_;
   uint16_t port_;
   OnHeld on_held_;
+  Dial dial_;
   std::vector<Listener> listeners_;
   std::map<size_t, Gate> gates_;
   long long latest_ = 0;

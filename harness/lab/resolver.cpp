@@ -4,6 +4,7 @@
 #include <ldns/ldns.h>
 #include <strings.h>
 
+#include <algorithm>
 #include <array>
 
 #include "harness/base/error.hpp"
@@ -40,12 +41,15 @@ void add_address(ldns_pkt& reply, const ldns_rr& question, Address address, Dura
 
 }  // namespace
 
-Resolver::Resolver(EventLoop& loop, Recorder& recorder, Names servers, std::vector<size_t> to, Duration ttl)
+Resolver::Resolver(EventLoop& loop, Recorder& recorder, Names servers, std::vector<size_t> to, Duration ttl,
+                   Names aliases)
     : recorder_(recorder),
       servers_(std::move(servers)),
+      names_(std::move(aliases)),
       original_(std::move(to)),
       ttl_(ttl),
       socket_(checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open the resolver")) {
+  names_.emplace_back(kDatabaseHost);
   const sockaddr_in address{AF_INET, htons(kDnsPort), {htonl(kResolverAddress)}};
   checked(::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
           "bind the resolver");
@@ -92,10 +96,13 @@ void Resolver::answer_one() {
   const Owned<ldns_pkt> reply = reply_to(*query, *question);
   if (!failures_.empty()) {
     const auto& [fault, mode] = failures_.back();
+    has_failed_ = true;
     event.update({{"failure", mode}, {"fault", fault}});
     if (mode == "timeout") return recorder_.record("dns", std::move(event));
     ldns_pkt_set_rcode(reply.get(), mode == "nxdomain" ? LDNS_RCODE_NXDOMAIN : LDNS_RCODE_SERVFAIL);
-  } else if (::strcasecmp(name.c_str(), kDatabaseHost) != 0) {
+  } else if (std::ranges::none_of(names_, [&](const std::string& known) {
+               return ::strcasecmp(name.c_str(), known.c_str()) == 0;
+             })) {
     ldns_pkt_set_rcode(reply.get(), LDNS_RCODE_NXDOMAIN);
     event["failure"] = "nxdomain";
   } else if (ldns_rr_get_type(question) == LDNS_RR_TYPE_A) {

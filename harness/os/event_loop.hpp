@@ -33,6 +33,9 @@ class EventLoop {
   /// throws.
   bool run_until(const std::function<bool()>& done, Duration limit);
 
+  /// For the parts of libevent that work on a loop by themselves.
+  event_base* base() { return base_.get(); }
+
  private:
   struct Registration;
   Handle add(int fd, short what, Callback callback, const timeval* delay);

@@ -41,6 +41,11 @@ void make_directories(const Path& path) {
   if (problem) throw Error("cannot make the folder {}: {}", path.string(), problem.message());
 }
 
+void require_writable_folder(const Path& path) {
+  make_directories(path);
+  checked(::access(path.c_str(), W_OK), "write in " + path.string());
+}
+
 std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also) {
   std::vector<Path> folders;
   std::istringstream search_path(environment("PATH").value_or("/usr/bin:/bin"));
@@ -62,16 +67,6 @@ Path require_program(const char* variable, const std::string& name, const std::v
   }
   if (const auto found = find_program(name, also)) return *found;
   throw Error("cannot find {}; {}, or name it in {}", name, how_to_install, variable);
-}
-
-Path own_executable() {
-  return std::filesystem::read_symlink("/proc/self/exe");
-}
-
-Path program_beside_us(const std::string& name) {
-  Path program = own_executable().parent_path() / name;
-  if (!exists(program)) throw Error("cannot find {}; build it with `cmake --build build`", program.string());
-  return program;
 }
 
 std::optional<std::string> environment(const char* name) {

@@ -18,6 +18,8 @@ std::string read_file(const Path& path);
 void write_all(int fd, std::string_view bytes, const Path& shown_as);
 void write_file(const Path& path, std::string_view bytes);
 void make_directories(const Path& path);
+/// Makes it if need be.
+void require_writable_folder(const Path& path);
 
 /// Looks on PATH, then in `also`.
 std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also = {});
@@ -26,10 +28,6 @@ std::optional<Path> find_program(std::string_view name, const std::vector<Path>&
 /// Throws with `how_to_install` if there is none.
 Path require_program(const char* variable, const std::string& name, const std::vector<Path>& also,
                      std::string_view how_to_install);
-
-Path own_executable();
-/// One of the programs that are built with this one. Throws if it is missing.
-Path program_beside_us(const std::string& name);
 
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment(const char* name);

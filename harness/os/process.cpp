@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -76,6 +77,7 @@ class ChildSetUp {
     ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
     for (const auto& [target, source] : descriptors_)
       require(::dup2(source.get(), target), "pass a descriptor");
+    if (command_.takes_terminal) require(::ioctl(STDIN_FILENO, TIOCSCTTY, 0), "take its terminal");
     require(::execve(argv_[0], argv_.data(), envp_.data()), "run it");
     ::_exit(127);
   }
@@ -161,6 +163,11 @@ std::string Process::describe_exit() const {
   if (WIFSIGNALED(status))
     return fmt::format("was killed by SIG{}", ::sigabbrev_np(WTERMSIG(status)) ?: "RT");
   return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+bool Process::ended_by(int signal) const {
+  const int status = status_.value_or(0);
+  return WIFSIGNALED(status) ? WTERMSIG(status) == signal : WEXITSTATUS(status) == 128 + signal;
 }
 
 void Process::signal(int number) const {

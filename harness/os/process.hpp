@@ -29,6 +29,8 @@ struct Command {
   int new_namespaces = 0;
   /// With CLONE_NEWUSER, who our user is inside.
   uid_t user = 0;
+  /// Whether its standard input becomes its controlling terminal.
+  bool takes_terminal = false;
 };
 
 /// A child in a session of its own. It and its process group are killed when this object goes, and the kernel
@@ -44,6 +46,8 @@ class Process {
   bool running() const { return !status_; }
   bool succeeded() const { return status_ == 0; }
   std::string describe_exit() const;
+  /// Whether that signal killed it, or it says so by its status as a shell or a JVM does.
+  bool ended_by(int signal) const;
   void signal(int number) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <regex>
+
 #include "harness/base/text.hpp"
 
 namespace poolchaos {
@@ -53,9 +54,9 @@ void hide_by_place(Json& value, std::set<std::string>& found) {
 }
 
 void hide_known(Json& value, const Secrets& secrets, bool is_free_text) {
-  static const std::set<std::string> kFreeText{"message",  "error",      "reason",     "warnings",
-                                               "settings", "connection", "command",    "options",
-                                               "setup",    "query",      "description"};
+  static const std::set<std::string> kFreeText{"message",     "error",   "reason",  "warnings", "settings",
+                                               "connection",  "command", "options", "setup",    "query",
+                                               "description", "output",  "files",   "headers",  "body"};
   if (value.is_string() && is_free_text) value = secrets.hide_in_text(value);
   if (!value.is_structured()) return;
   for (auto&& [key, part] : value.items()) hide_known(part, secrets, is_free_text || kFreeText.contains(key));
@@ -63,7 +64,7 @@ void hide_known(Json& value, const Secrets& secrets, bool is_free_text) {
 
 }  // namespace
 
-Secrets::Secrets(const Json& inputs) {
+Secrets::Secrets(const Json& inputs, const Names& others) : known_(others.begin(), others.end()) {
   Json copy = inputs;
   hide_by_place(copy, known_);
   std::erase_if(known_, [](const std::string& each) { return each.size() < kShortestToSearchFor; });

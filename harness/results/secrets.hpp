@@ -10,7 +10,8 @@ namespace poolchaos {
 /// holds them, and in text by the ways that URLs, options and SQL give them.
 class Secrets {
  public:
-  explicit Secrets(const Json& inputs);
+  /// `others` are passwords from elsewhere.
+  explicit Secrets(const Json& inputs, const Names& others = {});
 
   /// Hides what looks like a password, and wherever else a known one stands.
   Json hide_in(Json value) const;

@@ -154,7 +154,7 @@ Json counts_data(const Scenario& scenario, const History& history) {
     for (const auto& server : latest) total += server.second;
     if (!at_servers.empty() && at_servers.back().first == std::min(sample.asked, history.elapsed))
       at_servers.pop_back();
-    if (latest.size() == scenario.servers.size())
+    if (latest.size() == scenario.own_server_names().size())
       at_servers.emplace_back(std::min(sample.asked, history.elapsed), total);
   }
   return {{"pool", series_data(history.pool_totals)},

@@ -18,24 +18,9 @@ Layer checked_layer(const Json& layer) {
 }  // namespace
 
 Application::Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline,
-                         ServerWatch& watch)
-    : scenario_(scenario),
-      lab_(lab),
-      driver_(driver),
-      timeline_(timeline),
-      faults_(scenario, lab, timeline, *this),
-      watch_(watch) {
+                         FaultSchedule& faults, ServerWatch& watch)
+    : scenario_(scenario), lab_(lab), driver_(driver), timeline_(timeline), faults_(faults), watch_(watch) {
   driver_.on_event([this](const Json& event) { on_event(event); });
-}
-
-Names Application::capabilities() const {
-  Names needed = faults_.capabilities();
-  for (const Workload& workload : scenario_.workloads) {
-    for (const Action& action : workload.actions) {
-      if (action.timeout) needed.emplace_back("statement_timeout");
-    }
-  }
-  return needed;
 }
 
 void Application::notify(Json event) {
@@ -71,28 +56,27 @@ int Application::connections_in_use() const {
   return count;
 }
 
-void Application::start() {
-  faults_.start();
-  for (size_t workload = 0; workload < scenario_.workloads.size(); ++workload) tick(workload, 0);
+std::optional<Instant> Application::oldest_call() const {
+  std::optional<Instant> oldest;
+  for (const auto& [worker, call] : calls_) oldest = std::min(oldest.value_or(call.began), call.began);
+  return oldest;
 }
 
-/// Schedules a workload's tick, which starts its calls and schedules the next.
-void Application::tick(size_t workload, long long number) {
-  const Workload& spec = scenario_.workloads[workload];
-  if (number == spec.ticks()) return;
-  const Instant due = lab_.recorder.zero() + spec.at + spec.every.value_or(0s) * number;
-  for (int each = 0; each < spec.workers; ++each) {
-    timeline_.add(
-        due, Timeline::kFirstCallRank + workload, "starting a call", [this, &spec, workload, number, each] {
-          if (shutting_down_) return;
-          const int worker =
-              free_workers_.empty() ? workers_used_++ : free_workers_.extract(free_workers_.begin()).value();
-          ActiveCall& call = calls_[worker] = {++last_call_, worker, &spec};
-          lab_.recorder.record("call_start", {{"call", call.id}, {"workload", spec.name}});
-          advance(call);
-          if (each == 0) tick(workload, number + 1);
-        });
+void Application::start() {
+  for (size_t position = 0; position < scenario_.workloads.size(); ++position) {
+    const Workload& workload = scenario_.workloads[position];
+    timeline_.add_calls(workload, position, [this, &workload] { return start_call(workload); });
   }
+}
+
+bool Application::start_call(const Workload& workload) {
+  if (shutting_down_) return false;
+  const int worker =
+      free_workers_.empty() ? workers_used_++ : free_workers_.extract(free_workers_.begin()).value();
+  ActiveCall& call = calls_[worker] = {++last_call_, worker, &workload, now()};
+  lab_.recorder.record("call_start", {{"call", call.id}, {"workload", workload.name}});
+  advance(call);
+  return true;
 }
 
 void Application::advance(ActiveCall& call) {
@@ -121,7 +105,11 @@ void Application::clean_up(ActiveCall& call) {
     return send(call, connection.in_transaction ? "rollback" : "release", {Action::Kind::release, slot});
   }
   if (call.attempt == call.workload->attempts) return end(call);
-  call = {.id = call.id, .worker = call.worker, .workload = call.workload, .attempt = call.attempt + 1};
+  call = {.id = call.id,
+          .worker = call.worker,
+          .workload = call.workload,
+          .began = call.began,
+          .attempt = call.attempt + 1};
   lab_.recorder.record("call_retry", {{"call", call.id}, {"attempt", call.attempt}});
   pause(call, call.workload->backoff);
 }
@@ -149,7 +137,9 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
   if (action.operation() == "query") {
     // A call's attempts share their tags.
     const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
-    request["sql"] = sql_for(lab_.engine, action, tag, driver_.next_id());
+    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_
+                         ? "SELECT 1"
+                         : sql_for(lab_.engine, action, tag, driver_.next_id());
     event["step"] = action.name();
     if (action.kind == Action::Kind::write) event["tag"] = tag;
   }
@@ -199,6 +189,8 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
     if (const TrackedConnection* connection = lab_.connection_in(reply))
       held = {connection->flow, connection->id};
     event["connection"] = or_null(held.id);
+  } else if (action.kind == Action::Kind::read && !has_own_servers_) {
+    if (used != nullptr) event["server"] = lab_.servers[used->flow.server].name();
   } else if (action.kind == Action::Kind::read || action.kind == Action::Kind::write) {
     const size_t number = std::strtoul(member<std::string>(reply, "value").value_or("").c_str(), nullptr, 10);
     if (number >= 1 && number <= lab_.servers.size()) event["server"] = lab_.servers[number - 1].name();

@@ -11,22 +11,20 @@ namespace poolchaos {
 
 /// Plays the application: starts calls on schedule, walks each through its steps on the driver, cleans up
 /// after an error as careful code would, and records it all.
-class Application : public ApplicationControl {
+class Application {
  public:
-  Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, ServerWatch& watch);
+  Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, FaultSchedule& faults,
+              ServerWatch& watch);
 
-  FaultSchedule& faults() { return faults_; }
-  /// What the driver must be capable of, for this scenario's steps and faults.
-  Names capabilities() const;
-
-  /// Puts the faults and workloads on the timeline, once time zero is known.
+  /// Puts the workloads on the timeline, once time zero is known.
   void start();
   /// From now on no call goes any further.
   void stop() { stopped_ = true; }
-  void notify(Json event) override;
-  void shut_down() override;
+  void notify(Json event);
+  void shut_down();
 
-  bool idle() const { return calls_.empty() && !awaiting_exit_ && faults_.idle(); }
+  bool idle() const { return calls_.empty() && !awaiting_exit_; }
+  std::optional<Instant> oldest_call() const;
   /// Worker numbers from this one up have never been used.
   int workers_used() const { return workers_used_; }
   /// After stop(): how many connections are held by calls that are not stuck.
@@ -45,6 +43,7 @@ class Application : public ApplicationControl {
     long long id = 0;
     int worker = 0;
     const Workload* workload = nullptr;
+    Instant began;
     size_t next_action = 0;
     int attempt = 1;
     bool failed = false;
@@ -56,7 +55,7 @@ class Application : public ApplicationControl {
     std::optional<Instant> due;
   };
 
-  void tick(size_t workload, long long number);
+  bool start_call(const Workload& workload);
   void advance(ActiveCall& call);
   void clean_up(ActiveCall& call);
   void end(ActiveCall& call);
@@ -73,8 +72,10 @@ class Application : public ApplicationControl {
   Lab& lab_;
   Driver& driver_;
   Timeline& timeline_;
-  FaultSchedule faults_;
+  FaultSchedule& faults_;
   ServerWatch& watch_;
+  /// Those say in their answers who they are. Of others, the wire does.
+  bool has_own_servers_ = !scenario_.own_server_names().empty();
   /// By worker.
   std::map<int, ActiveCall> calls_;
   std::set<int> free_workers_;

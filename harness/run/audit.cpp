@@ -5,8 +5,9 @@
 namespace poolchaos {
 
 void audit_writes(Lab& lab, Duration start_limit) {
-  const auto unanswered = std::make_shared<size_t>(lab.servers.size());
+  const auto unanswered = std::make_shared<size_t>(std::ranges::count_if(lab.servers, &Server::is_own));
   for (Server& server : lab.servers) {
+    if (!server.is_own()) continue;
     const auto on_answer = [&lab, &server, unanswered](const Rows& rows, const std::string& problem) {
       --*unanswered;
       if (!problem.empty())

@@ -17,7 +17,8 @@ std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabO
         [&](const Event& event, const History& history) { terminal.show(event, history); },
         [&](Duration elapsed, std::optional<double> speed_up, const History& history) {
           terminal.show_status(elapsed, speed_up, history);
-        }};
+        },
+        [&](std::string_view bytes) { terminal.show_output(bytes); }};
     for (size_t i = next++; i < runs.size(); i = next++) {
       terminal.begin(runs[i].blank_report().title());
       reports[i] = supervise(runs[i], options, warp, progress);

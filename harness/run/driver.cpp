@@ -9,9 +9,6 @@ constexpr size_t kLongestMessage = 1 << 20;
 constexpr int kRequestFd = 3;
 constexpr int kMessageFd = 4;
 
-/// Each of these changes how a name is looked up.
-const Names kHostSettings{"RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"};
-
 }  // namespace
 
 Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetNamespace& network) {
@@ -20,7 +17,7 @@ Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetN
   const Fd log = outbox.open_log(kLog);
   const Path temporary = kScratch / "driver";
   make_directories(temporary);
-  for (const std::string& name : kHostSettings) ::unsetenv(name.c_str());
+
   const Command launch{.arguments = command,
                        .environment = {{"TMPDIR", temporary}},
                        .descriptors = {{1, log.get()},

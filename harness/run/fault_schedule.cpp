@@ -6,11 +6,22 @@ namespace poolchaos {
 
 FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline,
                              ApplicationControl& application)
-    : specs_(scenario.faults), lab_(lab), timeline_(timeline), application_(application) {
-  for (const FaultSpec& spec : specs_) {
-    if (spec.on) seen_[faults_.size()] = 0;
-    faults_.push_back(make_fault(spec, scenario));
-  }
+    : lab_(lab), timeline_(timeline), application_(application) {
+  for (const FaultSpec& spec : scenario.faults) add(spec, scenario);
+}
+
+void FaultSchedule::add(const FaultSpec& spec, const Scenario& scenario) {
+  faults_.push_back(make_fault(spec, scenario));
+  if (spec.on) seen_[specs_.size()] = 0;
+  specs_.push_back(spec);
+}
+
+bool FaultSchedule::install_now(size_t fault) {
+  const Instant began = now();
+  change(fault, true, began);
+  lab_.recorder.note_lateness(began, "installing a fault");
+  schedule_healing(fault, began);
+  return in_force(fault);
 }
 
 Names FaultSchedule::capabilities() const {
@@ -41,11 +52,8 @@ void FaultSchedule::start() {
 void FaultSchedule::before(const std::string& workload, const std::string& operation) {
   for (auto& [fault, seen] : seen_) {
     const Trigger& trigger = *specs_[fault].on;
-    if (trigger.workload != workload || trigger.before != operation || ++seen != trigger.nth) continue;
-    const Instant began = now();
-    change(fault, true, began);
-    lab_.recorder.note_lateness(began, "installing a fault");
-    schedule_healing(fault, began);
+    if (trigger.workload == workload && trigger.before == operation && ++seen == trigger.nth)
+      install_now(fault);
   }
 }
 

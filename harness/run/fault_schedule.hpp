@@ -20,6 +20,12 @@ class FaultSchedule {
   /// Installs the faults that wait for this operation.
   void before(const std::string& workload, const std::string& operation);
   bool watches(const std::string& workload) const;
+  /// Takes on a fault of `scenario` while the run is under way, or throws if it is not valid.
+  void add(const FaultSpec& spec, const Scenario& scenario);
+  /// False if it failed.
+  bool install_now(size_t fault);
+  void heal_now(size_t fault) { change(fault, false, std::nullopt); }
+  bool in_force(size_t fault) const { return in_force_.contains(fault); }
   /// Lets the faults that are still in force record their last.
   void finish();
   /// False while a healing is under way.
@@ -32,7 +38,7 @@ class FaultSchedule {
   void change(size_t fault, bool install, std::optional<Instant> due);
   void schedule_healing(size_t fault, Instant began);
 
-  const std::vector<FaultSpec>& specs_;
+  std::vector<FaultSpec> specs_;
   Lab& lab_;
   Timeline& timeline_;
   ApplicationControl& application_;

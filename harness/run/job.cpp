@@ -9,13 +9,16 @@ namespace poolchaos {
 Job Job::prepare(const Scenario& scenario, const LabOptions& options, int repeat) {
   const Pool& pool = scenario.pools.front();
   return {scenario, options, poolchaos::driver_command(pool, scenario.engine()),
-          prepare_installation(engine_named(scenario.engine())), repeat};
+          scenario.own_server_names().empty() ? Installation()
+                                              : prepare_installation(engine_named(scenario.engine())),
+          repeat};
 }
 
 std::string Job::to_line() const {
   Json line{{"scenario", scenario.source.json()},
             {"pcap", options.pcap},
             {"repeat", repeat},
+            {"by_hand", options.by_hand},
             {"skip_unsupported", options.skip_unsupported},
             {"start_limit_s", to_seconds(options.start_limit)},
             {"driver", driver_command},
@@ -27,7 +30,10 @@ std::string Job::to_line() const {
 Job Job::from_line(std::string_view line) {
   const Json fields = Json::parse(line);
   return {read_resolved(fields.at("scenario"), "scenario.json"),
-          {fields.at("pcap"), fields.at("skip_unsupported"), from_seconds(fields.at("start_limit_s"))},
+          {.pcap = fields.at("pcap"),
+           .skip_unsupported = fields.at("skip_unsupported"),
+           .start_limit = from_seconds(fields.at("start_limit_s")),
+           .by_hand = fields.at("by_hand")},
           fields.at("driver"),
           {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()},
           fields.at("repeat")};

@@ -13,6 +13,10 @@ struct LabOptions {
   bool skip_unsupported = false;
   /// How long servers and the driver may take to become ready.
   Duration start_limit = 30s;
+  /// Whether a program gets our standard input, on the real clock.
+  bool passes_input = false;
+  /// Whether the program is a shell, from which faults are added.
+  bool by_hand = false;
 };
 
 /// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.

@@ -2,6 +2,9 @@
 
 #include <sys/utsname.h>
 
+#include "harness/run/control.hpp"
+#include "harness/run/outside.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -10,12 +13,16 @@ const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_
                              "net.ipv4.tcp_keepalive_time",   "net.ipv4.tcp_keepalive_intvl",
                              "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_congestion_control"};
 
+LabNeeds parts_for(const Job& job) {
+  return job.options.by_hand ? LabNeeds{.shaper = true, .relay = true} : lab_needs_of(job.scenario);
+}
+
 std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
   std::deque<Server> servers;
   for (const ServerSpec& spec : job.scenario.servers) {
     const size_t index = servers.size();
     servers.emplace_back(loop, outbox, spec, index + 1, job.installation, network.server(index),
-                         lab_needs_of(job.scenario).relay ? Relay::kServerAddress : "0.0.0.0");
+                         parts_for(job).relay);
   }
   return servers;
 }
@@ -33,13 +40,13 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       engine(engine_named(job.scenario.engine())),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
-      firewall(job.scenario.faults.size()),
+      firewall(job.options.by_hand ? Control::kMostFaults : job.scenario.faults.size()),
       resolver(loop, recorder, job.scenario.server_names(),
-               job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl),
+               job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl,
+               job.scenario.dns_names),
       observer(loop, recorder, network.client(), job.scenario.server_names(), pcap_sink(outbox, job)) {
-  if (lab_needs_of(job.scenario).shaper)
-    shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
-  if (lab_needs_of(job.scenario).relay) start_relay();
+  if (parts_for(job).shaper) shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
+  if (parts_for(job).relay) start_relay(job.scenario);
   for (const auto& [name, value] : job.scenario.sysctl) {
     try {
       network.client().set(name, value);
@@ -49,15 +56,23 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
   }
 }
 
-void Lab::start_relay() {
+void Lab::start_relay(const Scenario& scenario) {
   std::vector<const NetNamespace*> networks(servers.size());
   for (size_t server = 0; server < servers.size(); ++server) networks[server] = &network.server(server);
-  relay.emplace(loop, networks, engine.port(), [this](size_t fault, const Flow& flow) {
-    observer.catch_up();
-    const TrackedConnection* connection = observer.flows().find(flow);
-    recorder.record("connection_held", {{"connection", connection != nullptr ? Json(connection->id) : Json()},
-                                        {"fault", fault}});
-  });
+  relay.emplace(
+      loop, networks, engine.port(),
+      [this](size_t fault, const Flow& flow) {
+        observer.catch_up();
+        const TrackedConnection* connection = observer.flows().find(flow);
+        recorder.record(
+            "connection_held",
+            {{"connection", connection != nullptr ? Json(connection->id) : Json()}, {"fault", fault}});
+      },
+      [&scenario](size_t server) {
+        return scenario.servers[server].kind == ServerSpec::Kind::external
+                   ? std::optional(Outside::dial(server))
+                   : std::nullopt;
+      });
 }
 
 TrackedConnection* Lab::connection_in(const Json& message) {

@@ -34,7 +34,7 @@ struct Lab {
   std::optional<Relay> relay;
 
  private:
-  void start_relay();
+  void start_relay(const Scenario& scenario);
 };
 
 }  // namespace poolchaos

@@ -39,25 +39,9 @@ void validate_sysctls(const Scenario& scenario) {
   }
 }
 
-void list_folder(const Path& folder, std::vector<Path>& files) {
-  if (exists(folder / "history.jsonl")) return;
-  std::vector<Path> entries(std::filesystem::directory_iterator(folder), {});
-  std::sort(entries.begin(), entries.end());
-  for (const Path& entry : entries) {
-    if (entry.filename().string().starts_with('.')) continue;
-    if (is_directory(symlink_status(entry))) {
-      list_folder(entry, files);
-    } else if ((entry.extension() == ".json" || entry.extension() == ".jsonc") &&
-               !entry.stem().string().ends_with(".schema") &&
-               !(entry.stem() == "compare" && exists(folder / "compare.html"))) {
-      files.push_back(entry);
-    }
-  }
-}
-
 Json resolve(const Scenario& scenario, const Pool& pool, const Request& request) {
   Json resolved{{"version", 1}, {"name", scenario.name}};
-  resolved.update(scenario.source.json());
+  resolved.update(scenario.portable_source());
   for (const char* key : {"$schema", "params", "expect_fail"}) resolved.erase(key);
   resolved["seed"] = request.seed.value_or(scenario.seed);
   resolved["clock"] = request.clock.value_or(scenario.clock);
@@ -74,16 +58,32 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
   }
   Names must_fail =
       request.expectations ? known_failures(*request.expectations, scenario, pool.name) : Names();
-  if (request.pool_files.empty() && scenario.expect_fail.contains(pool.name)) {
+  if (request.pool_files.empty() && request.pools.empty() && scenario.expect_fail.contains(pool.name)) {
     must_fail.insert(must_fail.end(), scenario.expect_fail.at(pool.name).begin(),
                      scenario.expect_fail.at(pool.name).end());
   }
   if (!must_fail.empty()) resolved["expect_fail"][pool.name] = must_fail;
-  if (request.engine) {
+  if (request.engine && request.engine != scenario.engine()) {
     for (const ServerSpec& server : scenario.servers)
       resolved["servers"][server.name]["engine"] = *request.engine;
   }
   return resolved;
+}
+
+/// Empty if it can.
+std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
+  if (!pool.is_program()) {
+    return std::ranges::any_of(scenario.workloads, &Workload::is_http)
+               ? "its http workloads need a program; use `poolchaos exec`"
+               : "";
+  }
+  for (const FaultSpec& fault : scenario.faults) {
+    if (fault.on && fault.on->before != "http")
+      return fmt::format(
+          R"(fault "{}" waits for a pool's {}, which a program does not show; give it an "at")", fault.name,
+          fault.on->before);
+  }
+  return "";
 }
 
 PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
@@ -103,13 +103,18 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
   } else if (request.engine.value_or(scenario.engine()) != scenario.engine() && !scenario.is_portable()) {
     run.why_skipped = fmt::format("it has SQL or server settings of its own, for {}", scenario.engine());
   } else {
+    run.why_skipped = why_it_cannot_play(scenario, pool);
+  }
+  if (run.why_skipped.empty()) {
     run.scenario = read_resolved(resolved, scenario.source.file());
+    if (run.scenario->clock == "warp" && scenario.first_server(ServerSpec::Kind::external) != nullptr)
+      scenario.source.at("servers").fail("an external server lives in real time, so it needs the real clock");
   }
   return run;
 }
 
 std::vector<Scenario> load_scenarios(const Request& request) {
-  std::vector<Scenario> scenarios;
+  std::vector<Scenario> scenarios = request.scenarios;
   for (const Path& input : request.inputs) {
     const size_t before = scenarios.size();
     for (const Path& file : list_files({input})) {
@@ -136,7 +141,7 @@ std::vector<Scenario> load_scenarios(const Request& request) {
 }
 
 std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
-  std::vector<Pool> pools;
+  std::vector<Pool> pools = request.pools;
   for (const Path& file : list_files(request.pool_files)) pools.push_back(load_pool(file, scenario.params));
   if (pools.empty() && !request.pool_files.empty())
     throw Error("--pool: there is no pool file in that folder");
@@ -159,30 +164,7 @@ Scenario load_scenario(const std::shared_ptr<const Document>& document, const Ov
 }
 
 Scenario read_resolved(const Json& resolved, const Path& shown_as) {
-  const auto document = std::make_shared<Document>(Document{shown_as, resolved});
-  document->is_resolved = true;
-  return read_scenario(document, vocabulary(), {});
-}
-
-std::vector<Path> list_files(const std::vector<Path>& inputs) {
-  std::vector<Path> files;
-  for (const Path& input : inputs) is_directory(input) ? list_folder(input, files) : files.push_back(input);
-  return files;
-}
-
-bool is_pool_file(const Document& document) {
-  if (!document.root.is_object()) return false;
-  bool has_pool_key = false;
-  bool has_other_key = false;
-  for (const auto& entry : document.root.items()) {
-    const bool of_pools = contains(kPoolKeys, entry.key());
-    const bool of_scenarios = contains(kScenarioKeys, entry.key());
-    if (of_scenarios && !of_pools) return false;
-    has_pool_key =
-        has_pool_key || (of_pools && !of_scenarios) || suggest(entry.key(), kPoolKeys).ends_with('?');
-    has_other_key = has_other_key || (!of_pools && suggest(entry.key(), kScenarioKeys).ends_with('?'));
-  }
-  return has_pool_key && !has_other_key;
+  return read_scenario(Document::of(resolved, shown_as), vocabulary(), {});
 }
 
 std::vector<PlannedRun> plan_runs(const Request& request) {

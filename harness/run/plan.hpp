@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "harness/run/input_files.hpp"
 #include "harness/scenario/scenario.hpp"
 #include "reports/run_report.hpp"
 
@@ -12,8 +13,12 @@ namespace poolchaos {
 struct Request {
   /// Scenario files and folders.
   std::vector<Path> inputs;
+  /// Scenarios that are in no file.
+  std::vector<Scenario> scenarios;
   /// If any, they replace each scenario's pools and its `expect_fail`.
   std::vector<Path> pool_files;
+  /// Likewise, pools that are in no file.
+  std::vector<Pool> pools;
   /// A pool whose driver runs every pool in place of their own.
   std::optional<Pool> driver;
   Overrides overrides;
@@ -56,13 +61,6 @@ struct PlannedRun {
 Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
                        const std::optional<std::string>& clock = std::nullopt);
 Scenario read_resolved(const Json& resolved, const Path& shown_as);
-
-/// The JSON files that these files and folders stand for, folders in name order at any depth.
-/// The results of earlier runs are passed over.
-std::vector<Path> list_files(const std::vector<Path>& inputs);
-
-/// Whether it is a pool file rather than a scenario, judging by its keys.
-bool is_pool_file(const Document& document);
 
 /// Validates everything, and throws on bad input before anything starts.
 std::vector<PlannedRun> plan_runs(const Request& request);

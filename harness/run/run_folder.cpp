@@ -11,8 +11,8 @@ namespace poolchaos {
 namespace {
 
 bool is_run_output(const std::string& name) {
-  static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap",
-                              "driver.log",  "lab.log",       "console.log"};
+  static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap", "driver.log",
+                              "lab.log",     "console.log",   "program.log",   "replay.json"};
   return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
 }
 

@@ -6,22 +6,16 @@
 
 #include "harness/checks/judge.hpp"
 #include "harness/lab/mounts.hpp"
-#include "harness/run/application.hpp"
 #include "harness/run/audit.hpp"
+#include "harness/run/hang_watch.hpp"
 #include "harness/run/memory_watch.hpp"
+#include "harness/run/pool_subject.hpp"
+#include "harness/run/program_subject.hpp"
 #include "harness/run/pulse.hpp"
 #include "harness/run/statements.hpp"
 
 namespace poolchaos {
 namespace {
-
-constexpr Duration kTimeToClose = 500ms;
-
-/// Ends a run early, and is no error.
-struct EarlyEnd {
-  std::string reason;
-  std::string message;
-};
 
 /// One run, from an empty namespace to the end of its history.
 class Runner {
@@ -46,14 +40,16 @@ class Runner {
   void run() {
     try {
       start_parts();
-      open_pool();
+      faults_->install_initial();
+      subject_->open(*faults_, start_);
+      recorder_.begin(now(), start_);
       const bool done = play();
       end_workload();
       audit();
       end({{"reason", done ? "done" : "duration"}});
-      driver_->close();
-      loop_.run_until([this] { return !driver_->running(); }, kTimeToClose);
+      subject_->close();
     } catch (const EarlyEnd& early) {
+      if (recorder_.begun() && !workload_ended_) end_workload();
       end({{"reason", early.reason}, {"message", early.message}});
     } catch (const PartFailed& failure) {
       end({{"reason", "error"}, {"message", failure.what()}, {"log", failure.log}});
@@ -64,62 +60,28 @@ class Runner {
 
  private:
   void start_parts() {
-    mount_lab_files();
+    mount_lab_files(scenario_.server_names());
     lab_.emplace(loop_, outbox_, recorder_, job_);
-    driver_.emplace(loop_, outbox_, job_.driver_command, lab_->network.client());
+    watch_.emplace(*lab_, needs_, !scenario_.faults.empty());
+    subject_ = (scenario_.pools.front().is_program() ? make_program_subject : make_pool_subject)(
+        job_, *lab_, outbox_, timeline_, *watch_);
     const Duration limit = job_.options.start_limit;
     const auto starting = [this] {
       return std::find_if(lab_->servers.begin(), lab_->servers.end(),
                           [](const Server& each) { return !each.ready(); });
     };
-    loop_.run_until([&] { return starting() == lab_->servers.end() && !driver_->hello().is_null(); }, limit);
+    loop_.run_until([&] { return starting() == lab_->servers.end(); }, limit);
     if (const auto server = starting(); server != lab_->servers.end()) {
       throw PartFailed(server->log_name(), "server \"{}\" was not ready within {} ({})", server->name(),
                        describe(limit), server->problem().empty() ? "it does not answer" : server->problem());
     }
-    if (driver_->hello().is_null())
-      throw PartFailed(Driver::kLog, "the driver sent no hello within {}", describe(limit));
     start_.update(lab_->describe(scenario_));
-    start_["driver"] = driver_->hello();
-    if (!contains(driver_->hello().at("engines"), lab_->engine.name())) {
-      throw EarlyEnd{"skipped", "the driver cannot reach " + lab_->engine.name()};
-    }
-    watch_.emplace(*lab_, needs_, !scenario_.faults.empty());
-    application_.emplace(scenario_, *lab_, *driver_, timeline_, *watch_);
-    for (const std::string& capability : application_->capabilities()) {
-      if (!driver_->can(capability))
-        throw EarlyEnd{"skipped", fmt::format("the driver lacks the capability \"{}\"", capability)};
-    }
+    faults_.emplace(scenario_, *lab_, timeline_, *subject_);
+    subject_->introduce(faults_->capabilities(), start_);
     for (size_t i = 0; i < scenario_.servers.size(); ++i) {
+      if (!lab_->servers[i].is_own()) continue;
       lab_->servers[i].run_now(lock_rows_sql(scenario_));
       lab_->servers[i].run_now(scenario_.servers[i].setup);
-    }
-  }
-
-  void open_pool() {
-    application_->faults().install_initial();
-    const Json database{{"engine", lab_->engine.name()},
-                        {"host", kDatabaseHost},
-                        {"port", lab_->engine.port()},
-                        {"name", kAccount},
-                        {"user", kAccount},
-                        {"password", lab_->engine.password()},
-                        {"tls", scenario_.servers.front().tls}};
-    driver_->request({{"op", "open"}, {"database", database}, {"pool", scenario_.pools.front().request}},
-                     [this](const Json& reply) {
-                       if (!reply.at("ok")) {
-                         if (job_.options.skip_unsupported && reply.at("error").value("unsupported", false))
-                           throw EarlyEnd{"skipped", reply.at("error").at("message")};
-                         throw PartFailed(Driver::kLog, "the driver refused the pool: {}",
-                                          reply.at("error").value("message", ""));
-                       }
-                       start_["effective"] = reply.value("effective", Json::object());
-                       start_["warnings"] = reply.value("warnings", Names());
-                       recorder_.begin(now(), start_);
-                     });
-    if (!loop_.run_until([this] { return recorder_.begun(); }, job_.options.start_limit)) {
-      throw PartFailed(Driver::kLog, "the driver did not open the pool within {}",
-                       describe(job_.options.start_limit));
     }
   }
 
@@ -128,25 +90,28 @@ class Runner {
     const Instant end = recorder_.zero() + scenario_.duration;
     timeline_.end_at(end);
     if (!needs_.measure_memory_at.empty())
-      memory_.emplace(loop_, recorder_, driver_->id(), scenario_.duration, needs_.measure_memory_at);
+      memory_.emplace(loop_, recorder_, subject_->process(), scenario_.duration, needs_.measure_memory_at);
     watch_->start();
-    application_->start();
+    faults_->start();
+    subject_->start();
+    if (scenario_.on_hang) hang_watch_.emplace(*scenario_.on_hang, scenario_, *lab_, *subject_);
     pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
     const auto finished = [this] {
-      return !needs_.whole_duration && timeline_.empty() && application_->idle() && watch_->idle();
+      return !needs_.whole_duration && (subject_->over() || (timeline_.empty() && subject_->idle() &&
+                                                             faults_->idle() && watch_->idle()));
     };
     if (!loop_.run_until(finished, end - now())) {
       recorder_.note_lateness(end);
       return false;
     }
-    loop_.run_until([] { return false; },
-                    std::min(application_->last_call_ended() + needs_.linger, end) - now());
+    loop_.run_until([] { return false; }, std::min(subject_->last_call_ended() + needs_.linger, end) - now());
     return true;
   }
 
   void end_workload() {
-    application_->stop();
-    application_->faults().finish();
+    workload_ended_ = true;
+    subject_->stop();
+    faults_->finish();
     if (memory_) memory_->sample();
     memory_.reset();
     lab_->observer.finish();
@@ -154,11 +119,10 @@ class Runner {
   }
 
   void audit() {
+    if (hang_watch_) hang_watch_->finish();
     watch_->finish();
     loop_.run_until([this] { return watch_->idle(); }, 2min);
-    const auto size = member<int>(start_.at("effective"), "max_size");
-    if (needs_.probe_capacity && size > 0)
-      probe_capacity(*lab_, *driver_, *application_, *size, *needs_.probe_capacity);
+    subject_->audit();
     if (needs_.audit_writes) audit_writes(*lab_, job_.options.start_limit);
   }
 
@@ -174,14 +138,17 @@ class Runner {
   const Scenario& scenario_;
   Needs needs_;
   bool ended_ = false;
+  bool workload_ended_ = false;
   Recorder recorder_;
   Timeline timeline_;
   Json start_;
   std::optional<Lab> lab_;
-  std::optional<Driver> driver_;
+
   std::optional<MemoryWatch> memory_;
   std::optional<ServerWatch> watch_;
-  std::optional<Application> application_;
+  std::unique_ptr<Subject> subject_;
+  std::optional<FaultSchedule> faults_;
+  std::optional<HangWatch> hang_watch_;
   std::optional<Pulse> pulse_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "harness/os/installed.hpp"
+
 namespace poolchaos {
 
 Command in_namespaces(const std::string& subcommand) {

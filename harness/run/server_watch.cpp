@@ -70,14 +70,17 @@ void ServerWatch::arm() {
 void ServerWatch::sample() {
   const Instant asked = now();
   for (auto* times : {&following_, &counting_}) times->erase(times->begin(), times->upper_bound(asked));
-  unanswered_ = lab_.servers.size();
+
   found_work_ = false;
   for (size_t server = 0; server < lab_.servers.size(); ++server) {
+    if (!lab_.servers[server].is_own()) continue;
+    ++unanswered_;
     lab_.servers[server].ask(lab_.engine.sessions_sql(),
                              [this, server, asked](const Rows& rows, const std::string& problem) {
                                on_answer(server, asked, rows, problem);
                              });
   }
+  if (unanswered_ == 0) following_.clear();
 }
 
 void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, const std::string& problem) {

@@ -2,8 +2,12 @@
 
 #include "harness/lab/outbox.hpp"
 #include "harness/os/interrupt.hpp"
+#include "harness/os/terminal_relay.hpp"
 #include "harness/results/secrets.hpp"
 #include "harness/results/stored_runs.hpp"
+#include "harness/run/account.hpp"
+#include "harness/run/outside.hpp"
+#include "harness/run/program_subject.hpp"
 #include "harness/run/run_folder.hpp"
 #include "harness/run/sandbox.hpp"
 
@@ -15,12 +19,21 @@ constexpr Duration kTimeToStop = 2s;
 /// Beyond the lab's own limits, for a lab that is itself stuck.
 constexpr Duration kLabSlack = 3min;
 
+/// The lab's own password is public.
+Names external_passwords(const Scenario& scenario) {
+  return scenario.first_server(ServerSpec::Kind::external) != nullptr ? Names{account_of(scenario).password}
+                                                                      : Names();
+}
+
 class Supervisor {
  public:
   Supervisor(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
              const Progress& progress)
       : job_(Job::prepare(*run.scenario, options, run.repeat)),
-        secrets_(run.scenario->source.json()),
+        secrets_(run.scenario->source.json(), external_passwords(*run.scenario)),
+        outside_(run.scenario->first_server(ServerSpec::Kind::external) != nullptr
+                     ? std::make_unique<Outside>(*run.scenario)
+                     : nullptr),
         guest_(run.scenario->clock == "warp" ? std::optional(Guest::prepare(warp)) : std::nullopt),
         limit_(guest_ ? warp.wall_limit : options.start_limit * 2 + run.scenario->duration + kLabSlack),
         log_name_(guest_ ? "console.log" : "lab.log"),
@@ -44,6 +57,8 @@ class Supervisor {
     }
     while (!lab_->running() && !files_->ended()) files_->drain();
     log_->drain();
+    terminal_.reset();
+    if (!faults_by_hand_.is_null()) adopt_faults_by_hand(report.folder);
 
     if (history_.end.is_null() && report.interrupted_by == 0) {
       throw Error("{}{}", describe_breakdown(in_time), end_of_log(report.folder / log_name_));
@@ -60,11 +75,25 @@ class Supervisor {
                        describe(limit_), describe(std::max(told_time_, history_.elapsed)));
   }
 
+  /// The stored scenario must be the one that ran.
+  void adopt_faults_by_hand(const Path& folder) {
+    Json whole = job_.scenario.source.json();
+    whole["faults"] = faults_by_hand_;
+    job_.scenario = read_resolved(whole, folder / "scenario.json");
+    write_whole(folder / "scenario.json", to_text(secrets_.hide_in(whole), 2) + "\n");
+  }
+
   void start_lab() {
     auto [ours, theirs] = make_socket_pair();
     Pipe log = make_pipe();
     Command command = guest_ ? guest_->command : in_namespaces("lab");
     command.descriptors.insert({{1, log.write.get()}, {2, log.write.get()}, {kLabChannel, theirs.get()}});
+    if (outside_) command.descriptors[kOutsideChannel] = outside_->lab_end();
+    if (job_.options.by_hand && ::isatty(STDIN_FILENO) != 0) {
+      command.descriptors[STDIN_FILENO] = terminal_.emplace(loop_).childs_end();
+    } else if (job_.options.passes_input && !guest_ && ::isatty(STDIN_FILENO) == 0) {
+      command.descriptors[STDIN_FILENO] = STDIN_FILENO;
+    }
     if (guest_) folder_.append(log_name_, "");
     try {
       lab_.emplace(loop_, command);
@@ -87,8 +116,10 @@ class Supervisor {
     } else if (file == "history.jsonl") {
       store_events(bytes);
     } else {
-      folder_.append(file,
-                     file.ends_with(".log") ? secrets_.hide_in_text(std::string(bytes)) : std::string(bytes));
+      const std::string safe =
+          file.ends_with(".log") ? secrets_.hide_in_text(std::string(bytes)) : std::string(bytes);
+      folder_.append(file, safe);
+      if (file == kProgramLog && progress_.on_output) progress_.on_output(safe);
     }
   }
 
@@ -104,29 +135,38 @@ class Supervisor {
       last_event_ = now();
       event_.read(safe);
       history_.add(event_);
-      progress_.on_event(event_, history_);
+      if (event_.kind() == "fault_by_hand")
+        faults_by_hand_[event_.integer("position")] = event_.json().at("spec");
+      if (progress_.on_event) progress_.on_event(event_, history_);
     });
     folder_.append("history.jsonl", stored);
   }
 
   void tick() {
-    if (last_event_ && guest_) {
+    if (terminal_) terminal_->follow_window();
+    if (last_event_ && progress_.on_tick) tell_time();
+    ticker_ = loop_.after(kProgressTick, [this] { tick(); });
+  }
+
+  void tell_time() const {
+    if (guest_) {
       const Duration elapsed = std::max(told_time_, history_.elapsed);
       progress_.on_tick(elapsed, to_seconds(elapsed) / to_seconds(now() - first_event_ + 1us), history_);
-    } else if (last_event_) {
+    } else {
       progress_.on_tick(history_.elapsed + (now() - *last_event_), std::nullopt, history_);
     }
-    ticker_ = loop_.after(kProgressTick, [this] { tick(); });
   }
 
   Job job_;
   Secrets secrets_;
+  std::unique_ptr<Outside> outside_;
   std::optional<Guest> guest_;
   Duration limit_;
   std::string log_name_;
   const Progress& progress_;
   RunFolder folder_;
   History history_;
+  Json faults_by_hand_;
   Event event_;
   std::optional<Instant> last_event_;
   Instant first_event_;
@@ -135,6 +175,7 @@ class Supervisor {
   Inbox inbox_;
   LineSplitter lines_;
   EventLoop loop_;
+  std::optional<TerminalRelay> terminal_;
   std::optional<Process> lab_;
   std::optional<Writer> orders_;
   std::optional<Reader> files_;

@@ -10,13 +10,15 @@
 
 namespace poolchaos {
 
-/// How a run is followed while it lasts.
+/// How a run is followed while it lasts. Each is optional.
 struct Progress {
   /// Each event, once the history holds it.
   std::function<void(const Event& event, const History& history)> on_event;
   /// Now and then, with the scenario's time and, on the warp clock, how many times faster than real time it
   /// runs.
   std::function<void(Duration elapsed, std::optional<double> speed_up, const History& history)> on_tick;
+  /// What a program under test prints.
+  std::function<void(std::string_view bytes)> on_output;
 };
 
 /// Starts a lab for the run, writes its files as they come, and judges its history.

@@ -5,6 +5,7 @@
 
 #include "harness/history/recorder.hpp"
 #include "harness/os/event_loop.hpp"
+#include "harness/scenario/workload.hpp"
 
 namespace poolchaos {
 
@@ -19,6 +20,9 @@ class Timeline {
 
   /// `doing` names the action, as in "the harness was late in starting a call".
   void add(Instant due, size_t rank, const char* doing, Callback action);
+  /// Adds the starts of a workload's calls, from that `tick` on and until `start_call` returns false.
+  void add_calls(const Workload& workload, size_t position, const std::function<bool()>& start_call,
+                 long long tick = 0);
   /// Nothing due at or after `end` will run.
   void end_at(Instant end) { end_ = end; }
   bool empty() const { return actions_.empty() && !overruns_; }

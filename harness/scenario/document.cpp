@@ -94,6 +94,10 @@ std::shared_ptr<Document> Document::load(const Path& file) {
   return parse(read_file(file), file);
 }
 
+std::shared_ptr<Document> Document::of(Json root, const Path& shown_as) {
+  return std::make_shared<Document>(Document{.file = shown_as, .root = std::move(root), .is_resolved = true});
+}
+
 std::string place_of_key(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : parent + "." + key;
 }

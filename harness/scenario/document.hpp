@@ -15,14 +15,15 @@ struct Document {
   Json root;
   /// By place, such as "workload[0].at".
   std::map<std::string, int> lines;
-
-  /// Allows comments; refuses duplicate keys. Errors name `file` and the line.
-  static std::shared_ptr<Document> parse(std::string_view text, const Path& file);
   /// Whether poolchaos wrote it, from input that it had checked. What it names need not exist on this
   /// machine.
   bool is_resolved = false;
 
+  /// Allows comments; refuses duplicate keys. Errors name `file` and the line.
+  static std::shared_ptr<Document> parse(std::string_view text, const Path& file);
   static std::shared_ptr<Document> load(const Path& file);
+  /// One that poolchaos has put together.
+  static std::shared_ptr<Document> of(Json root, const Path& shown_as);
 };
 
 std::string place_of_key(const std::string& parent, const std::string& key);

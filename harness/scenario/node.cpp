@@ -85,6 +85,34 @@ std::string Node::name() const {
   return found;
 }
 
+std::string Node::key_as_name(const std::string& key) const {
+  if (key.empty() || printable(key) != key || key.find('\n') != std::string::npos)
+    fail("a name is one line of text");
+  return key;
+}
+
+Names Node::texts() const {
+  Names found;
+  for (const Node& item : value_->is_string() ? std::vector{*this} : items()) found.push_back(item.text());
+  return found;
+}
+
+Names Node::command() const {
+  Names words;
+  for (const Node& word : some_items()) words.push_back(word.text());
+  const std::string program = words[0];
+  if (document_->is_resolved) return words;
+  const bool is_path = program.find('/') != std::string::npos;
+  const auto found =
+      is_path ? absolute(file()).parent_path() / program : find_program(program, {"/usr/sbin"});
+  if (!found || ::access(found->c_str(), X_OK) != 0) {
+    fail(fmt::format("no such program \"{}\"{}", is_path ? found->string() : program,
+                     is_path ? ", or it is not executable" : " on PATH"));
+  }
+  words[0] = found->lexically_normal();
+  return words;
+}
+
 bool Node::flag() const {
   expect(value_->is_boolean(), "true or false");
   return value_->get<bool>();

@@ -18,7 +18,7 @@ class Node {
 
   const Json& json() const { return *value_; }
   const Path& file() const { return document_->file; }
-  bool is_resolved() const { return document_->is_resolved; }
+
   /// "file:line: place"
   std::string where() const;
   [[noreturn]] void fail(std::string_view cause) const;
@@ -35,6 +35,13 @@ class Node {
   std::string text() const;
   /// Text that is not empty and fits on a line.
   std::string name() const;
+  /// Checks that a key here can serve as a name.
+  std::string key_as_name(const std::string& key) const;
+  /// One text, or a list of them.
+  Names texts() const;
+  /// A program and its arguments. The program is found on PATH or from the file's folder, and comes back in
+  /// full.
+  Names command() const;
   bool flag() const;
   long long integer(long long least, long long most) const;
   Duration duration() const;

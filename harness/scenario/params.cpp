@@ -71,6 +71,8 @@ Json read_params(const std::shared_ptr<const Document>& scenario, const Override
 
 std::shared_ptr<Document> substitute(const std::shared_ptr<const Document>& document, const Json& params) {
   auto copy = std::make_shared<Document>(*document);
+  // What looks like a parameter there is the user's text, such as a shell command.
+  if (document->is_resolved) return copy;
   for (const auto& [key, value] : Node(document).members()) {
     if (key != "params") copy->root[key] = substituted(value, params);
   }

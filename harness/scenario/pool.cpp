@@ -43,6 +43,7 @@ const std::vector<DriverKind> kDriverKinds{
     {"node-mysql2", "node"},
     {"node-pg", "node"},
     {"command"},
+    {"program"},
 };
 
 /// They end up in commands and build files, where a range, a path or an option would mean something else.
@@ -94,21 +95,6 @@ void read_driver_keys(const Node& node, Pool& pool) {
   if (const auto jvm = node.find("jvm")) read_jvm(*jvm, pool);
 }
 
-Names read_command(const Node& node) {
-  Names command;
-  for (const Node& word : node.some_items()) command.push_back(word.text());
-  const std::string program = command[0];
-  if (node.is_resolved()) return command;
-  const bool is_path = program.find('/') != std::string::npos;
-  const auto found = is_path ? absolute(node.file()).parent_path() / program : find_program(program);
-  if (!found || ::access(found->c_str(), X_OK) != 0) {
-    node.fail(fmt::format("no such program \"{}\"{}", is_path ? found->string() : program,
-                          is_path ? ", or it is not executable" : " on PATH"));
-  }
-  command[0] = found->lexically_normal();
-  return command;
-}
-
 void read_sizes(const Node& node, const Pool& pool) {
   const long long most = node.integer_at("max_size", 1, kLargestPool)
                              .value_or(pool.driver == "reference" ? kReferenceMaxSize : kLargestPool);
@@ -136,10 +122,11 @@ Pool read_pool(const Node& node, const std::string& default_name) {
   pool.file["name"] = pool.name;
   pool.file.update(node.json());
   pool.file.erase("$schema");
-  if (pool.driver == "command") {
-    pool.file["command"] = pool.command = read_command(node.at("command"));
+  if (pool.is_program()) node.allow({"$schema", "version", "name", "description", "driver", "command"});
+  if (pool.driver == "command" || pool.is_program()) {
+    pool.file["command"] = pool.command = node.at("command").command();
   } else if (const auto command = node.find("command")) {
-    command->fail(R"(goes with "driver": "command")");
+    command->fail(R"(goes with "driver": "command" or "program")");
   }
   read_sizes(node, pool);
   node.choice_at("shutdown", {"drain", "race"});

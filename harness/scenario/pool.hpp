@@ -16,7 +16,7 @@ struct Pool {
   std::string ecosystem;
   /// Exact versions, by the ecosystem's own names. Both are safe to pass to its tools.
   std::map<std::string, std::string> libraries;
-  /// The program and arguments of the `command` driver.
+  /// The program and arguments of the `command` driver, or of a `program`.
   Names command;
   /// Which database driver, if the pool does not leave that to its own driver.
   std::string connector;
@@ -27,6 +27,9 @@ struct Pool {
   Json request;
   /// "file:line: place", for messages.
   std::string where;
+
+  /// Whether it is a whole application, which speaks no driver protocol.
+  bool is_program() const { return driver == "program"; }
 };
 
 extern const Names kPoolKeys;

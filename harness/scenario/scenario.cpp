@@ -8,33 +8,26 @@ namespace poolchaos {
 
 const Names kScenarioKeys{"$schema", "version",     "name",     "description", "params", "duration",
                           "clock",   "seed",        "portable", "servers",     "dns",    "client",
-                          "pools",   "expect_fail", "workload", "faults",      "checks"};
+                          "pools",   "expect_fail", "workload", "faults",      "checks", "on_hang"};
 const Names kClocks{"real", "warp"};
-const Names kServerKeys{"engine", "settings", "setup", "tls"};
+
 const Names kFaultKeys{"kind", "name", "at", "on"};
 const Names kCheckKeys{"kind", "name", "pools"};
 
 namespace {
 
 constexpr Duration kDefaultDuration = 1min;
-constexpr size_t kMostServers = 32;
+constexpr size_t kMostWorkloads = 1000;
+constexpr size_t kMostChecks = 1000;
 constexpr size_t kMostFaults = 1000;
 constexpr long long kMostCalls = 1'000'000;
-const Names kOperations{"acquire", "query", "begin", "commit", "rollback", "release"};
+const Names kOperations{"acquire", "query", "begin", "commit", "rollback", "release", "http"};
 
 template <typename Named>
 Names names_of(const std::vector<Named>& list) {
   Names names;
   for (const Named& each : list) names.push_back(each.name);
   return names;
-}
-
-/// Validates a key that is used as a name.
-std::string key_as_name(const std::string& key, const Node& value) {
-  if (key.empty() || printable(key) != key || key.find('\n') != std::string::npos) {
-    value.fail("a name is one line of text");
-  }
-  return key;
 }
 
 /// Reads `kind`, and refuses keys that are neither common nor that kind's.
@@ -69,53 +62,22 @@ std::string read_own_name(const Node& node, const std::string& kind, const std::
   return given->name();
 }
 
-std::string setting_text(const Node& value) {
-  if (value.json().is_boolean()) return value.flag() ? "ON" : "OFF";
-  return value.json().is_number() ? to_text(value.json()) : value.text();
-}
-
-ServerSpec read_server(const std::string& name, const Node& node, const Vocabulary& vocabulary) {
-  node.allow(kServerKeys);
-  ServerSpec server{key_as_name(name, node), node.choice_at("engine", vocabulary.engines)};
-  if (const auto settings = node.find("settings")) {
-    for (const auto& [setting, value] : settings->members()) {
-      const auto is_plain = [](unsigned char each) {
-        return std::isalnum(each) != 0 || each == '_' || each == '-' || each == '.';
-      };
-      if (setting.empty() || !std::ranges::all_of(setting, is_plain))
-        value.fail("is not the name of a setting");
-      server.settings[setting] = setting_text(value);
-    }
-  }
-  if (const auto setup = node.find("setup")) {
-    for (const Node& sql : setup->json().is_string() ? std::vector{*setup} : setup->items())
-      server.setup.push_back(sql.text());
-  }
-  server.tls = node.find("tls") && node.at("tls").flag();
-  return server;
-}
-
-void read_servers(Scenario& scenario, const Vocabulary& vocabulary) {
-  const auto servers = scenario.source.find("servers");
-  if (!servers) return scenario.servers.push_back({"a", vocabulary.engines.front()});
-  for (const auto& [name, node] : servers->members()) {
-    const ServerSpec& server = scenario.servers.emplace_back(read_server(name, node, vocabulary));
-    const ServerSpec& first = scenario.servers.front();
-    if (server.engine != first.engine || server.tls != first.tls) {
-      node.fail(fmt::format(R"(differs from "{}" in "{}"; one pool must be able to reach them all)",
-                            first.name, server.engine != first.engine ? "engine" : "tls"));
-    }
-  }
-  if (scenario.servers.empty() || scenario.servers.size() > kMostServers) {
-    servers->fail(fmt::format("a scenario has 1 to {} servers", kMostServers));
-  }
-}
-
 void read_dns(Scenario& scenario) {
   scenario.dns_to = {scenario.servers.front().name};
   const auto dns = scenario.source.find("dns");
   if (!dns) return;
-  dns->allow({"to", "ttl"});
+  dns->allow({"to", "ttl", "names"});
+  if (const auto names = dns->find("names")) {
+    for (const Node& name : names->items()) {
+      const auto is_allowed = [](unsigned char each) {
+        return std::isalnum(each) != 0 || each == '-' || each == '_' || each == '.';
+      };
+      if (!std::ranges::all_of(name.name(), is_allowed) || name.name() == "localhost" ||
+          name.name().find_first_not_of("0123456789.") == std::string::npos)
+        name.fail(R"(expected a host name that needs DNS, such as "orders-db.internal")");
+      scenario.dns_names.push_back(name.name());
+    }
+  }
   if (const auto to = dns->find("to")) scenario.dns_to = to->some_of(scenario.server_names(), "server");
   scenario.dns_ttl = dns->duration_at("ttl").value_or(0s);
 }
@@ -140,7 +102,7 @@ void read_pools(Scenario& scenario) {
     return scenario.pools.push_back(
         read_pool(Node(Document::parse("{}", scenario.source.file())), "default"));
   for (const auto& [key, value] : pools->members()) {
-    const std::string name = key_as_name(key, value);
+    const std::string name = value.key_as_name(key);
     Pool pool;
     if (value.json().is_string()) {
       const Path file = scenario.source.file().parent_path() / value.text();
@@ -173,9 +135,17 @@ void read_workloads(Scenario& scenario) {
   const auto list = scenario.source.find("workload");
   if (!list) return;
   long long calls = 0;
+  if (list->items().size() > kMostWorkloads)
+    list->fail(fmt::format("the limit is {} workloads", kMostWorkloads));
   for (const Node& node : list->items()) {
     Workload workload = read_workload(node, scenario.duration);
     read_own_name(node, "", scenario.workloads);
+    const ServerSpec* external = scenario.first_server(ServerSpec::Kind::external);
+    if (external != nullptr && (workload.has(Action::Kind::write) || workload.has(Action::Kind::lock))) {
+      node.at("steps").fail(
+          fmt::format(R"("write" and "lock" need tables of the harness's, and {}; use a "query" of your own)",
+                      external->why_not_own()));
+    }
     calls += workload.ticks() * workload.workers;
     if (calls > kMostCalls) node.fail(fmt::format("this makes {} calls; the limit is {}", calls, kMostCalls));
     scenario.workloads.push_back(std::move(workload));
@@ -246,6 +216,7 @@ void read_expectations(Scenario& scenario) {
 }  // namespace
 
 bool Scenario::is_portable() const {
+  if (own_server_names().size() < servers.size()) return false;
   if (const auto claim = source.find("portable")) return claim->flag();
   const auto has_own_sql = [](const Workload& workload) { return workload.has(Action::Kind::query); };
   const auto is_special = [](const ServerSpec& server) {
@@ -260,6 +231,41 @@ bool Scenario::has_fault(std::string_view kind) const {
 
 Names Scenario::server_names() const {
   return names_of(servers);
+}
+
+Names Scenario::own_server_names() const {
+  Names names;
+  for (const ServerSpec& server : servers) {
+    if (server.kind == ServerSpec::Kind::own) names.push_back(server.name);
+  }
+  return names;
+}
+
+const ServerSpec* Scenario::first_server(ServerSpec::Kind kind) const {
+  const auto found = std::ranges::find(servers, kind, &ServerSpec::kind);
+  return found == servers.end() ? nullptr : &*found;
+}
+
+void Scenario::require_own_servers(const Node& place, const std::string& needer,
+                                   const std::string& name) const {
+  for (const ServerSpec& server : servers) {
+    if (server.kind != ServerSpec::Kind::own && (name.empty() || name == server.name))
+      place.fail(fmt::format("\"{}\" needs a server that the harness administers, and {}", needer,
+                             server.why_not_own()));
+  }
+}
+
+bool Scenario::is_judged_by_wire() const {
+  return pools.front().is_program() && std::ranges::none_of(workloads, &Workload::is_http);
+}
+
+Json Scenario::portable_source() const {
+  Json portable = source.json();
+  for (const ServerSpec& server : servers) {
+    if (!server.command.empty()) portable["servers"][server.name]["command"] = server.command;
+  }
+  if (on_hang) portable["on_hang"]["command"] = on_hang->command;
+  return portable;
 }
 
 std::vector<size_t> Scenario::server_positions(const Names& names) const {
@@ -307,7 +313,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vo
       .duration = root.find("duration") ? root.at("duration").positive_duration() : kDefaultDuration,
       .clock = root.choice_at("clock", kClocks),
       .seed = root.integer_at("seed", 0, kLargestSeed).value_or(1)};
-  read_servers(scenario, vocabulary);
+  scenario.servers = read_servers(root, vocabulary.engines);
   scenario.is_portable();
   read_dns(scenario);
   read_client(scenario);
@@ -319,10 +325,16 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vo
     for (const Node& node : faults->items())
       scenario.faults.push_back(read_fault(node, scenario, vocabulary));
   }
+  if (root.at("checks").items().size() > kMostChecks)
+    root.at("checks").fail(fmt::format("the limit is {} checks", kMostChecks));
   for (const Node& node : root.at("checks").some_items()) {
     scenario.checks.push_back(read_check(node, scenario, vocabulary));
   }
   read_expectations(scenario);
+  if (const auto on_hang = root.find("on_hang")) {
+    on_hang->allow({"after", "command"});
+    scenario.on_hang = {on_hang->at("after").positive_duration(), on_hang->at("command").command()};
+  }
   return scenario;
 }
 

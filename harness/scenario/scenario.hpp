@@ -7,19 +7,10 @@
 
 #include "harness/scenario/params.hpp"
 #include "harness/scenario/pool.hpp"
+#include "harness/scenario/servers.hpp"
 #include "harness/scenario/workload.hpp"
 
 namespace poolchaos {
-
-struct ServerSpec {
-  std::string name;
-  std::string engine;
-  /// Under the engine's own names.
-  std::map<std::string, std::string> settings;
-  /// SQL statements to run before the pool opens.
-  Names setup;
-  bool tls = false;
-};
 
 /// Which packets a fault acts on.
 struct Scope {
@@ -64,6 +55,12 @@ struct CheckSpec {
   bool applies_to(const std::string& pool) const { return pools.empty() || contains(pools, pool); }
 };
 
+/// What to run, once, when a call has been under way for `after`.
+struct HangCommand {
+  Duration after{};
+  Names command;
+};
+
 struct Scenario {
   Node source;
   std::string name;
@@ -75,6 +72,8 @@ struct Scenario {
   std::vector<ServerSpec> servers;
   Names dns_to;
   Duration dns_ttl{};
+  /// Further names that resolve as db.test does.
+  Names dns_names;
   std::map<std::string, std::string> sysctl;
   std::vector<Pool> pools;
   /// Pool name to the names of the checks that must fail for it.
@@ -82,6 +81,7 @@ struct Scenario {
   std::vector<Workload> workloads;
   std::vector<FaultSpec> faults;
   std::vector<CheckSpec> checks;
+  std::optional<HangCommand> on_hang;
 
   /// One pool reaches all the servers, so they have one engine.
   const std::string& engine() const { return servers.front().engine; }
@@ -89,6 +89,17 @@ struct Scenario {
   bool is_portable() const;
   bool has_fault(std::string_view kind) const;
   Names server_names() const;
+  /// Those that the harness administers.
+  Names own_server_names() const;
+  /// Null if there is none.
+  const ServerSpec* first_server(ServerSpec::Kind kind) const;
+  /// Throws, at `place`, if a server that `needer` is about is not the harness's own. No name means all
+  /// servers.
+  void require_own_servers(const Node& place, const std::string& needer, const std::string& name = "") const;
+  /// Of a resolved scenario: whether it runs a program that no workload drives.
+  bool is_judged_by_wire() const;
+  /// The source, with its programs named so that they are found from any folder.
+  Json portable_source() const;
   std::vector<size_t> server_positions(const Names& names) const;
   Names workload_names() const;
   /// The index of the one fault that `reference` names.
@@ -107,7 +118,7 @@ struct Vocabulary {
 inline constexpr long long kLargestSeed = (1LL << 53) - 1;
 extern const Names kScenarioKeys;
 extern const Names kClocks;
-extern const Names kServerKeys;
+
 extern const Names kFaultKeys;
 extern const Names kCheckKeys;
 

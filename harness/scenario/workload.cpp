@@ -11,7 +11,7 @@ namespace poolchaos {
 
 const Names kWorkloadKeys{"name", "at", "every", "until", "workers", "retry", "steps"};
 const Names kStepKeys{"slow",   "query", "wait",    "transaction", "fetch",
-                      "nested", "lock",  "release", "timeout"};
+                      "nested", "lock",  "release", "timeout",     "http"};
 
 namespace {
 
@@ -45,11 +45,19 @@ Action read_statement(const std::string& key, const Node& value) {
   return {.kind = ActionKind::query, .sql = value.text()};
 }
 
+/// Only the ends of the blocks around it can have been added since.
+bool ends_abandoned(const std::vector<Action>& actions) {
+  const auto last = std::find_if(actions.rbegin(), actions.rend(), [](const Action& each) {
+    return each.kind != ActionKind::release && each.kind != ActionKind::commit;
+  });
+  return last != actions.rend() && last->kind == ActionKind::abandon;
+}
+
 void append_step(const Node& step, StepContext context, std::vector<Action>& actions) {
   const auto append = [&](ActionKind kind) -> Action& {
     return actions.emplace_back(Action{kind, context.slot});
   };
-  if (std::ranges::any_of(actions, [](const Action& each) { return each.kind == ActionKind::abandon; })) {
+  if (ends_abandoned(actions)) {
     step.fail(R"(comes after "abandon", which ends the call)");
   }
   if (step.json().is_string()) {
@@ -70,6 +78,8 @@ void append_step(const Node& step, StepContext context, std::vector<Action>& act
     if (timeout) action.timeout = std::chrono::milliseconds(read_milliseconds(*timeout));
   } else if (timeout) {
     timeout->fail("goes with " + join(kStatementSteps));
+  } else if (key == "http") {
+    append(ActionKind::http).http = std::make_shared<HttpRequest>(read_http_request(value));
   } else if (key == "wait") {
     append(ActionKind::wait).length = value.duration();
   } else if (key == "nested") {
@@ -98,14 +108,14 @@ void append_steps(const Node& steps, StepContext context, std::vector<Action>& a
 }  // namespace
 
 std::string Action::name() const {
-  constexpr std::array kNames{"acquire", "release", "abandon", "begin", "commit", "wait",
-                              "read",    "write",   "slow",    "query", "fetch",  "lock"};
+  constexpr std::array kNames{"acquire", "release", "abandon", "begin", "commit", "wait", "read",
+                              "write",   "slow",    "query",   "fetch", "lock",   "http"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
 std::string Action::operation() const {
   if (kind == Kind::wait) return "";
-  return kind < Kind::wait ? name() : "query";
+  return kind < Kind::wait || kind == Kind::http ? name() : "query";
 }
 
 long long Workload::ticks() const {
@@ -141,9 +151,14 @@ Workload read_workload(const Node& node, Duration run_duration) {
     workload.attempts = static_cast<int>(retry->at("attempts").integer(1, kMostAttempts));
     workload.backoff = retry->duration_at("backoff").value_or(0s);
   }
-  workload.actions.push_back({ActionKind::acquire});
   append_steps(node.at("steps"), {}, workload.actions);
-  workload.actions.push_back({ActionKind::release});
+  const auto suits_a_program = [](const Action& each) { return each.http || each.kind == ActionKind::wait; };
+  if (!workload.is_http()) {
+    workload.actions.insert(workload.actions.begin(), {ActionKind::acquire});
+    workload.actions.push_back({ActionKind::release});
+  } else if (!std::ranges::all_of(workload.actions, suits_a_program)) {
+    node.at("steps").fail(R"("http" goes only with "http" and "wait", since the program has the pool)");
+  }
   return workload;
 }
 

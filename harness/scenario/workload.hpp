@@ -4,13 +4,28 @@
 #include <string>
 #include <vector>
 
+#include "harness/scenario/http_request.hpp"
 #include "harness/scenario/node.hpp"
 
 namespace poolchaos {
 
 /// One thing that a call does. A call's steps are flattened into a list of these, from acquire to release.
 struct Action {
-  enum class Kind { acquire, release, abandon, begin, commit, wait, read, write, slow, query, fetch, lock };
+  enum class Kind {
+    acquire,
+    release,
+    abandon,
+    begin,
+    commit,
+    wait,
+    read,
+    write,
+    slow,
+    query,
+    fetch,
+    lock,
+    http
+  };
 
   Kind kind;
   /// Which of the call's connections it uses.
@@ -23,6 +38,7 @@ struct Action {
   long long number = 0;
   /// Replaces the pool's statement timeout.
   std::optional<Duration> timeout;
+  std::shared_ptr<const HttpRequest> http;
 
   /// The driver operation that carries it out; empty for a wait.
   std::string operation() const;
@@ -44,6 +60,8 @@ struct Workload {
 
   long long ticks() const;
   bool has(Action::Kind kind) const;
+  /// Then it has nothing but requests and waits.
+  bool is_http() const { return has(Action::Kind::http); }
 };
 
 extern const Names kWorkloadKeys;

@@ -1,5 +1,9 @@
 #include "harness/servers/server.hpp"
 
+#include <netinet/in.h>
+#include <sched.h>
+
+#include <csignal>
 #include <future>
 
 #include "harness/lab/mounts.hpp"
@@ -26,8 +30,9 @@ std::string with_session(SharedSession& shared, int generation, const Engine& en
 }  // namespace
 
 Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-               const Installation& installation, const NetNamespace& network, const std::string& address)
+               const Installation& installation, const NetNamespace& network, bool is_behind_relay)
     : loop_(loop),
+      spec_(spec),
       name_(spec.name),
       log_name_(fmt::format("server-{}.log", as_file_name(name_))),
       engine_(engine_named(spec.engine)),
@@ -35,14 +40,22 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
       site_{installation.program,
             kScratch / fmt::format("server{}", number),
             number,
-            address,
+            is_behind_relay ? "127.0.0.1" : "0.0.0.0",
             spec.settings,
             spec.tls},
-      log_(outbox.open_log(log_name_)),
+      address_(is_behind_relay ? INADDR_LOOPBACK : server_address(number - 1)),
+
       background_(loop) {
+  if (spec.kind == ServerSpec::Kind::external) {
+    ready_ = true;
+    return;
+  }
+  log_ = outbox.open_log(log_name_);
   const Path data = site_.folder / "data";
   make_directories(data);
-  if (installation.data.empty()) {
+  if (!is_own()) {
+    remove(data);
+  } else if (installation.data.empty()) {
     engine_.initialise(installation.program, data);
   } else {
     copy(installation.data, data, std::filesystem::copy_options::recursive);
@@ -52,14 +65,41 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
 }
 
 void Server::start() {
-  Command command = engine_.command(site_);
+  Command command = is_own() ? engine_.command(site_) : users_command();
   command.network = network_.fd();
   command.descriptors = {{1, log_.get()}, {2, log_.get()}};
   process_ = std::make_unique<Process>(loop_, command, [this](const std::string& how) { on_exit(how); });
   stopping_ = false;
   started_read_only_ = site_.read_only;
   ++generation_;
-  await_ready();
+  is_own() ? await_ready() : await_port();
+}
+
+Command Server::users_command() const {
+  const auto filled = [this](const std::string& text) {
+    return replaced(
+        replaced(replaced(text, "{address}", site_.address), "{port}", std::to_string(engine_.port())),
+        "{folder}", site_.folder.string());
+  };
+  for (const auto& [name, content] : spec_.files) write_file(site_.folder / name, filled(content));
+  // Many servers refuse to run as root, which the lab's user is inside it.
+  constexpr uid_t kNobody = 65534;
+  Command command{.folder = site_.folder, .new_namespaces = CLONE_NEWUSER, .user = kNobody};
+  std::ranges::transform(spec_.command, std::back_inserter(command.arguments), filled);
+  return command;
+}
+
+void Server::await_port() {
+  if (network_.accepts(address_, engine_.port())) return become_ready();
+  problem_ = fmt::format("nothing listens on port {}", engine_.port());
+  next_step_ = loop_.after(10ms, [this] { await_port(); });
+}
+
+void Server::become_ready() {
+  ready_ = true;
+  if (site_.read_only != started_read_only_)
+    control([this](Session& session) { engine_.apply_read_only(session, site_); });
+  for (const Callback& callback : std::exchange(awaiting_ready_, {})) callback();
 }
 
 void Server::on_exit(const std::string& how) {
@@ -77,10 +117,7 @@ void Server::await_ready() {
       return;
     }
     version_ = rows.at(0).at(0).value_or("unknown");
-    ready_ = true;
-    if (site_.read_only != started_read_only_)
-      control([this](Session& session) { engine_.apply_read_only(session, site_); });
-    for (const Callback& callback : std::exchange(awaiting_ready_, {})) callback();
+    become_ready();
   });
 }
 
@@ -125,7 +162,7 @@ void Server::take_down(bool cleanly) {
   if (!cleanly || (!ready_ && !stopping_)) {
     process_.reset();
   } else if (!stopping_) {
-    process_->signal(engine_.stop_signal());
+    process_->signal(is_own() ? engine_.stop_signal() : SIGTERM);
   }
   stopping_ = true;
   ready_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/lab/address.hpp"
 #include "harness/lab/net_namespace.hpp"
 #include "harness/lab/outbox.hpp"
 #include "harness/os/background.hpp"
@@ -14,14 +15,17 @@ class Server {
   /// The rows, or the reason why there are none.
   using OnAnswer = std::function<void(const Rows& rows, const std::string& problem)>;
 
-  /// It listens on `address` in `network`.
+  /// Behind the relay it listens on the loopback address of `network`. An external one only stands for its
+  /// name.
   Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-         const Installation& installation, const NetNamespace& network, const std::string& address);
+         const Installation& installation, const NetNamespace& network, bool is_behind_relay);
 
   const std::string& name() const { return name_; }
   const std::string& log_name() const { return log_name_; }
   const std::string& version() const { return version_; }
   bool ready() const { return ready_; }
+  /// Only then can it be asked or told anything.
+  bool is_own() const { return spec_.kind == ServerSpec::Kind::own; }
   /// Why it is not ready yet.
   const std::string& problem() const { return problem_; }
   /// Whether it has no process, and so no sessions.
@@ -46,14 +50,19 @@ class Server {
   void start();
   void on_exit(const std::string& how);
   void await_ready();
+  void await_port();
+  void become_ready();
+  Command users_command() const;
   void control(const std::function<void(Session&)>& work);
 
   EventLoop& loop_;
+  const ServerSpec& spec_;
   std::string name_;
   std::string log_name_;
   const Engine& engine_;
   const NetNamespace& network_;
   ServerSite site_;
+  Address address_;
   Fd log_;
   std::unique_ptr<Process> process_;
   std::string version_;

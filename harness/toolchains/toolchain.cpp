@@ -4,13 +4,14 @@
 
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
+#include "harness/os/installed.hpp"
 
 namespace poolchaos {
 
 Names driver_command(const Pool& pool, const std::string& engine) {
   static const std::map<std::string, decltype(&jdbc_command)> kToolchains{
       {"jdbc", jdbc_command}, {"go", go_command}, {"python", python_command}, {"node", node_command}};
-  if (pool.driver == "command") return pool.command;
+  if (!pool.command.empty()) return pool.command;
   if (pool.driver == "reference") return {reference_driver(pool.connector)};
   const auto cache = cache_folder();
   if (!cache)
@@ -20,15 +21,15 @@ Names driver_command(const Pool& pool, const std::string& engine) {
 }
 
 Path reference_driver(const std::string& connector) {
-  if (connector != "mysql") return program_beside_us("poolchaos-reference");
-  if (!exists(own_executable().parent_path() / "poolchaos-reference-oracle")) {
+  if (connector != "mysql") return helper_program("poolchaos-reference");
+  if (!exists(helper_path("poolchaos-reference-oracle"))) {
     throw Error("the reference pool was built without Oracle's libmysqlclient; run `scripts/install-mysql`");
   }
-  return program_beside_us("poolchaos-reference-oracle");
+  return helper_program("poolchaos-reference-oracle");
 }
 
 Path driver_sources(const std::string& ecosystem) {
-  return Path(POOLCHAOS_DRIVERS) / ecosystem;
+  return data_folder() / "drivers" / ecosystem;
 }
 
 std::string build_inputs(const Path& sources, const Pool& pool) {

@@ -15,7 +15,7 @@ Names go_command(const Pool& pool, const std::string& engine, const Path& cache)
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names node_command(const Pool& pool, const std::string& engine, const Path& cache);
 
-/// Where the reference pool's driver is, beside this program. Throws if it is not.
+/// Where the reference pool's driver is. Throws if it is missing.
 Path reference_driver(const std::string& connector = "");
 
 /// The folder drivers/ECOSYSTEM.

@@ -5,6 +5,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
+#include "harness/os/installed.hpp"
 #include "harness/warp/qemu.hpp"
 #include "harness/warp/snapshot.hpp"
 

@@ -52,7 +52,8 @@ class PrivateApt {
   std::string run(const char* name, const Names& arguments) const {
     Command command{
         .arguments = {program(name), "-q", "-o", "Dir::State::Lists=" + (folder_ / "lists").string(), "-o",
-                      "Dir::Cache=" + folder_.string(), "-o", "Acquire::Languages=none"},
+                      "Dir::Cache=" + folder_.string(), "-o", "Acquire::Languages=none", "-o",
+                      "APT::Sandbox::User=root"},
         .environment = {{"LC_ALL", "C"}},
         .folder = folder_};
     command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());

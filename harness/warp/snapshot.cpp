@@ -5,6 +5,7 @@
 #include "harness/base/error.hpp"
 #include "harness/guest/contract.hpp"
 #include "harness/os/cache.hpp"
+#include "harness/os/installed.hpp"
 #include "harness/os/stream.hpp"
 #include "harness/warp/initramfs.hpp"
 #include "harness/warp/modules.hpp"
@@ -90,7 +91,7 @@ class Boot {
 }  // namespace
 
 Path booted_snapshot(const Path& cache, const Path& qemu, const Kernel& kernel, Duration limit) {
-  const Path init = program_beside_us("poolchaos-guest");
+  const Path init = helper_program("poolchaos-guest");
   const std::vector<Path> modules = modules_to_load(kernel.modules);
   std::string inputs =
       join(qemu_machine(qemu).arguments) + kKernelArguments + file_stamp(qemu) + file_stamp(kernel.image);

@@ -44,6 +44,10 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
   sender.window_closed = segment.window == 0;
   if (is_beyond(segment.end(), sender.sent)) {
     sender.sent = segment.end();
+    if (exchanges_ && !connection->closed && segment.to_server)
+      exchanges_->client_sent(connection->id, segment, when);
+    if (exchanges_ && !segment.to_server && segment.payload > 0)
+      exchanges_->server_sent(connection->id, when);
     if (segment.to_server && (segment.syn || segment.payload > 0) && !connection->awaited_since)
       connection->awaited_since = when;
     if (segment.to_server && segment.payload >= kBulkPayload) connection->note_progress(when);
@@ -102,11 +106,17 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
   Sender& sender = segment.to_server ? connection->client : connection->server;
   const bool is_new = is_beyond(segment.end(), sender.delivered);
   if (is_new) sender.delivered = segment.end();
+  if (segment.ack) sender.delivered_ack = segment.ack;
   if (segment.to_server) return;
 
   if (is_new && (segment.syn || segment.payload > 0)) {
     connection->note_progress(when);
     connection->awaited_since.reset();
+    if (exchanges_ && !connection->closed) {
+      // One more may be only a FIN.
+      exchanges_->client_received(connection->id, segment,
+                                  sender.sent.value_or(segment.end()) - segment.end() > 1, when);
+    }
   }
   // The server's own retransmissions and probes may get through while the client's data is still lost.
   if (segment.ack == connection->client.sent && !connection->server.window_closed) settle(*connection);
@@ -126,6 +136,7 @@ void FlowTracker::close(TrackedConnection& connection, std::string_view how, Ins
   if (connection.awaited_since && recorder_.begun())
     event["awaited_since_s"] = recorder_.seconds(*connection.awaited_since);
   recorder_.record("connection_closed", std::move(event), when);
+  if (exchanges_) exchanges_->closed(connection.id, how, when);
   if (connection.opened && on_count_changed_) on_count_changed_();
 }
 

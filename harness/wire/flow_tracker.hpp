@@ -5,6 +5,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/history/recorder.hpp"
+#include "harness/wire/exchanges.hpp"
 #include "harness/wire/segment.hpp"
 
 namespace poolchaos {
@@ -17,6 +18,7 @@ struct Sender {
   /// The latest acknowledgement and window that it has sent.
   std::optional<uint32_t> ack;
   bool window_closed = false;
+  std::optional<uint32_t> delivered_ack;
 };
 
 struct TrackedConnection {
@@ -67,6 +69,8 @@ class FlowTracker {
   const std::set<Flow>& unanswered() const { return unanswered_; }
   void settle(TrackedConnection& connection);
   int last_id() const { return last_id_; }
+  /// None unless they are being followed.
+  std::optional<Exchanges>& exchanges() { return exchanges_; }
   void on_count_changed(std::function<void()> callback) { on_count_changed_ = std::move(callback); }
 
  private:
@@ -81,6 +85,7 @@ class FlowTracker {
   std::set<Flow> unanswered_;
   int last_id_ = 0;
   std::function<void()> on_count_changed_;
+  std::optional<Exchanges> exchanges_;
 };
 
 }  // namespace poolchaos

@@ -40,6 +40,7 @@ void Observer::catch_up() {
   if (!drops_.drain()) recorder_.record("drops_uncounted", {});
   if (!flows_.unanswered().empty() && kernel_.timeouts() > timeouts_explained_) inspect({});
   watch_attempts();
+  if (flows_.exchanges()) watch_waits();
   if (!suspects_.empty() && !second_look_)
     second_look_ = loop_.after(kSecondLook, [this] { inspect_suspects(); });
 }
@@ -56,6 +57,33 @@ void Observer::watch_attempts() {
     attempt_watch_.reset();
     inspect(attempts);
     watch_attempts();
+  });
+}
+
+/// A program's close() sends nothing while its last words are unacknowledged, and no driver tells of it. So
+/// the kernel is asked, often enough to time a wait to 20 ms or 1%.
+void Observer::watch_waits() {
+  const auto unacknowledged = [this] {
+    std::map<Flow, Instant> waits;
+    for (const auto& [id, wait] : flows_.exchanges()->waits()) {
+      const auto found = flows_.open().find(id);
+      if (found != flows_.open().end() && found->second->server.delivered_ack != found->second->client.sent)
+        waits[found->second->flow] = wait.since;
+    }
+    return waits;
+  };
+  constexpr Duration kFinest = 20ms;
+  if (next_wait_watch_ <= now() + kFinest) return;
+  Instant due = Instant::max();
+  for (const auto& [flow, since] : unacknowledged())
+    due = std::min(due, now() + std::max(kFinest, (now() - since) / 100));
+  if (due >= next_wait_watch_) return;
+  wait_watch_ = loop_.at(next_wait_watch_ = due, [this, unacknowledged] {
+    next_wait_watch_ = Instant::max();
+    std::vector<Flow> flows;
+    for (const auto& wait : unacknowledged()) flows.push_back(wait.first);
+    inspect(flows);
+    watch_waits();
   });
 }
 
@@ -96,6 +124,7 @@ void Observer::inspect_suspects() {
 void Observer::finish() {
   catch_up();
   inspect(open_flows());
+  if (flows_.exchanges()) flows_.exchanges()->finish(now());
   for (const auto& [id, connection] : flows_.open()) {
     const double quiet_since = std::max(recorder_.seconds(connection->last_progress), 0.0);
     recorder_.record(

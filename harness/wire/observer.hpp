@@ -20,6 +20,8 @@ class Observer {
   void catch_up();
   /// The pool may have closed this connection, if there is one, or else any: finds out now and again shortly.
   void suspect(const TrackedConnection* connection, bool or_any);
+  /// From now on, records each wait for a server too.
+  void follow_exchanges(bool is_postgresql) { flows_.exchanges().emplace(recorder_, is_postgresql); }
   /// Records the last of everything.
   void finish();
 
@@ -28,6 +30,7 @@ class Observer {
  private:
   void read_packets();
   void watch_attempts();
+  void watch_waits();
   void note_drop(size_t fault, std::span<const uint8_t> ip_packet);
   void inspect(const std::vector<Flow>& flows);
   void inspect_suspects();
@@ -45,6 +48,8 @@ class Observer {
   std::set<Flow> suspects_;
   EventLoop::Handle second_look_;
   EventLoop::Handle attempt_watch_;
+  EventLoop::Handle wait_watch_;
+  Instant next_wait_watch_ = Instant::max();
   EventLoop::Handle on_packets_;
   EventLoop::Handle on_drops_;
 };

@@ -17,6 +17,8 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
     return std::nullopt;
   std::memcpy(&tcp, ip_packet.data() + ip_size, sizeof tcp);
 
+  const size_t headers = ip_size + tcp.doff * size_t{4};
+  if (headers > ntohs(ip.tot_len)) return std::nullopt;
   const bool to_server = ntohl(ip.saddr) == kClientAddress;
   const auto server = server_at(ntohl(to_server ? ip.daddr : ip.saddr));
   if (!server || (!to_server && ntohl(ip.daddr) != kClientAddress)) return std::nullopt;
@@ -28,9 +30,10 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
       .rst = tcp.rst != 0,
       .ack = tcp.ack != 0 ? std::optional(ntohl(tcp.ack_seq)) : std::nullopt,
       .seq = ntohl(tcp.seq),
-      .payload = static_cast<uint32_t>(ntohs(ip.tot_len) - ip_size - tcp.doff * size_t{4}),
+      .payload = static_cast<uint32_t>(ntohs(ip.tot_len) - headers),
       .window = ntohs(tcp.window),
-      .made_by_router = ip.ttl == kRouterTtl};
+      .made_by_router = ip.ttl == kRouterTtl,
+      .opening = ip_packet.subspan(std::min(headers, ip_packet.size()))};
 }
 
 std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq) {

@@ -21,6 +21,8 @@ struct Segment {
   uint32_t payload = 0;
   uint16_t window = 0;
   bool made_by_router = false;
+  /// As much of the payload as was captured. It points into the packet.
+  std::span<const uint8_t> opening;
 
   /// The sequence number after this segment.
   uint32_t end() const { return seq + payload + (syn ? 1 : 0) + (fin ? 1 : 0); }

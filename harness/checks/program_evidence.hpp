@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/checks/check.hpp"
+
+// How checks apply to a whole program, about which less is known than about a pool behind a driver.
+namespace poolchaos {
+
+/// A check on one of the pool's workloads, which a program does not play, is about all of the program's
+/// calls.
+CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario);
+
+/// What `check` finds, unless the evidence about a program cannot carry that.
+Finding judge_program(const Check& check, const CheckSpec& spec, const Scenario& scenario,
+                      const History& history);
+
+/// The longest waits on the wire, for the result.
+Json longest_waits(const History& history);
+
+}  // namespace poolchaos

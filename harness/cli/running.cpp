@@ -1,0 +1,103 @@
+#include "harness/cli/running.hpp"
+
+#include <fcntl.h>
+
+#include <iostream>
+
+#include "harness/base/error.hpp"
+#include "harness/results/publish.hpp"
+#include "harness/results/stored_runs.hpp"
+#include "reports/comparison_text.hpp"
+#include "reports/junit.hpp"
+#include "reports/terminal.hpp"
+
+namespace poolchaos {
+namespace {
+
+WarpOptions warp_options(const Arguments& arguments) {
+  WarpOptions warp;
+  warp.wall_limit = arguments.duration("wall-limit").value_or(warp.wall_limit);
+  if (const auto image = arguments.text("kernel"))
+    warp.kernel = own_kernel(*image, arguments.text("modules"));
+  if (!warp.kernel && arguments.has("modules")) throw Error("--modules goes with --kernel");
+  return warp;
+}
+
+/// A run on the host's kernel must not pass for a test of another.
+void require_warp_clock(const std::vector<PlannedRun>& runs) {
+  for (const PlannedRun& run : runs) {
+    if (run.scenario && run.scenario->clock != "warp") {
+      throw Error("--kernel needs the warp clock, and {} runs on the real one; add --clock warp",
+                  run.scenario_name);
+    }
+  }
+}
+
+}  // namespace
+
+void add_running_options(Arguments& arguments) {
+  arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
+  arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
+  arguments.option("engine", "NAME",
+                   "use mariadb, mysql or postgresql; skips scenarios with SQL or settings for another");
+  arguments.option("clock", "real|warp",
+                   "use this clock instead of the scenarios' own; warp skips idle time");
+  arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
+  arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
+  arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
+  arguments.option("seed", "N", "use this seed instead of the scenarios' own");
+  arguments.option("start-limit", "TIME",
+                   "how long a server, driver or program may take to start (default: 30s; exec: 5m)");
+  arguments.option("kernel", "FILE", "warp clock: boot this kernel image instead of the distribution's");
+  arguments.option("modules", "DIR",
+                   "warp clock: that kernel's modules (default: ../lib/modules/RELEASE from it)");
+  arguments.option("wall-limit", "TIME", "warp clock: the most real time that a run may take (default: 15m)");
+}
+
+Request request_from(const Arguments& arguments) {
+  Request request{.inputs = find_scenarios(arguments.operands()),
+                  .overrides = arguments.assignments("set"),
+                  .seed = arguments.integer("seed", 0, kLargestSeed),
+                  .clock = arguments.choice("clock", kClocks),
+                  .engine = arguments.choice("engine", engine_names()),
+                  .out = arguments.text("out").value_or("poolchaos-out")};
+  if (const auto expect = arguments.text("expect")) request.expectations = Node(Document::load(*expect));
+  return request;
+}
+
+int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs) {
+  options.pcap = arguments.has("pcap");
+  options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
+  const auto junit = arguments.text("junit");
+  const std::vector<PlannedRun> runs = plan_runs(request);
+  const WarpOptions warp = warp_options(arguments);
+  if (warp.kernel) require_warp_clock(runs);
+
+  // Find out now, and not after the runs, if the results have nowhere to go.
+  require_writable_folder(request.out);
+  if (junit) make_directories(absolute(Path(*junit)).parent_path());
+  const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
+
+  const std::vector<RunReport> reports = run_batch(runs, options, warp, jobs);
+  if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
+  publish_report(request.out, reports);
+  if (!request.sweeps.empty() || request.repeats > 1) {
+    const Comparison comparison = compare_runs(reports);
+    publish_comparison(request.out, reports, comparison);
+    std::cout << render_plain(comparison) << std::flush;
+  }
+  Terminal().summarise(reports, request.out);
+  return exit_status(reports);
+}
+
+Pool program_pool(const Names& command) {
+  const std::string& program = command.front();
+  const auto found = program.find('/') != std::string::npos ? absolute(Path(program)) : find_program(program);
+  if (!found || ::access(found->c_str(), X_OK) != 0 || is_directory(*found))
+    throw Error("no such program \"{}\", or it is not executable", program);
+  Json file{{"driver", "program"}, {"command", command}};
+  file["command"][0] = found->lexically_normal();
+  return read_pool(Node(Document::of(file, "the command line")), Path(program).filename());
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/cli/arguments.hpp"
+#include "harness/run/batch.hpp"
+
+// What the commands that run scenarios share.
+namespace poolchaos {
+
+/// Adds the options that change a scenario and say where the outputs go.
+void add_running_options(Arguments& arguments);
+/// What those options ask of the operands.
+Request request_from(const Arguments& arguments);
+
+/// Makes the runs, writes the reports that the options ask for, and returns the exit status.
+int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);
+
+/// A pool that stands for the program and arguments in `command`.
+Pool program_pool(const Names& command);
+
+}  // namespace poolchaos

@@ -1,0 +1,93 @@
+#include <iostream>
+
+#include "harness/base/error.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/running.hpp"
+#include "harness/results/publish.hpp"
+#include "harness/results/stored_runs.hpp"
+#include "reports/terminal.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr const char* kWelcome =
+    "This shell is the client in a private network; the database is at db.test.\n"
+    "  {}\n"
+    "  poolchaos fault add drop --for 10s    also: fault heal, fault list, fault --help\n"
+    "  exit                                  ends the lab, and writes the report\n";
+
+/// The given scenario's servers, names and kernel settings, and nothing that happens by itself.
+Json shell_scenario(const Arguments& arguments) {
+  Json scenario{{"version", 1}, {"name", "shell"}, {"duration", "1d"}};
+  for (const Path& file : list_files(find_scenarios(arguments.operands()))) {
+    const Scenario given = load_scenario(Document::load(file), arguments.assignments("set"), "real");
+    for (const char* key : {"servers", "dns", "client", "on_hang"}) {
+      if (given.portable_source().contains(key)) scenario[key] = given.portable_source().at(key);
+    }
+  }
+  scenario["checks"] = {
+      {{"kind", "bounded"},
+       {"within", fmt::format("{}ms", to_milliseconds(arguments.duration("hang-budget").value_or(10s)))}}};
+  return scenario;
+}
+
+/// The same faults at the same times, against any pool or program.
+Json replay_of(const RunReport& report) {
+  Json replay = report.inputs;
+  replay.erase("pools");
+  const long long seconds = static_cast<long long>(report.result.at("elapsed_s").get<double>()) + 1;
+  const Duration budget = parse_duration(replay.at("checks").at(0).at("within").get<std::string>());
+  replay["name"] = "replay";
+  replay["duration"] = fmt::format("{}s", seconds + budget / 1s + 2);
+  replay["workload"] = {
+      {{"name", "traffic"}, {"every", "1s"}, {"until", fmt::format("{}s", seconds)}, {"steps", {"read"}}}};
+  return replay;
+}
+
+}  // namespace
+
+int shell_command(const Names& words) {
+  Arguments arguments(
+      "Usage: poolchaos shell [SCENARIO] [OPTIONS]\n\n"
+      "Starts the lab with your shell as its client, where `poolchaos fault` adds and heals faults by hand. "
+      "A scenario\n"
+      "gives the servers, names and kernel settings. On exit it writes the report, and the faults as "
+      "replay.json.",
+      "The exit status is 2 if the lab could not start or go on, and otherwise 0.");
+  arguments.option("engine", "NAME", "use mariadb, mysql or postgresql");
+  arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
+  arguments.option("hang-budget", "TIME", "a longer wait fails in the report (default: 10s)");
+  arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
+  arguments.flag("pcap", "also write the packets to capture.pcap, for Wireshark");
+  if (!arguments.parse(words)) return 0;
+  if (list_files(find_scenarios(arguments.operands())).size() > 1)
+    throw Error("name at most one scenario; see `poolchaos shell --help`");
+  Request request{.scenarios = {read_resolved(shell_scenario(arguments), "shell")},
+                  .pools = {program_pool({environment("SHELL").value_or("/bin/sh")})},
+                  .engine = arguments.choice("engine", engine_names()),
+                  .out = arguments.text("out").value_or("poolchaos-out")};
+  const PlannedRun run = plan_runs(request).front();
+  if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
+  make_directories(request.out);
+  std::cout << fmt::format(kWelcome, run.scenario->engine() == "postgresql"
+                                         ? "psql                                  connects to it"
+                                         : "mariadb -u $POOLCHAOS_USER            connects to it")
+            << std::flush;
+  Terminal terminal;
+  const RunReport report =
+      supervise(run, {.pcap = arguments.has("pcap"), .passes_input = true, .by_hand = true}, {},
+                {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
+  terminal.begin(report.title());
+  terminal.conclude(report);
+  publish_report(request.out, {report});
+  if (!report.result.is_null()) {
+    const Path replay = run.folder / "replay.json";
+    write_whole(replay, to_text(replay_of(report), 2) + "\n");
+    std::cout << printable(
+        fmt::format("The report is {}\n`poolchaos run` and `poolchaos exec` replay the faults from {}\n",
+                    (request.out / "report.html").string(), replay.string()));
+  }
+  return report.interrupted_by != 0 ? 128 + report.interrupted_by : report.error.empty() ? 0 : 2;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,59 @@
+#include "harness/run/account.hpp"
+
+#include <event2/http.h>
+
+#include "harness/base/error.hpp"
+#include "harness/lab/address.hpp"
+#include "harness/servers/engine.hpp"
+
+namespace poolchaos {
+namespace {
+
+std::string url_encoded(const std::string& text) {
+  const std::unique_ptr<char, void (*)(void*)> encoded(evhttp_encode_uri(text.c_str()), std::free);
+  return encoded.get();
+}
+
+}  // namespace
+
+Account account_of(const Scenario& scenario) {
+  const ServerSpec* external = scenario.first_server(ServerSpec::Kind::external);
+  if (external == nullptr) return {kAccount, engine_named(scenario.engine()).password(), kAccount};
+  const char* password =
+      external->password_variable.empty() ? "" : std::getenv(external->password_variable.c_str());
+  if (password == nullptr) {
+    throw Error("{} is not set; it is to hold the password for server \"{}\"", external->password_variable,
+                external->name);
+  }
+  return {external->user, password, external->database};
+}
+
+std::map<std::string, std::string> database_variables(const Scenario& scenario) {
+  const auto [user, password, database] = account_of(scenario);
+  const std::string& engine = scenario.engine();
+  const std::string port = std::to_string(engine_named(engine).port());
+  const std::string place = fmt::format("{}:{}/{}", kDatabaseHost, port, url_encoded(database));
+  const bool is_postgresql = engine == "postgresql";
+  std::map<std::string, std::string> variables{
+      {"POOLCHAOS_ENGINE", engine},
+      {"POOLCHAOS_HOST", kDatabaseHost},
+      {"POOLCHAOS_PORT", port},
+      {"POOLCHAOS_USER", user},
+      {"POOLCHAOS_PASSWORD", password},
+      {"POOLCHAOS_DATABASE", database},
+      {"POOLCHAOS_JDBC_URL", fmt::format("jdbc:{}://{}", engine, place)},
+      {"DATABASE_URL", fmt::format("{}://{}:{}@{}", is_postgresql ? engine : "mysql", url_encoded(user),
+                                   url_encoded(password), place)}};
+  if (is_postgresql) {
+    variables.insert({{"PGHOST", kDatabaseHost},
+                      {"PGPORT", port},
+                      {"PGUSER", user},
+                      {"PGPASSWORD", password},
+                      {"PGDATABASE", database}});
+  } else {
+    variables.insert({{"MYSQL_HOST", kDatabaseHost}, {"MYSQL_TCP_PORT", port}, {"MYSQL_PWD", password}});
+  }
+  return variables;
+}
+
+}  // namespace poolchaos

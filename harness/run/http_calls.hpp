@@ -1,0 +1,51 @@
+#pragma once
+
+#include <set>
+
+#include "harness/run/fault_schedule.hpp"
+
+namespace poolchaos {
+
+/// Plays a scenario's `http` workloads against the program, and records them as calls.
+class HttpCalls {
+ public:
+  HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults)
+      : scenario_(scenario), lab_(lab), timeline_(timeline), faults_(faults) {}
+
+  std::set<uint16_t> ports() const;
+  void start();
+  void start_no_more() { starting_ = false; }
+  /// From now on no call goes any further.
+  void stop() { stopped_ = true; }
+
+  bool idle() const { return calls_.empty(); }
+  std::optional<Instant> oldest() const {
+    return idle() ? std::nullopt : std::optional(calls_.begin()->second.began);
+  }
+
+ private:
+  struct ActiveCall {
+    const Workload* workload = nullptr;
+    Instant began;
+    size_t next_action = 0;
+    int attempt = 1;
+    EventLoop::Handle request;
+  };
+
+  void advance(long long id);
+  void on_failure(long long id);
+  void end(long long id, const char* outcome);
+  void pause(long long id, Duration length);
+
+  const Scenario& scenario_;
+  Lab& lab_;
+  Timeline& timeline_;
+  FaultSchedule& faults_;
+  std::map<long long, ActiveCall> calls_;
+  long long last_call_ = 0;
+  long long last_operation_ = 0;
+  bool starting_ = true;
+  bool stopped_ = false;
+};
+
+}  // namespace poolchaos

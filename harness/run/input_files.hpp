@@ -1,0 +1,24 @@
+#pragma once
+
+#include "harness/base/text.hpp"
+#include "harness/scenario/document.hpp"
+
+namespace poolchaos {
+
+/// The JSON files that these files and folders stand for, folders in name order at any depth.
+/// The results of earlier runs are passed over.
+std::vector<Path> list_files(const std::vector<Path>& inputs);
+
+/// Whether it is a pool file rather than a scenario, judging by its keys.
+bool is_pool_file(const Document& document);
+
+/// The bundled scenarios by name, such as "gate/freeze".
+std::map<std::string, Path> bundled_scenarios();
+
+/// The files and folders that the user means. Where there is no such path, a word may be the name of a
+/// bundled folder or scenario, and may leave out a scenario's folder if that leaves no doubt.
+std::vector<Path> find_scenarios(const Names& words);
+/// Likewise, with the bundled pool files.
+std::vector<Path> find_pools(const Names& words);
+
+}  // namespace poolchaos

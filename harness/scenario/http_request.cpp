@@ -1,0 +1,44 @@
+#include "harness/scenario/http_request.hpp"
+
+#include <event2/http.h>
+
+namespace poolchaos {
+namespace {
+
+std::string text_or(const char* text, const char* otherwise) {
+  return text != nullptr && *text != '\0' ? text : otherwise;
+}
+
+HttpRequest read_url(const Node& url) {
+  const std::unique_ptr<evhttp_uri, void (*)(evhttp_uri*)> parts(evhttp_uri_parse(url.text().c_str()),
+                                                                 evhttp_uri_free);
+  if (!parts || text_or(evhttp_uri_get_scheme(parts.get()), "") != "http" ||
+      !contains({"localhost", "127.0.0.1"}, text_or(evhttp_uri_get_host(parts.get()), ""))) {
+    url.fail(R"(expected the program's own URL, such as "http://localhost:8080/orders?id=1")");
+  }
+  const int port = evhttp_uri_get_port(parts.get());
+  const std::string query = text_or(evhttp_uri_get_query(parts.get()), "");
+  return {.port = static_cast<uint16_t>(port < 0 ? 80 : port),
+          .target = text_or(evhttp_uri_get_path(parts.get()), "/") + (query.empty() ? "" : "?") + query};
+}
+
+}  // namespace
+
+HttpRequest read_http_request(const Node& node) {
+  if (node.json().is_string()) return read_url(node);
+  node.allow({"url", "method", "headers", "body"});
+  HttpRequest request = read_url(node.at("url"));
+  request.method = node.choice_at("method", {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"});
+  if (const auto headers = node.find("headers")) {
+    for (const auto& [name, value] : headers->members())
+      request.headers[value.key_as_name(name)] = value.name();
+  }
+  if (const auto body = node.find("body")) {
+    request.body = body->json().is_string() ? body->text() : to_text(body->json());
+    if (!body->json().is_string()) request.headers.try_emplace("Content-Type", "application/json");
+    if (!node.find("method")) request.method = "POST";
+  }
+  return request;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,121 @@
+#include "harness/scenario/servers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace poolchaos {
+
+const Names kServerKeys{"engine", "tls",  "settings", "setup", "speaks",   "command",
+                        "files",  "host", "port",     "user",  "database", "password_env"};
+
+namespace {
+
+using ServerKind = ServerSpec::Kind;
+
+constexpr size_t kMostServers = 32;
+
+bool is_plain_word(const std::string& word) {
+  return !word.empty() && std::ranges::all_of(word, [](unsigned char each) {
+    return std::isalnum(each) != 0 || each == '_' || each == '-' || each == '.';
+  });
+}
+
+void allow_for_engine(const Node& node, const std::string& engine, const Names& keys) {
+  for (const auto& [key, value] : node.members()) {
+    if (key != "engine" && key != "tls" && !contains(keys, key))
+      value.fail(fmt::format(R"(engine "{}" takes no "{}", only {})", engine, key, join(keys)));
+  }
+}
+
+std::string setting_text(const Node& value) {
+  if (value.json().is_boolean()) return value.flag() ? "ON" : "OFF";
+  return value.json().is_number() ? to_text(value.json()) : value.text();
+}
+
+void read_own_server(const Node& node, ServerSpec& server) {
+  allow_for_engine(node, server.engine, {"settings", "setup"});
+  if (const auto settings = node.find("settings")) {
+    for (const auto& [setting, value] : settings->members()) {
+      if (!is_plain_word(setting)) value.fail("is not the name of a setting");
+      server.settings[setting] = setting_text(value);
+    }
+  }
+  if (const auto setup = node.find("setup")) server.setup = setup->texts();
+}
+
+void read_command_server(const Node& node, ServerSpec& server) {
+  allow_for_engine(node, "command", {"speaks", "command", "files"});
+  server.kind = ServerKind::command;
+  server.command = node.at("command").command();
+  if (const auto files = node.find("files")) {
+    for (const auto& [name, content] : files->members()) {
+      if (!is_plain_word(name) || name.starts_with('.')) content.fail("is not a plain file name");
+      server.files[name] = join(content.texts(), "\n") + "\n";
+    }
+  }
+}
+
+void read_external_server(const Node& node, ServerSpec& server) {
+  allow_for_engine(node, "external", {"speaks", "host", "port", "user", "database", "password_env"});
+  server.kind = ServerKind::external;
+  server.host = node.at("host").name();
+  server.port = static_cast<int>(node.integer_at("port", 1, UINT16_MAX).value_or(0));
+  server.user = node.at("user").name();
+  server.database = node.at("database").name();
+  if (const auto variable = node.find("password_env")) server.password_variable = variable->name();
+}
+
+ServerSpec read_server(const std::string& name, const Node& node, const Names& engines) {
+  if (const auto password = node.find("password"))
+    password->fail(R"(a password comes from the environment; name its variable in "password_env")");
+  node.allow(kServerKeys);
+  Names choices = engines;
+  choices.insert(choices.end(), {"command", "external"});
+  ServerSpec server{node.key_as_name(name), node.choice_at("engine", choices)};
+  server.tls = node.find("tls") && node.at("tls").flag();
+  if (contains(engines, server.engine)) {
+    read_own_server(node, server);
+  } else {
+    server.engine == "command" ? read_command_server(node, server) : read_external_server(node, server);
+    server.engine = node.at("speaks").one_of(engines, "engine");
+  }
+  return server;
+}
+
+/// In what a client would have to treat them differently; empty if in nothing.
+std::string difference(const ServerSpec& one, const ServerSpec& other) {
+  if (one.engine != other.engine) return R"("engine")";
+  if (one.tls != other.tls) return R"("tls")";
+  const auto account = [](const ServerSpec& each) {
+    return std::tie(each.user, each.database, each.password_variable);
+  };
+  const bool both_have_one = one.kind != ServerKind::command && other.kind != ServerKind::command;
+  return both_have_one && account(one) != account(other) ? "its account" : "";
+}
+
+}  // namespace
+
+std::string ServerSpec::why_not_own() const {
+  return fmt::format("server \"{}\" is {}", name, kind == Kind::command ? "a command" : "external");
+}
+
+std::vector<ServerSpec> read_servers(const Node& scenario, const Names& engines) {
+  const auto list = scenario.find("servers");
+  if (!list) return {{"a", engines.front()}};
+  if (list->members().empty() || list->members().size() > kMostServers)
+    list->fail(fmt::format("a scenario has 1 to {} servers", kMostServers));
+  std::vector<ServerSpec> servers;
+  for (const auto& [name, node] : list->members()) {
+    ServerSpec server = read_server(name, node, engines);
+    for (const ServerSpec& earlier : servers) {
+      if (difference(server, earlier).empty()) continue;
+      node.fail(fmt::format(R"(differs from "{}" in {}; one pool must be able to reach them all)",
+                            earlier.name, difference(server, earlier)));
+    }
+    servers.push_back(std::move(server));
+  }
+  return servers;
+}
+
+}  // namespace poolchaos

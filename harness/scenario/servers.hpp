@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+
+#include "harness/scenario/node.hpp"
+
+namespace poolchaos {
+
+struct ServerSpec {
+  /// The harness administers only its own. Of a `command` it has the process, and of an `external` nothing.
+  enum class Kind { own, command, external };
+
+  std::string name;
+  /// The engine, or the one whose protocol it speaks.
+  std::string engine;
+  Kind kind = Kind::own;
+  /// Under the engine's own names.
+  std::map<std::string, std::string> settings;
+  /// SQL statements to run before the pool opens.
+  Names setup;
+  bool tls = false;
+
+  /// Of a `command`: the program with its arguments, and the files to write in its folder.
+  Names command;
+  std::map<std::string, std::string> files;
+
+  /// Of an `external`. The port is 0 for the engine's usual one.
+  std::string host;
+  int port = 0;
+  std::string user;
+  std::string database;
+  std::string password_variable;
+
+  /// `server "a" is external`, to begin a refusal.
+  std::string why_not_own() const;
+};
+
+extern const Names kServerKeys;
+
+/// The `servers` of a scenario, which may have none. The first of `engines` is the default.
+std::vector<ServerSpec> read_servers(const Node& scenario, const Names& engines);
+
+}  // namespace poolchaos
