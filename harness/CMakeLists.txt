@@ -13,7 +13,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYM
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)
-add_sources_by_folder(harness base os scenario history checks diagnosis lab wire servers faults warp toolchains run results cli ../reports)
+add_sources_by_folder(harness base os scenario history checks diagnosis lab wire servers faults warp toolchains run results spring audit inject cli ../reports)
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)

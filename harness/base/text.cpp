@@ -65,11 +65,19 @@ Names split(const std::string& text, char separator) {
   return parts;
 }
 
-std::string replaced(std::string text, std::string_view old_part, std::string_view new_part) {
-  for (size_t at = text.find(old_part); at != std::string::npos;
-       at = text.find(old_part, at + new_part.size()))
-    text.replace(at, old_part.size(), new_part);
-  return text;
+std::string trimmed(const std::string& text) {
+  constexpr const char* kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+}
+
+std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part) {
+  std::string result;
+  for (size_t at = text.find(old_part); at != std::string_view::npos; at = text.find(old_part)) {
+    result.append(text.substr(0, at)).append(new_part);
+    text.remove_prefix(at + old_part.size());
+  }
+  return result.append(text);
 }
 
 std::string last_lines(std::string_view text, size_t count) {

@@ -11,7 +11,8 @@ using Names = std::vector<std::string>;
 std::string join(const Names& names, std::string_view separator = ", ");
 bool contains(const Names& names, std::string_view name);
 Names split(const std::string& text, char separator);
-std::string replaced(std::string text, std::string_view old_part, std::string_view new_part);
+std::string trimmed(const std::string& text);
+std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part);
 
 /// Ends a message about an unknown name: `did you mean "x"?` if one is close, or else the choices.
 std::string suggest(std::string_view unknown, const Names& known);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "harness/faults/fault.hpp"
-#include "harness/scenario/quantity.hpp"
+#include "harness/faults/link_quality.hpp"
 
 namespace poolchaos {
 namespace {
@@ -9,19 +9,11 @@ namespace {
 /// A poor link: packets are late, lost or queued.
 class Shape : public Fault {
  public:
-  Shape(const FaultSpec& spec, const Scenario& scenario) : packets_(packets_in_scope(spec, scenario)) {
-    const Node& node = spec.source;
-    quality_.delay = node.duration_at("delay").value_or(0s);
-    quality_.jitter = node.duration_at("jitter").value_or(0s);
-    if (const auto loss = node.find("loss")) quality_.loss = read_share(*loss);
-    if (const auto rate = node.find("rate")) quality_.rate = read_rate(*rate);
-    if (!node.find("delay") && !node.find("jitter") && !node.find("loss") && !node.find("rate")) {
-      node.fail(R"(say what the link does, with "delay", "jitter", "loss" or "rate")");
-    }
-    if (quality_.jitter > 2s) node.at("jitter").fail("is above 2s, which is the most that netem takes");
+  Shape(const FaultSpec& spec, const Scenario& scenario)
+      : packets_(packets_in_scope(spec, scenario)), quality_(read_link_quality(spec.source)) {
     const auto is_shape = [&](const FaultSpec& other) { return other.kind == spec.kind; };
     if (std::ranges::count_if(scenario.faults, is_shape) > static_cast<long>(Shaper::kMostFaults)) {
-      node.fail("a scenario has at most " + counted(Shaper::kMostFaults, "shape fault"));
+      spec.source.fail("a scenario has at most " + counted(Shaper::kMostFaults, "shape fault"));
     }
   }
 

@@ -1,7 +1,6 @@
 #include "harness/lab/firewall.hpp"
 
 #include <netlink/netfilter/ct.h>
-#include <nftables/libnftables.h>
 
 #include <sstream>
 
@@ -39,10 +38,7 @@ std::string match(size_t fault, const PacketFilter& filter, bool to_server) {
 
 }  // namespace
 
-Firewall::Firewall(size_t faults)
-    : nftables_(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free), conntrack_(open_netlink(NETLINK_NETFILTER)) {
-  nft_ctx_buffer_output(nftables_.get());
-  nft_ctx_buffer_error(nftables_.get());
+Firewall::Firewall(size_t faults) : conntrack_(open_netlink(NETLINK_NETFILTER)) {
   // A SYN starts a new connection, even on the ports of one that was forgotten.
   std::string commands = fmt::format(
       "add table ip lab\n"
@@ -61,7 +57,7 @@ Firewall::Firewall(size_t faults)
       "add chain ip lab preload\n"
       "add rule ip lab preload meta l4proto tcp log group {} reject with tcp reset\n",
       kLogGroup);
-  run(commands);
+  nftables_.run(commands);
   keep_flows_for_good();
   forget(0, Flow{0, 1, 1});
 }
@@ -80,7 +76,7 @@ void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::st
     if (!(to_server ? filter.to_server : filter.to_client)) continue;
     commands += fmt::format("{} {} {}\n", add, match(fault, filter, to_server), statements);
   }
-  run(commands);
+  nftables_.run(commands);
 }
 
 void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {
@@ -94,9 +90,7 @@ void Firewall::mark(size_t fault, const PacketFilter& filter, uint32_t bit) {
 }
 
 long long Firewall::marked(size_t fault) {
-  nft_ctx_get_output_buffer(nftables_.get());  // Reading it empties it.
-  run(fmt::format("list chain ip lab fault_{}\n", fault));
-  std::istringstream words(nft_ctx_get_output_buffer(nftables_.get()));
+  std::istringstream words(nftables_.run(fmt::format("list chain ip lab fault_{}\n", fault)));
   long long total = 0;
   for (std::string word; words >> word;) {
     if (long long count = 0; word == "packets" && words >> count) total += count;
@@ -105,11 +99,11 @@ long long Firewall::marked(size_t fault) {
 }
 
 void Firewall::treat_marked(uint32_t mark, const std::string& statements) {
-  run(fmt::format("add rule ip lab forward meta mark {} {}\n", mark, statements));
+  nftables_.run(fmt::format("add rule ip lab forward meta mark {} {}\n", mark, statements));
 }
 
 void Firewall::clear(size_t fault) {
-  run(fmt::format("flush chain ip lab fault_{}\n", fault));
+  nftables_.run(fmt::format("flush chain ip lab fault_{}\n", fault));
 }
 
 void Firewall::block_forgotten(size_t fault, PacketFilter filter, Action action) {
@@ -130,12 +124,6 @@ bool Firewall::forget(size_t fault, const Flow& flow) {
   const int result = nfnl_ct_add(conntrack_.get(), entry.get(), 0);
   if (result != -NLE_OBJ_NOTFOUND) netlink_checked(result, "mark a flow in conntrack");
   return result >= 0;
-}
-
-void Firewall::run(const std::string& commands) {
-  if (nft_run_cmd_from_buffer(nftables_.get(), commands.c_str()) != 0) {
-    throw Error("cannot change the router's nftables rules: {}", nft_ctx_get_error_buffer(nftables_.get()));
-  }
 }
 
 }  // namespace poolchaos

@@ -2,9 +2,7 @@
 
 #include <string>
 
-#include "harness/lab/netlink.hpp"
-
-struct nft_ctx;
+#include "harness/lab/nftables.hpp"
 
 namespace poolchaos {
 
@@ -56,9 +54,8 @@ class Firewall {
 
  private:
   void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
-  void run(const std::string& commands);
 
-  Owned<nft_ctx> nftables_;
+  Nftables nftables_;
   Owned<nl_sock> conntrack_;
 };
 

@@ -15,13 +15,14 @@ Fd open_file(const Path& path, int flags) {
   return Fd(checked(::open(path.c_str(), flags | O_CLOEXEC, 0666), attempt));
 }
 
-std::string read_file(const Path& path) {
+std::string read_file(const Path& path, size_t enough) {
   const Fd file = open_file(path, O_RDONLY);
   const std::string attempt = "read " + path.string();
   std::string bytes;
   std::array<char, 65536> block;
   while (const ssize_t size = checked(::read(file.get(), block.data(), block.size()), attempt)) {
     bytes.append(block.data(), size);
+    if (bytes.size() >= enough) break;
   }
   return bytes;
 }

@@ -14,7 +14,8 @@ using Path = std::filesystem::path;
 
 /// Opens with close-on-exec. Like all here, it throws an Error that names the path.
 Fd open_file(const Path& path, int flags);
-std::string read_file(const Path& path);
+/// It stops once it has `enough` bytes.
+std::string read_file(const Path& path, size_t enough = SIZE_MAX);
 void write_all(int fd, std::string_view bytes, const Path& shown_as);
 void write_file(const Path& path, std::string_view bytes);
 void make_directories(const Path& path);

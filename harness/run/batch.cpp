@@ -8,9 +8,11 @@
 namespace poolchaos {
 
 std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabOptions& options,
-                                 const WarpOptions& warp, size_t jobs) {
+                                 const WarpOptions& warp, size_t jobs,
+                                 const std::function<bool(const RunReport&)>& tell) {
   std::vector<RunReport> reports(runs.size());
   std::atomic<size_t> next = 0;
+  std::atomic<bool> goes_on = true;
   const auto work = [&] {
     Terminal terminal(/*is_shared=*/jobs > 1);
     const Progress progress{
@@ -19,11 +21,13 @@ std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabO
           terminal.show_status(elapsed, speed_up, history);
         },
         [&](std::string_view bytes) { terminal.show_output(bytes); }};
-    for (size_t i = next++; i < runs.size(); i = next++) {
-      terminal.begin(runs[i].blank_report().title());
-      reports[i] = supervise(runs[i], options, warp, progress);
-      terminal.conclude(reports[i]);
-      if (reports[i].interrupted_by != 0) return;
+    while (goes_on) {
+      const size_t i = next++;
+      if (i >= runs.size()) return;
+      if (!tell) terminal.begin(runs[i].blank_report().title());
+      reports[i] = supervise(runs[i], options, warp, tell ? Progress() : progress);
+      if (!tell) terminal.conclude(reports[i]);
+      if (reports[i].interrupted_by != 0 || (tell && !tell(reports[i]))) goes_on = false;
     }
   };
   {

@@ -32,7 +32,7 @@ bool is_users_own(const std::string& word) {
 
 Path find_scenario(const std::string& word) {
   if (is_users_own(word)) return word;
-  if (is_directory(data_folder() / "scenarios" / word)) return data_folder() / "scenarios" / word;
+  if (is_directory(bundled_folder(word))) return bundled_folder(word);
   const auto bundled = bundled_scenarios();
   Names meant;
   Names known;
@@ -70,6 +70,14 @@ bool is_pool_file(const Document& document) {
   return has_pool_key && !has_other_key;
 }
 
+Path bundled_folder(const std::string& name) {
+  return data_folder() / "scenarios" / name;
+}
+
+Path bundled_pool(const std::string& driver) {
+  return bundled_folder("pools") / (driver + ".json");
+}
+
 std::map<std::string, Path> bundled_scenarios() {
   const Path folder = data_folder() / "scenarios";
   std::map<std::string, Path> scenarios;
@@ -89,7 +97,7 @@ std::vector<Path> find_scenarios(const Names& words) {
 std::vector<Path> find_pools(const Names& words) {
   std::vector<Path> paths;
   for (const std::string& word : words) {
-    const Path bundled = data_folder() / "scenarios/pools" / (word + ".json");
+    const Path bundled = bundled_pool(word);
     paths.push_back(!is_users_own(word) && exists(bundled) ? bundled : Path(word));
   }
   return paths;

@@ -12,6 +12,9 @@ std::vector<Path> list_files(const std::vector<Path>& inputs);
 /// Whether it is a pool file rather than a scenario, judging by its keys.
 bool is_pool_file(const Document& document);
 
+Path bundled_folder(const std::string& name);
+/// The well-configured pool file for a driver.
+Path bundled_pool(const std::string& driver);
 /// The bundled scenarios by name, such as "gate/freeze".
 std::map<std::string, Path> bundled_scenarios();
 

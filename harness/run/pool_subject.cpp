@@ -2,7 +2,7 @@
 
 #include "harness/checks/judge.hpp"
 #include "harness/run/account.hpp"
-#include "harness/run/audit.hpp"
+#include "harness/run/final_probes.hpp"
 
 namespace poolchaos {
 namespace {

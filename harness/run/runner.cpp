@@ -6,7 +6,7 @@
 
 #include "harness/checks/judge.hpp"
 #include "harness/lab/mounts.hpp"
-#include "harness/run/audit.hpp"
+#include "harness/run/final_probes.hpp"
 #include "harness/run/hang_watch.hpp"
 #include "harness/run/memory_watch.hpp"
 #include "harness/run/pool_subject.hpp"

@@ -133,13 +133,16 @@ class Supervisor {
       stored += safe + "\n";
       if (!last_event_) first_event_ = now();
       last_event_ = now();
-      event_.read(safe);
+    });
+    // What the user has been told of must already be in the file.
+    folder_.append("history.jsonl", stored);
+    LineSplitter().feed(stored, [this](std::string_view line) {
+      event_.read(line);
       history_.add(event_);
       if (event_.kind() == "fault_by_hand")
         faults_by_hand_[event_.integer("position")] = event_.json().at("spec");
       if (progress_.on_event) progress_.on_event(event_, history_);
     });
-    folder_.append("history.jsonl", stored);
   }
 
   void tick() {

@@ -87,11 +87,14 @@ std::shared_ptr<Document> Document::parse(std::string_view text, const Path& fil
 }
 
 std::shared_ptr<Document> Document::load(const Path& file) {
-  std::error_code not_a_plain_file;
-  if (file_size(file, not_a_plain_file) > kLargestInput && !not_a_plain_file) {
+  return parse(read_input(file), file);
+}
+
+std::string read_input(const Path& file) {
+  std::string text = read_file(file, kLargestInput + 1);
+  if (text.size() > kLargestInput)
     throw Error("{}: larger than the limit of {} MiB", file.string(), kLargestInput >> 20);
-  }
-  return parse(read_file(file), file);
+  return text;
 }
 
 std::shared_ptr<Document> Document::of(Json root, const Path& shown_as) {

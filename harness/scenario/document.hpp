@@ -26,6 +26,9 @@ struct Document {
   static std::shared_ptr<Document> of(Json root, const Path& shown_as);
 };
 
+/// A file of the user's, up to a limit on its size that holds for a pipe too.
+std::string read_input(const Path& file);
+
 std::string place_of_key(const std::string& parent, const std::string& key);
 std::string place_of_item(const std::string& parent, size_t index);
 

@@ -15,7 +15,8 @@ Node::Node(const Node& parent, const Json& value, std::string place)
 }
 
 std::string Node::where() const {
-  return fmt::format("{}:{}{}{}", file().string(), line_, place_.empty() ? "" : ": ", place_);
+  return fmt::format("{}{}{}{}", file().string(), document_->is_resolved ? "" : fmt::format(":{}", line_),
+                     place_.empty() ? "" : ": ", place_);
 }
 
 void Node::fail(std::string_view cause) const {

@@ -282,4 +282,11 @@ Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cach
   return command;
 }
 
+Json jdbc_names(const Pool& pool, const std::string& engine) {
+  Names command = driver_command(pool, engine);
+  std::ranges::replace(command, std::string("poolchaos.jdbc.Main"), std::string("poolchaos.jdbc.Catalogue"));
+  // The libraries may have logged something first.
+  return Json::parse(split(trimmed(run_to_end({.arguments = command}, kJdkToolLimit)), '\n').back());
+}
+
 }  // namespace poolchaos

@@ -15,6 +15,10 @@ Names go_command(const Pool& pool, const std::string& engine, const Path& cache)
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names node_command(const Pool& pool, const std::string& engine, const Path& cache);
 
+/// What a JDBC pool's libraries take: `settings`, each with its kind ("number", "flag", "duration", "list" or
+/// "text"), and the names of the `connection` properties.
+Json jdbc_names(const Pool& pool, const std::string& engine);
+
 /// Where the reference pool's driver is. Throws if it is missing.
 Path reference_driver(const std::string& connector = "");
 

@@ -29,6 +29,8 @@ const Names kGuestModuleNames{"crc32c_generic",
                               "nft_ct",
                               "nft_log",
                               "nft_reject_ipv4",
+                              "nft_reject_inet",
+                              "cls_u32",
                               "nfnetlink_log",
                               "nf_conntrack_netlink"};
 

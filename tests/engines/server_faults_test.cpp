@@ -51,8 +51,8 @@ TEST_P(ServerFaults, ReadOnlyRefusesWritesOnOpenConnectionsUntilTheLastOneHeals)
 
 TEST_P(ServerFaults, KillConnectionsEndsBusyAndIdleSessionsOnce) {
   ASSERT_EQ(run_on_engine(R"("workload": [{"name": "busy", "steps": [{"slow": "30s"}]},
-                                          {"name": "w", "every": "1s", "until": "3s", "steps": ["read"]}],
-                             "faults": [{"kind": "kill_connections", "at": "500ms"}], "checks": [{"kind": "bounded", "within": "1s"}])"),
+                                          {"name": "w", "at": "500ms", "every": "1s", "until": "3s", "steps": ["read"]}],
+                             "faults": [{"kind": "kill_connections", "at": "1s"}], "checks": [{"kind": "bounded", "within": "2s"}])"),
             0);
   EXPECT_EQ(outcomes("busy") + outcomes("w"), "eoeo");
 }

@@ -54,6 +54,18 @@ final class Bean {
     return setters.keySet();
   }
 
+  /** "number", "flag", "duration", "list" or "text". */
+  String kind(String name) {
+    Class<?> type = setters.get(name).getParameterTypes()[0];
+    if (type == String.class || type == Duration.class) {
+      return type == String.class ? "text" : "duration";
+    }
+    if (type == boolean.class || type == Boolean.class) {
+      return "flag";
+    }
+    return Collection.class.isAssignableFrom(type) ? "list" : "number";
+  }
+
   /** Throws IllegalArgumentException for a value of the wrong kind, or what the setter throws. */
   void set(String name, Object value) throws Exception {
     Reflection.call(target, setters.get(name), converted(name, value));

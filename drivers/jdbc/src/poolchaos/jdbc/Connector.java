@@ -81,6 +81,10 @@ final class Connector {
     return name.equals("postgresql") ? 1000 : 1;
   }
 
+  Set<String> names() {
+    return known;
+  }
+
   boolean has(String property) {
     return properties.containsKey(property);
   }

@@ -1,4 +1,4 @@
-#include "harness/run/audit.hpp"
+#include "harness/run/final_probes.hpp"
 
 #include "harness/run/statements.hpp"
 
