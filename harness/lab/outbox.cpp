@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kLogHeadBytes = 8 << 20;
 constexpr size_t kLogTailBytes = 64 << 10;
+constexpr size_t kLargestBacklog = 256 << 20;
 
 }  // namespace
 
@@ -21,7 +22,12 @@ void Outbox::append(const std::string& file, std::string_view bytes) {
   if (file != batch_file_) send();
   batch_file_ = file;
   batch_ += bytes;
-  if (!send_soon_) send_soon_ = loop_.after(2ms, [this] { send(); });
+  if (!send_soon_)
+    send_soon_ = loop_.after(2ms, [this] {
+      send();
+      if (writer_.backlog() > kLargestBacklog)
+        throw Error("the run makes output faster than it can be stored");
+    });
 }
 
 void Outbox::send() {

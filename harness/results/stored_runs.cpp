@@ -16,7 +16,7 @@ void collect_runs(const Path& folder, std::vector<Path>& runs) {
   if (exists(folder / "pool.json") && (exists(folder / "history.jsonl") || exists(folder / "result.json")))
     return runs.push_back(folder);
   for (const Path& entry : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
-    if (is_directory(symlink_status(entry))) collect_runs(entry, runs);
+    if (is_directory(symlink_status(entry)) && !holds_earlier_run(entry)) collect_runs(entry, runs);
   }
 }
 

@@ -6,12 +6,20 @@ namespace poolchaos {
 namespace {
 
 constexpr size_t kLongestMessage = 1 << 20;
+constexpr size_t kShown = 200;
 constexpr int kRequestFd = 3;
 constexpr int kMessageFd = 4;
+constexpr int kDeepestMessage = 64;
+
+// A driver may say this much, in short lines. A long line counts once more for each kilobyte.
+constexpr double kLinesAtOnce = 200'000;
+constexpr double kLinesPerRequest = 100;
+constexpr double kLinesPerSecond = 1'000;
 
 }  // namespace
 
-Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetNamespace& network) {
+Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetNamespace& network)
+    : allowance_(kLinesAtOnce) {
   Pipe requests = make_pipe();
   Pipe messages = make_pipe();
   const Fd log = outbox.open_log(kLog);
@@ -54,6 +62,7 @@ bool Driver::can(std::string_view capability) const {
 
 void Driver::request(Json message, OnMessage on_reply) {
   message["id"] = ++last_id_;
+  allowance_ += kLinesPerRequest;
   awaited_[last_id_] = std::move(on_reply);
   requests_->write(to_text(message) + "\n");
 }
@@ -63,10 +72,24 @@ void Driver::close() {
   request({{"op", "close"}}, nullptr);
 }
 
+void Driver::count_against_allowance(std::string_view line) {
+  const Instant before = std::exchange(last_heard_, now());
+  allowance_ = std::min(kLinesAtOnce, allowance_ + to_seconds(last_heard_ - before) * kLinesPerSecond);
+  allowance_ -= 1 + static_cast<double>(line.size()) / 1000;
+  if (allowance_ < 0)
+    throw PartFailed(kLog, "the driver sends far more than it is asked for, such as: {}",
+                     line.substr(0, kShown));
+}
+
 void Driver::receive(std::string_view line) {
-  constexpr size_t kShown = 200;
+  count_against_allowance(line);
+  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > kDeepestMessage)
+      throw PartFailed(kLog, "the driver sent a line nested over {} deep", kDeepestMessage);
+    return true;
+  };
   try {
-    dispatch(Json::parse(line));
+    dispatch(Json::parse(line, limit_depth));
   } catch (const Json::exception& problem) {
     const std::string_view cause = problem.what();
     throw PartFailed(kLog, "the driver sent a line that breaks the protocol ({}): {}",

@@ -39,6 +39,7 @@ class Driver {
   bool running() const { return process_->running(); }
 
  private:
+  void count_against_allowance(std::string_view line);
   void receive(std::string_view line);
   void dispatch(const Json& message);
   void accept_hello(const Json& message);
@@ -49,6 +50,8 @@ class Driver {
   long long last_id_ = 0;
   std::map<long long, OnMessage> awaited_;
   bool closing_ = false;
+  double allowance_;
+  Instant last_heard_ = now();
   LineSplitter lines_;
   std::unique_ptr<Writer> requests_;
   std::unique_ptr<Reader> messages_;

@@ -5,18 +5,27 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
+#include "harness/results/stored_runs.hpp"
 #include "harness/warp/qemu.hpp"
 
 namespace poolchaos {
 namespace {
 
+constexpr const char* kEarlier = "earlier.run";
+constexpr const char* kEarlierInPart = ".earlier.run";
+
 bool is_run_output(const std::string& name) {
-  static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap", "driver.log",
-                              "lab.log",     "console.log",   "program.log",   "replay.json"};
+  static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap",
+                              "driver.log",  "lab.log",       "console.log",   "program.log",
+                              "replay.json", "scenario.json", "pool.json"};
   return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
 }
 
 }  // namespace
+
+bool holds_earlier_run(const Path& folder) {
+  return folder.filename() == kEarlier || folder.filename() == kEarlierInPart;
+}
 
 Fd lock_run_folder(const Path& folder) {
   Fd lock = open_file(folder, O_RDONLY | O_DIRECTORY);
@@ -30,12 +39,34 @@ Fd lock_run_folder(const Path& folder) {
 RunFolder::RunFolder(Path path, const Json& resolved_scenario) : path_(std::move(path)) {
   make_directories(path_);
   lock_ = lock_run_folder(path_);
-  for (const Path& file : std::vector<Path>(std::filesystem::directory_iterator(path_), {})) {
-    if (is_run_output(file.filename())) checked(::unlink(file.c_str()), "replace " + file.string());
-  }
+  std::vector<Path> files(std::filesystem::directory_iterator(path_), {});
+  std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
+  if (exists(path_ / "result.json") && !exists(path_ / kEarlier)) set_aside(files);
+  // The result goes first, so that it is never there without the rest.
+  std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
+  for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
+  write_whole(path_ / "scenario.json", to_text(resolved_scenario, 2) + "\n");
+  write_whole(path_ / "pool.json", to_text(resolved_scenario.at("pools").front(), 2) + "\n");
   append("history.jsonl", "");
-  write_file(path_ / "scenario.json", to_text(resolved_scenario, 2) + "\n");
-  write_file(path_ / "pool.json", to_text(resolved_scenario.at("pools").front(), 2) + "\n");
+}
+
+void RunFolder::set_aside(const std::vector<Path>& files) const {
+  const Path partial = path_ / kEarlierInPart;
+  remove_all(partial);
+  make_directories(partial);
+  for (const Path& file : files) {
+    // Some file systems that are shared with a container have no links.
+    if (::link(file.c_str(), (partial / file.filename()).c_str()) != 0)
+      copy_file(file, partial / file.filename());
+  }
+  rename(partial, path_ / kEarlier);
+}
+
+void RunFolder::discard_earlier() const {
+  if (!exists(path_ / kEarlier)) return;
+  remove_all(path_ / kEarlierInPart);
+  rename(path_ / kEarlier, path_ / kEarlierInPart);
+  remove_all(path_ / kEarlierInPart);
 }
 
 void RunFolder::append(const std::string& file, std::string_view bytes) {

@@ -65,6 +65,8 @@ class Supervisor {
     }
     report.inputs = secrets_.hide_in(job_.scenario.source.json());
     conclude_run(job_.scenario, history_, to_seconds(now() - began), report);
+    if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
+      folder_.discard_earlier();
   }
 
  private:

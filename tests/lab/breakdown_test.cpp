@@ -64,6 +64,9 @@ TEST_F(Breakdowns, ADriverThatMisbehavesGivesAnErrorWithItsLog) {
       {kHello +
            R"(read -r _ <&3; echo '{"id":1,"ok":false,"error":{"message":"no such setting"}}' >&4; sleep 60)",
        "refused the pool: no such setting"},
+      {kOpens + R"(exec yes '{"event":"chatter"}' >&4)", "far more than it is asked for"},
+      {kOpens + "exec cat /dev/zero >&4", "a line of over 1 MiB"},
+      {kOpens + "(yes [ | head -100000 | tr -d '\\n'; echo) >&4; sleep 60", "nested over 64 deep"},
       {R"(echo '{"event":"hello","protocol":9}' >&4; sleep 60)", "speaks protocol 9"},
   };
   for (const auto& [script, message] : cases) {
@@ -82,6 +85,13 @@ TEST_F(Breakdowns, ADriverThatStopsAnsweringIsAHungCall) {
   EXPECT_EQ(run_with_driver(kOpens + "sleep 60"), 1);
   EXPECT_EQ(slowest("w").at("outcome"), "hung");
   EXPECT_EQ(slowest("w").at("fired"), Json::array({"unknown"}));
+}
+
+TEST_F(Breakdowns, AFloodedLogKeepsItsStartAndItsEnd) {
+  EXPECT_EQ(run_with_driver("yes | head -c 50000000; echo the very end; exit 1"), 2);
+  EXPECT_THAT(output, HasSubstr("the very end"));
+  EXPECT_LT(file_size(run_folder() / "driver.log"), 9 << 20);
+  EXPECT_TRUE(read_file(run_folder() / "driver.log").starts_with("last words"));
 }
 
 TEST_F(Breakdowns, ADriverForAnotherEngineIsSkipped) {
@@ -119,7 +129,7 @@ TEST_F(Breakdowns, CtrlCKeepsTheHistoryAndLeavesNothing) {
   EXPECT_EQ(result().at("verdict"), "unknown");
 }
 
-TEST_F(Breakdowns, SigkillLeavesNothingNotEvenAnEarlierResult) {
+TEST_F(Breakdowns, SigkillLeavesNothingThatLooksLikeItsResult) {
   ASSERT_EQ(run(R"("workload": [{"name": "w", "steps": ["read"]}])"), 0);
   EXPECT_EQ(signal_a_run(SIGKILL), "was killed by SIGKILL");
   EXPECT_FALSE(exists(run_folder() / "result.json"));
