@@ -13,6 +13,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
 option(BUILD_TESTING "Build the tests" OFF)
+set(POOLCHAOS_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+if(POOLCHAOS_SANITIZE)
+  add_compile_options(-fsanitize=${POOLCHAOS_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${POOLCHAOS_SANITIZE})
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -28,6 +33,8 @@ add_dependencies(poolchaos poolchaos-reference)
 if(POOLCHAOS_ORACLE_MYSQL)
   add_dependencies(poolchaos poolchaos-reference-oracle)
 endif()
+
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

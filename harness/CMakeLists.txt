@@ -22,7 +22,8 @@ set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINA
 # The first process of the warp clock's machine, which starts with no libraries.
 add_executable(poolchaos-guest)
 add_sources_by_folder(poolchaos-guest guest)
-target_link_options(poolchaos-guest PRIVATE -static)
+target_compile_options(poolchaos-guest PRIVATE -fno-sanitize=all)
+target_link_options(poolchaos-guest PRIVATE -static -fno-sanitize=all)
 set_target_properties(poolchaos-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 add_dependencies(poolchaos poolchaos-guest)
 

@@ -2,7 +2,7 @@
 # What the scripts share: installing packages and building. Messages go to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=$root/build
+build=${POOLCHAOS_BUILD:-$root/build}
 
 # shellcheck disable=SC2034  # Each script uses the lists that it needs.
 {
@@ -10,7 +10,8 @@ build=$root/build
     libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
     libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev libsimdjson-dev
     libyaml-cpp-dev qemu-system-x86)
-  test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils)
+  test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils
+    dpkg-dev file iproute2 iptables mariadb-client pgbouncer)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(jq time)
 }
@@ -49,11 +50,15 @@ install_mysql() {
   quietly micromamba create -y -p "$mysql_prefix" --override-channels -c conda-forge mysql-server=8.4 mysql-devel=8.4
 }
 
+install_java() {
+  command -v javac >/dev/null || install_packages default-jdk-headless
+  command -v mvn >/dev/null || install_packages maven
+}
+
 # Installs those tools for building the drivers of real pools that the machine has in no other way.
 install_toolchains() {
+  install_java
   local packages=(python3-pip)
-  command -v javac >/dev/null || packages+=(default-jdk-headless)
-  command -v mvn >/dev/null || packages+=(maven)
   command -v npm >/dev/null || packages+=(nodejs npm)
   install_packages "${packages[@]}"
   PATH=$PATH:/usr/local/go/bin command -v "${POOLCHAOS_GO:-go}" >/dev/null ||
@@ -92,4 +97,18 @@ build_project() {
     [[ -x $build/poolchaos ]] || say "building in $build; this takes a few minutes, once"
     ((${#targets[@]} == 0)) || quietly cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]}"
   ) 9>"$build/lock"
+}
+
+# build_with_sanitizer address|thread [TARGET...]
+# Moves $build to that sanitizer's own folder, and builds there with clang, which also has libFuzzer.
+build_with_sanitizer() {
+  local sanitizers
+  case $1 in
+    address) sanitizers=address,undefined,fuzzer-no-link ;;
+    thread) sanitizers=thread ;;
+    *) say "name a sanitizer: address or thread" && exit 2 ;;
+  esac
+  build=$build/$1
+  install_packages "${run_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev
+  CXX=clang++-19 build_project -DBUILD_TESTING=ON "-DPOOLCHAOS_SANITIZE=$sanitizers" "${@:2}"
 }

@@ -2,20 +2,32 @@ add_subdirectory(reference)
 
 add_library(test_support STATIC)
 add_sources_by_folder(test_support support)
-target_link_libraries(test_support PUBLIC harness GTest::gmock_main)
+target_link_libraries(test_support PUBLIC harness reference_protocol GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}" POOLCHAOS_PROGRAM="$<TARGET_FILE:poolchaos>")
 # Test code is long and runs once, so optimising it costs more than it saves.
 target_compile_options(test_support PUBLIC -O0)
 
-# Tests that need no network, tests of the program against real packets, on each engine, of each driver, and of reports.
-foreach(kind unit lab engines drivers reports)
+# Tests that need no network, tests of the program against real packets, on each engine, of each driver, of reports,
+# and of what users bring of their own.
+foreach(kind unit lab engines drivers reports own)
   add_executable(${kind}_tests)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 400)
 endforeach()
+
+# For scripts/bench.
+add_executable(round_trip EXCLUDE_FROM_ALL bench/round_trip.cpp)
+add_sources_by_folder(round_trip ../drivers/reference/mysql ../drivers/reference/mysql/mariadb)
+target_link_libraries(round_trip PRIVATE reference_pool PkgConfig::MYSQL)
+
+# For scripts/fuzz. Only clang can link it.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp support/parsers.cpp)
+target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzzer PRIVATE harness reference_protocol)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 # The scenario must come out as it expects.
 function(add_scenario_test group scenario)

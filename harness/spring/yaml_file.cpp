@@ -136,7 +136,7 @@ bool is_yaml_file(const Path& file) {
 }
 
 std::string write_yaml(const PropertyDocument& properties) {
-  YAML::Node root;
+  YAML::Node root(YAML::NodeType::Map);
   for (const Property& property : properties) {
     YAML::Node place = root;
     for (const std::string& part : split(property.key, '.')) place.reset(place[part]);

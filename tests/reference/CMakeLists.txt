@@ -3,8 +3,10 @@
 get_target_property(pool_sources reference_pool SOURCES)
 add_library(reference_pool_tsan STATIC ${pool_sources})
 set_target_properties(reference_pool_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_compile_options(reference_pool_tsan PUBLIC -fsanitize=thread -O0 -g1)
-target_link_options(reference_pool_tsan PUBLIC -fsanitize=thread)
+if(NOT POOLCHAOS_SANITIZE)
+  target_compile_options(reference_pool_tsan PUBLIC -fsanitize=thread -O0 -g1)
+  target_link_options(reference_pool_tsan PUBLIC -fsanitize=thread)
+endif()
 target_link_libraries(reference_pool_tsan PUBLIC fmt::fmt Threads::Threads)
 
 add_executable(reference_tests)

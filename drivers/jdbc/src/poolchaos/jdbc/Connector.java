@@ -8,6 +8,7 @@ import java.sql.DriverManager;
 import java.sql.DriverPropertyInfo;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -51,7 +52,8 @@ final class Connector {
     this.name = name;
     this.database = database;
     driver = DriverManager.getDriver(url());
-    known = read().keySet();
+    known = new HashSet<>(read().keySet());
+    known.addAll(aliases());
     known.removeAll(RESERVED);
     chooseTls(database.optBoolean("tls"));
   }
@@ -152,6 +154,21 @@ final class Connector {
 
   private long millis(String value) {
     return value == null ? 0 : Math.round(Double.parseDouble(value) * unit());
+  }
+
+  /** Connector/J 8 and later take some properties under older names too, such as serverTimezone. */
+  private Set<String> aliases() {
+    Set<String> aliases = new HashSet<>();
+    try {
+      Class<?> keys = Class.forName("com.mysql.cj.conf.PropertyKey");
+      for (Object key : name.equals("mysql") ? keys.getEnumConstants() : new Object[0]) {
+        aliases.add((String) keys.getMethod("getCcAlias").invoke(key));
+      }
+    } catch (ReflectiveOperationException anotherDriver) {
+      return Set.of();
+    }
+    aliases.remove(null);
+    return aliases;
   }
 
   /** Each generation of each driver has its own words for TLS without verification. */

@@ -1,0 +1,31 @@
+# What `cmake --install` and the .deb hold. The program finds the rest from its own folder, so a prefix can move.
+set(data ${CMAKE_INSTALL_DATADIR}/poolchaos)
+install(TARGETS poolchaos)
+install(TARGETS poolchaos-guest poolchaos-reference DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/poolchaos)
+install(DIRECTORY scenarios schema DESTINATION ${data})
+install(DIRECTORY drivers/go drivers/jdbc drivers/node drivers/python DESTINATION ${data}/drivers
+  REGEX "/(node_modules|target|__pycache__|\\.[^/]*)$" EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES cmake/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+  RENAME poolchaos)
+
+add_custom_command(OUTPUT poolchaos.1 DEPENDS poolchaos cmake/man_page.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:poolchaos> -DPAGE=${CMAKE_BINARY_DIR}/poolchaos.1
+    -P ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
+add_custom_target(man_page ALL DEPENDS poolchaos.1)
+install(FILES ${CMAKE_BINARY_DIR}/poolchaos.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The poolchaos project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fault injection for database connection pools")
+set(CPACK_PACKAGE_DESCRIPTION "Runs a real pool against a real database in a private network, injects
+packet faults, and judges how long the pool hangs and whether it recovers.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS mariadb-server-core)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, default-jdk-headless, maven")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, python3-pip, npm")
+include(CPack)

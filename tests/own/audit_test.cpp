@@ -1,0 +1,51 @@
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Audits : public Workspace {
+ protected:
+  double longest_hang(const std::string& scenario, const std::string& pool) const {
+    const Json stored = Json::parse(read_file(folder / "poolchaos-out" / scenario / pool / "result.json"));
+    double longest = 0;
+    for (const Json& workload : stored.at("workloads"))
+      longest = std::max(longest, workload.at("max_s").get<double>());
+    return longest;
+  }
+};
+
+TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
+  const std::string text =
+      replaced(read_file(kSource / "tests/spring-service/src/main/resources/application.yml"),
+               "${DB_PASSWORD:poolchaos}", "hunter2");
+  EXPECT_EQ(poolchaos({"audit", write("application.yml", text)}), 1);
+  EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
+  EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
+  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."),
+                            Not(HasSubstr("hunter2")), Not(HasSubstr("serverTimezone"))));
+  EXPECT_LT(longest_hang("lost-request", "after"), 60);
+  EXPECT_LT(longest_hang("dead-connections", "after"), 60);
+  EXPECT_THAT(read_file(folder / "poolchaos-out/proposed.yml"),
+              AllOf(HasSubstr("data-source-properties:\n"), HasSubstr("socketTimeout: ")));
+  EXPECT_EQ(read_file(folder / "application.yml"), text);
+}
+
+TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
+  EXPECT_EQ(poolchaos({"audit", "reference"}), 0);
+  EXPECT_THAT(output, HasSubstr("As it is, 0 of 9 scenarios exceed a budget."));
+  EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
+}
+
+TEST_F(Audits, RefuseWhatTheyCannotJudge) {
+  EXPECT_EQ(poolchaos({"audit", "reference", "--hang-budget", "1h"}), 2);
+  EXPECT_THAT(output, HasSubstr("--hang-budget: the gate can judge"));
+  EXPECT_EQ(poolchaos({"audit", "missing.yml"}), 2);
+  EXPECT_THAT(output, HasSubstr("missing.yml"));
+}
+
+}  // namespace
+}  // namespace poolchaos

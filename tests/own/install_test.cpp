@@ -1,0 +1,45 @@
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Installs : public Workspace {
+ protected:
+  /// Runs a script in the test's folder, with the build folder as $0.
+  std::string shell(const std::string& script) {
+    return output =
+               run_to_end({.arguments = {"/bin/bash", "-ec", script, Path(POOLCHAOS_PROGRAM).parent_path()},
+                           .folder = folder},
+                          5min);
+  }
+};
+
+TEST_F(Installs, AMovedPrefixRunsBundledScenariosByName) {
+  shell(
+      R"(cmake --install "$0" --prefix "$PWD/first" >/dev/null; mv first "my prefix"; PATH="$PWD/my prefix/bin:$PATH"
+poolchaos run two-minute-connect
+poolchaos run conformance/statements --driver hikaricp)");
+  EXPECT_TRUE(exists(folder / "poolchaos-out/two-minute-connect"));
+  EXPECT_TRUE(exists(folder / "my prefix/share/poolchaos/schema/scenario.schema.json"));
+  EXPECT_THAT(read_file(folder / "my prefix/share/man/man1/poolchaos.1"),
+              AllOf(HasSubstr(".SH AUDIT"), HasSubstr("\\-\\-hang\\-budget")));
+  EXPECT_EQ(shell(R"(source "my prefix/share/bash-completion/completions/poolchaos"
+try() { COMP_WORDS=("my prefix/bin/poolchaos" "$@") COMP_CWORD=$#
+  _poolchaos "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"; }
+try au; try run --ju; try run basics/dns; try run x --engine po)"),
+            "audit\n--junit\nbasics/dns-flip\npostgresql\n");
+}
+
+TEST_F(Installs, TheDebNamesItsDependenciesAndRuns) {
+  EXPECT_THAT(
+      shell(R"(cpack --config "$0/CPackConfig.cmake" -B "$PWD" >/dev/null; dpkg-deb -f poolchaos_*.deb Depends
+dpkg-deb -x poolchaos_*.deb root; root/usr/bin/poolchaos run basics/reset)"),
+      AllOf(HasSubstr("libnftables1"), HasSubstr("mariadb-server-core")));
+  EXPECT_TRUE(exists(folder / "poolchaos-out/reset"));
+}
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,144 @@
+#include "tests/support/parsers.hpp"
+
+#include "drivers/reference/protocol/messages.hpp"
+#include "harness/base/error.hpp"
+#include "harness/checks/judge.hpp"
+#include "harness/lab/outbox.hpp"
+#include "harness/results/timeline_data.hpp"
+#include "harness/run/plan.hpp"
+#include "harness/spring/binding.hpp"
+#include "harness/wire/sql_messages.hpp"
+
+namespace poolchaos {
+namespace {
+
+const Path kTree = POOLCHAOS_SOURCE;
+
+void promise(bool is_kept, const std::string& what) {
+  if (!is_kept) throw std::logic_error(what);
+}
+
+/// A user's file is refused only with an Error that names it.
+bool takes_file(const std::function<void()>& read) {
+  try {
+    read();
+    return true;
+  } catch (const Error& problem) {
+    promise(std::string(problem.what()).find("input") != std::string::npos,
+            std::string("no file is named in: ") + problem.what());
+    return false;
+  }
+}
+
+bool takes_scenario(const std::string& input) {
+  return takes_file([&] { load_scenario(Document::parse(input, "/nowhere/input.json"), {}); });
+}
+
+bool takes_pool(const std::string& input) {
+  return takes_file([&] { read_pool(Node(Document::parse(input, "/nowhere/input.json")), "p"); });
+}
+
+template <auto parse>
+bool takes_spring_file(const std::string& input) {
+  return takes_file([&] {
+    Configuration configuration;
+    configuration.files = {"input"};
+    for (const PropertyDocument& document : parse(input, "input")) configuration.add(document);
+    bind_pool(configuration, find_data_source(configuration, {}), Json::parse(R"({
+      "settings": {"maximumPoolSize": "number", "maxWait": "duration", "autoCommit": "flag", "initSqls": "list"},
+      "connection": ["socketTimeout", "cachePrepStmts"]})"));
+  });
+}
+
+/// `report` turns any exception into an error for that run, so this must only not crash.
+bool takes_history(const std::string& input) {
+  static const Scenario scenario =
+      read_resolved(Document::load(kTree / "tests/stored/version-1/scenario.json")->root, "stored");
+  try {
+    History history;
+    Event event;
+    LineSplitter().feed(input, [&](std::string_view line) {
+      event.read(line);
+      history.add(event);
+    });
+    timeline_data(scenario, history, judge_run(scenario, history));
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+bool takes_packet(const std::string& input) {
+  const std::vector<uint8_t> packet(input.begin(), input.end());
+  const auto segment = parse_segment(packet);
+  if (!segment) return false;
+  promise(segment->opening.size() <= segment->payload, "more was captured than was sent");
+  for (const bool is_postgresql : {false, true}) {
+    needs_no_answer(*segment, is_postgresql);
+    to_text(error_in(*segment, is_postgresql));
+  }
+  return true;
+}
+
+std::string packet_with(const std::string& payload) {
+  const std::vector<uint8_t> headers = forge_reset({}, false, 1);
+  std::string packet = std::string(headers.begin(), headers.end()) + payload;
+  packet[3] = static_cast<char>(packet.size());
+  return packet;
+}
+
+bool takes_lab_output(const std::string& input) {
+  try {
+    Inbox([](const std::string& file, std::string_view /*bytes*/) {
+      promise(file.find('/') == std::string::npos && file != "..", "a file outside the run's folder");
+    }).feed(input);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool takes_request(const std::string& input) {
+  try {
+    return !reference::parse_request(input).refusal;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+Names texts_in(const Names& folders) {
+  Names texts;
+  for (const std::string& folder : folders) {
+    for (const Path& file : list_files({kTree / folder})) texts.push_back(read_file(file));
+  }
+  return texts;
+}
+
+}  // namespace
+
+const std::vector<ParserUnderTest>& parsers_under_test() {
+  using namespace std::string_literals;
+  static const std::vector<ParserUnderTest> parsers{
+      {"scenario", takes_scenario,
+       texts_in({"scenarios/basics", "scenarios/warp", "scenarios/programs/http-service.json"})},
+      {"pool", takes_pool, texts_in({"scenarios/pools"})},
+      {"yaml", takes_spring_file<parse_yaml>,
+       texts_in({"tests/spring-service/src/main/resources/application.yml"})},
+      {"properties",
+       takes_spring_file<parse_properties>,
+       {"spring.datasource.url=jdbc:mysql://${H:h}/d?socketTimeout=${t}&a=%41\n#---\nt : 1\\\n  0\n"
+        "spring.datasource.dbcp2.max-wait=PT5S\nspring.datasource.dbcp2.init-sqls[0]=\\u00e9\n"
+        "spring.jdbc.template.query-timeout=3s\n"}},
+      {"history", takes_history, texts_in({"tests/stored/version-1/history.jsonl"})},
+      {"packet",
+       takes_packet,
+       {packet_with("\x0e\0\0\x01\xff\x0a\x05#HY000nope!"s),
+        packet_with("E\0\0\0\x16SERROR\0C25006\0Mno\0\0"s)}},
+      {"lab_output", takes_lab_output, {"3 history.jsonl\nabc0 .end\n"}},
+      {"driver_request",
+       takes_request,
+       {R"({"id":1,"op":"query","worker":0,"slot":0,"sql":"SELECT 1","timeout":5})"}}};
+  return parsers;
+}
+
+}  // namespace poolchaos
