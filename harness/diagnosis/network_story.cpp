@@ -19,6 +19,7 @@ class NetworkTeller {
   NetworkStory tell() {
     const std::optional<int> id = span_.connection ? span_.connection : only_failed_attempt();
     if (id) tell_connection(*id, history_.connections.at(*id));
+    if (id && story_.cause == Cause::none) tell_behind(history_.connections.at(*id));
     if (story_.cause == Cause::none) tell_surroundings(id.has_value());
     if (id) tell_address(history_.connections.at(*id));
     story_.has_cluster_event = in_force("notify") != nullptr;
@@ -33,13 +34,15 @@ class NetworkTeller {
     sentences_.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
+  bool overlaps(const FaultRecord& record) const {
+    return record.installed && record.installed <= span_.to && record.healed.value_or(span_.to) >= span_.from;
+  }
+
   /// The latest fault of that kind that was in force during the span.
   const FaultSpec* in_force(std::string_view kind) const {
     const FaultSpec* found = nullptr;
     for (const auto& [index, record] : history_.faults) {
-      const bool overlaps =
-          record.installed && record.installed <= span_.to && record.healed.value_or(span_.to) >= span_.from;
-      if (overlaps && scenario_.faults.at(index).kind == kind) found = &scenario_.faults[index];
+      if (overlaps(record) && scenario_.faults.at(index).kind == kind) found = &scenario_.faults[index];
     }
     return found;
   }
@@ -105,6 +108,21 @@ class NetworkTeller {
     } else {
       say(Cause::silence, "From {} the network silently dropped the {}packets of connection {}, to {}.",
           moment(connection.hit_at), fault.kind == "mtu" ? "large " : "", id, connection.server);
+    }
+  }
+
+  /// A server of the user's may be a proxy, whose own connections the history does not follow.
+  void tell_behind(const Connection& connection) {
+    const auto server = std::ranges::find(scenario_.servers, connection.server, &ServerSpec::name);
+    if (server == scenario_.servers.end() || server->kind != ServerSpec::Kind::command) return;
+    for (const auto& [index, record] : history_.faults) {
+      const FaultSpec& fault = scenario_.faults.at(index);
+      if (!overlaps(record) || !contains({"drop", "freeze", "stall", "mtu"}, fault.kind)) continue;
+      const auto target = fault.source.find("server");
+      if (!target || target->json() == connection.server) continue;
+      return say(Cause::silence,
+                 "Its connection to {} was healthy, but another server met the fault {} from {}.",
+                 connection.server, fault.name, moment(*record.installed));
     }
   }
 

@@ -22,6 +22,7 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
   const bool to_server = ntohl(ip.saddr) == kClientAddress;
   const auto server = server_at(ntohl(to_server ? ip.daddr : ip.saddr));
   if (!server || (!to_server && ntohl(ip.daddr) != kClientAddress)) return std::nullopt;
+  const auto captured = ip_packet.first(std::min<size_t>(ip_packet.size(), ntohs(ip.tot_len)));
   return Segment{
       .flow = {*server, ntohs(to_server ? tcp.source : tcp.dest), ntohs(to_server ? tcp.dest : tcp.source)},
       .to_server = to_server,
@@ -33,7 +34,7 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
       .payload = static_cast<uint32_t>(ntohs(ip.tot_len) - headers),
       .window = ntohs(tcp.window),
       .made_by_router = ip.ttl == kRouterTtl,
-      .opening = ip_packet.subspan(std::min(headers, ip_packet.size()))};
+      .opening = captured.subspan(std::min(headers, captured.size()))};
 }
 
 std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq) {

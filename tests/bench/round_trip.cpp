@@ -55,6 +55,8 @@ Query pool_query(const Database& database) {
 }
 
 void compare(const std::vector<std::string>& ways) {
+  const char* password = std::getenv("POOLCHAOS_PASSWORD");
+  if (password == nullptr) throw std::runtime_error("run this under poolchaos exec");
   std::vector<Query> queries;
   for (const std::string& way : ways) {
     const size_t first = way.find(':');
@@ -64,7 +66,7 @@ void compare(const std::vector<std::string>& ways) {
                             static_cast<uint16_t>(std::stoi(way.substr(last + 1))),
                             "poolchaos",
                             "poolchaos",
-                            std::getenv("POOLCHAOS_PASSWORD")};
+                            password};
     queries.push_back(way.starts_with("pool") ? pool_query(database) : bare_query(database));
   }
   constexpr size_t kTurn = 200;

@@ -1,5 +1,6 @@
 #include <arpa/inet.h>
 
+#include "harness/base/error.hpp"
 #include "harness/servers/engine.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -15,12 +16,13 @@ using CommandServers = Workspace;
 TEST_F(CommandServers, PgBouncerStandsInFrontOfPostgresql) {
   EXPECT_EQ(poolchaos({"run", "programs/pgbouncer"}), 0);
   const Json stored = Json::parse(read_file(folder / "poolchaos-out/pgbouncer/bounded/result.json"));
-  EXPECT_GT(stored.at("workloads").at("traffic").at("served_by").at("bouncer"), 0);
+  EXPECT_GT(stored.at("workloads").at("traffic").at("served_by").at("primary"), 0);
+  EXPECT_THAT(output, HasSubstr("to bouncer was healthy, but another server met the fault freeze"));
   EXPECT_GT(stored.at("workloads").at("traffic").at("errors"), 0);
 }
 
 uint16_t free_port() {
-  const Fd socket(::socket(AF_INET, SOCK_STREAM, 0));
+  const Fd socket(checked(::socket(AF_INET, SOCK_STREAM, 0), "open a socket"));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   EXPECT_EQ(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
@@ -35,7 +37,8 @@ class ExternalServers : public Workspace {
     const Path script = write("database", R"(#!/bin/sh -e
 options="--no-defaults --datadir=$PWD/data --user=$(id -un) --innodb-log-file-size=4M"
 mariadb-install-db $options --skip-test-db >/dev/null
-echo "CREATE DATABASE shop; CREATE USER app@'127.0.0.1' IDENTIFIED BY 'hunter2-secret';
+echo "CREATE DATABASE shop;
+CREATE USER app@'127.0.0.1' IDENTIFIED BY 'hunter2-secret';
 GRANT ALL ON shop.* TO app@'127.0.0.1';" >init.sql
 exec "$1" $options --bind-address=127.0.0.1 --port="$2" --socket="$PWD/socket" --skip-name-resolve \
   --init-file="$PWD/init.sql" --general-log --general-log-file="$PWD/general.log"

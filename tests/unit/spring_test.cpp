@@ -102,10 +102,10 @@ TEST_F(SpringFiles, BadInputNamesThePlaceAndTheCause) {
   EXPECT_THAT(refusal("a.properties", kUrlLine + "spring.datasource.hikari.connection-timeout=${NOT_SET}"),
               AllOf(HasSubstr("a.properties:2"), HasSubstr("NOT_SET")));
   EXPECT_THAT(refusal("a.yml", "a: 1\nb: [\n"), HasSubstr("not valid YAML"));
-  EXPECT_THAT(refusal("a.yml", "spring.datasource.url: jdbc:h2:mem:x"), HasSubstr("this is jdbc:h2"));
-  EXPECT_THAT(refusal("a.yml", "a.url: jdbc:mysql://x/y\nb.url: jdbc:mysql://x/z"),
+  EXPECT_THAT(refusal("b.yml", "spring.datasource.url: jdbc:h2:mem:x"), HasSubstr("this is jdbc:h2"));
+  EXPECT_THAT(refusal("b.yml", "a.url: jdbc:mysql://x/y\nb.url: jdbc:mysql://x/z"),
               HasSubstr("--datasource: a, b"));
-  EXPECT_THAT(refusal("a.yml", "server.port: 80"), HasSubstr("no data source"));
+  EXPECT_THAT(refusal("b.yml", "server.port: 80"), HasSubstr("no data source"));
 }
 
 TEST_F(SpringFiles, AFileSavedOnWindowsReadsTheSame) {
