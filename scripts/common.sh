@@ -13,7 +13,7 @@ build=${POOLCHAOS_BUILD:-$root/build}
   test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils
     dpkg-dev file iproute2 iptables mariadb-client pgbouncer)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
-  bench_packages=(jq time)
+  bench_packages=(curl jq procps time)
 }
 
 say() { echo "poolchaos: $*" >&2; }
