@@ -1,5 +1,8 @@
 add_subdirectory(reference)
 
+# So that the tests' own programs find the bundled files as poolchaos does.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/poolchaos-sources SYMBOLIC)
+
 add_library(test_support STATIC)
 add_sources_by_folder(test_support support)
 target_link_libraries(test_support PUBLIC harness reference_protocol GTest::gmock_main)

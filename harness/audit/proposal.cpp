@@ -92,6 +92,11 @@ Proposal propose(const Pool& pool, const std::string& engine, const std::vector<
                   effective.value("settings", none), lifetime_name, proposal.settings);
     adopt_missing(model.file.value("connection", none), pool.file.value("connection", none), none, "",
                   proposal.connection);
+    if (pool.driver == "druid" && proposal.settings.contains("keepAlive")) {
+      // It refuses to start unless the first of these is the longer.
+      for (const char* name : {"keepAliveBetweenTimeMillis", "timeBetweenEvictionRunsMillis"})
+        proposal.settings[name] = model.file.at("settings").at(name);
+    }
   }
   const bool spots_read_only =
       proposal.settings.contains("discard_on_read_only") || proposal.connection.contains("rejectReadOnly");

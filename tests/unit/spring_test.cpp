@@ -1,3 +1,4 @@
+#include "harness/audit/proposal.hpp"
 #include "harness/base/error.hpp"
 #include "harness/spring/binding.hpp"
 #include "tests/support/workspace.hpp"
@@ -118,6 +119,16 @@ TEST_F(SpringFiles, AFileSavedOnWindowsReadsTheSame) {
     EXPECT_EQ(clean.at("settings").at("poolName"), "注文");
     EXPECT_EQ(bind(name, "\xEF\xBB\xBF" + replaced(text, "\n", "\r\n")).file, clean);
   }
+}
+
+TEST(Proposals, KeepDruidsTwoIntervalsInTheOrderThatItNeeds) {
+  const Json file =
+      Json::parse(R"({"driver": "druid", "settings": {"timeBetweenEvictionRunsMillis": 60000}})");
+  const RunReport run{.scenario = "idle-kill",
+                      .result = {{"verdict", "fail"}, {"effective", Json::object()}}};
+  const Json settings =
+      propose(read_pool(Node(Document::of(file, "p.json")), "p"), "mariadb", {run}, {}).settings;
+  EXPECT_GT(settings.at("keepAliveBetweenTimeMillis"), settings.at("timeBetweenEvictionRunsMillis"));
 }
 
 }  // namespace
