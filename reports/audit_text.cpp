@@ -22,7 +22,7 @@ std::string audit_cells(const RunReport& run) {
   const auto recovery = member<double>(run.result, "recovery_s");
   const auto recovery_mark = audit_mark(run.result, "recovers");
   return fmt::format(
-      "{:<22}{:<16}",
+      "{:<24}{:<14}",
       (is_hung ? "over " : "") + describe(from_seconds(seconds)) +
           audit_mark(run.result, "bounded").value_or(""),
       recovery_mark ? (recovery ? describe(from_seconds(*recovery)) : "not seen") + *recovery_mark : "-");
@@ -46,7 +46,7 @@ std::string render_audit_table(const std::vector<RunReport>& before, const std::
     const std::string row = fmt::format("  {:<20}{:<38}{}", name, left, after.empty() ? "" : right);
     table += row.substr(0, row.find_last_not_of(' ') + 1) + "\n";
   };
-  const std::string headings = fmt::format("{:<22}{}", "longest hang", "recovery");
+  const std::string headings = fmt::format("{:<24}{}", "longest hang", "recovery");
   if (!after.empty()) add_row("", "before", "after");
   add_row("scenario", headings, headings);
   for (size_t i = 0; i < before.size(); ++i)

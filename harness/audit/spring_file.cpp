@@ -124,6 +124,8 @@ class AuditedSpringFile : public AuditedFile {
       change_statement_timeout(length);
     } else if (has_setting(layer + "Timeout")) {
       change_setting(layer + "Timeout", milliseconds);  // Druid's own.
+      // That one begins only after the login, which Connector/J's connect timeout does not cover either.
+      if (layer == "socket" && source_.connector == "mysql") change_property("socketTimeout", milliseconds);
     } else {
       change_property(layer + "Timeout", source_.connector == "postgresql" ? seconds : milliseconds);
     }

@@ -95,6 +95,7 @@ class Audit {
       say_list(fmt::format("Proposed, also in {}:", proposal_file().string()).c_str(), split(changes, '\n'));
       say_list("Mind:", subject_->notes);
       after = run_gate(subject_->pool("after"));
+      say_list("Still over budget:", worst_reasons(after));
     }
     conclude(before, after);
     return exit_status(after) > 128 || (status == 1 && exit_status(after) == 2) ? exit_status(after) : status;
@@ -141,6 +142,11 @@ class Audit {
     }
     say(fmt::format("  with {}; --library chooses others\n", join(versions)));
     say_list("Warnings:", runs.front().result.value("warnings", Names()));
+    say_list("The worst:", worst_reasons(runs));
+  }
+
+  static Names worst_reasons(std::vector<RunReport> runs) {
+    std::erase_if(runs, [](const RunReport& run) { return run.result.is_null(); });
     std::ranges::stable_sort(runs, std::greater(),
                              [](const RunReport& run) { return longest_call(run.result); });
     Names reasons;
@@ -149,7 +155,7 @@ class Audit {
       if (!diagnoses_of(run.result).empty() && reasons.size() < kReasonsTold)
         reasons.push_back(fmt::format("{}: {}", run.scenario, diagnoses_of(run.result).front()));
     }
-    say_list("The worst:", reasons);
+    return reasons;
   }
 
   void conclude(const std::vector<RunReport>& before, const std::vector<RunReport>& after) const {

@@ -263,9 +263,16 @@ std::string explain_empty_pool(const Scenario& scenario, const History& history,
         connection.closed.value_or(at) < at)
       continue;
     const Span opening{"connect", connection.attempted, at, id};
-    return fmt::format("No call had a connection; the pool had been opening one since {}. {} Set {}.",
-                       describe(std::max<Duration>(connection.attempted, 0s)),
-                       tell_network(scenario, history, opening).words, names.of("connect"));
+    const auto limit = history.timeout("connect");
+    const bool outlasts_limit = connection.opened && limit && at - connection.attempted > *limit * 2;
+    return fmt::format(
+        "No call had a connection; the pool had been opening one since {}. {} {}",
+        describe(std::max<Duration>(connection.attempted, 0s)),
+        tell_network(scenario, history, opening).words,
+        outlasts_limit
+            ? fmt::format("The connect timeout did not cover the login. Set {} in the database driver.",
+                          names.of("socket"))
+            : fmt::format("Set {}.", names.of("connect")));
   }
   const auto is_refused = [&](const auto& each) {
     return !each.second.opened && each.second.attempted <= at && each.second.attempted + 1min > at;

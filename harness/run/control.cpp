@@ -101,6 +101,8 @@ std::string Control::add(Json fault) {
     // Its place in a file that the user has not seen would not help.
     const std::string message = problem.what();
     const size_t key = message.find("].");
+    if (const size_t word = message.find("].kind: "); word != std::string::npos)
+      throw Error("{}", message.substr(word + 8));
     throw Error("{}", key != std::string::npos ? "--" + message.substr(key + 2)
                                                : message.substr(message.find(": ", message.find(']')) + 2));
   }
