@@ -19,7 +19,8 @@ std::vector<Path> files_with_stem(const Path& named, const std::string& stem) {
   std::vector<Path> files;
   for (const char* extension : {".yaml", ".yml", ".properties"}) {
     const Path file = named.parent_path() / (stem + extension);
-    if (exists(file)) files.push_back(file);
+    const bool is_named = named.stem() == stem && ::strcasecmp(named.extension().c_str(), extension) == 0;
+    if (is_named || exists(file)) files.push_back(is_named ? named : file);
   }
   return files;
 }

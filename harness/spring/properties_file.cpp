@@ -78,7 +78,7 @@ std::vector<PropertyDocument> parse_properties(const std::string& text, const Pa
 }
 
 bool is_spring_file(const Path& file) {
-  return is_yaml_file(file) || file.extension() == ".properties";
+  return is_yaml_file(file) || ::strcasecmp(file.extension().c_str(), ".properties") == 0;
 }
 
 std::string write_properties(const PropertyDocument& properties) {

@@ -132,7 +132,8 @@ std::vector<PropertyDocument> parse_yaml(const std::string& text, const Path& fi
 }
 
 bool is_yaml_file(const Path& file) {
-  return file.extension() == ".yml" || file.extension() == ".yaml";
+  return ::strcasecmp(file.extension().c_str(), ".yml") == 0 ||
+         ::strcasecmp(file.extension().c_str(), ".yaml") == 0;
 }
 
 std::string write_yaml(const PropertyDocument& properties) {

@@ -121,6 +121,11 @@ TEST_F(SpringFiles, AFileSavedOnWindowsReadsTheSame) {
   }
 }
 
+TEST_F(SpringFiles, AnExtensionMayBeInCapitals) {
+  bind("a.YML", "spring.datasource.url: jdbc:postgresql://db.example/shop");
+  EXPECT_EQ(source.connector, "postgresql");
+}
+
 TEST(Proposals, KeepDruidsTwoIntervalsInTheOrderThatItNeeds) {
   const Json file =
       Json::parse(R"({"driver": "druid", "settings": {"timeBetweenEvictionRunsMillis": 60000}})");
