@@ -109,6 +109,6 @@ build_with_sanitizer() {
     *) say "name a sanitizer: address or thread" && exit 2 ;;
   esac
   build=$build/$1
-  install_packages "${run_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev
+  install_packages "${run_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
   CXX=clang++-19 build_project -DBUILD_TESTING=ON "-DPOOLCHAOS_SANITIZE=$sanitizers" "${@:2}"
 }

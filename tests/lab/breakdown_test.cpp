@@ -17,11 +17,12 @@ const std::string kOpens = kHello + R"(read -r _ <&3; echo '{"id":1,"ok":true}' 
 
 class Breakdowns : public Workspace {
  protected:
-  int run_with_driver(const std::string& script, const Names& options = {}) {
+  int run_with_driver(const std::string& script, const Names& options = {},
+                      const std::string& duration = "30s") {
     write("driver.sh", "#!/bin/sh\necho last words\n" + script, true);
-    return run(
-        R"("duration": "1s", "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}])",
-        R"("driver": "command", "command": ["./driver.sh"])", options);
+    return run(R"("duration": ")" + duration +
+                   R"(", "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}])",
+               R"("driver": "command", "command": ["./driver.sh"])", options);
   }
 
   /// A stand-in that initialises like the real server, and then does this instead of serving.
@@ -82,7 +83,7 @@ TEST_F(Breakdowns, ADriverThatNeverStartsEndsAtTheLimit) {
 }
 
 TEST_F(Breakdowns, ADriverThatStopsAnsweringIsAHungCall) {
-  EXPECT_EQ(run_with_driver(kOpens + "sleep 60"), 1);
+  EXPECT_EQ(run_with_driver(kOpens + "sleep 60", {}, "1s"), 1);
   EXPECT_EQ(slowest("w").at("outcome"), "hung");
   EXPECT_EQ(slowest("w").at("fired"), Json::array({"unknown"}));
 }

@@ -1,6 +1,8 @@
 // `leak_socket` and `wait_for_cancel`.
+#include <mutex>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "drivers/reference/defects/defects.hpp"
 #include "drivers/reference/pool/operation.hpp"
@@ -23,13 +25,21 @@ class UnboundedCanceller final : public Canceller {
   Operation unbounded_{Timeouts{}, nobody_};
 };
 
+// Still reachable, so that a leak checker reports only the leaks that nobody meant.
+void keep_for_good(std::unique_ptr<Connection> connection) {
+  static std::mutex mutex;
+  static auto* const kept = new std::vector<Connection*>;
+  const std::lock_guard lock(mutex);
+  kept->push_back(connection.release());
+}
+
 class DefectiveConnection final : public Connection {
  public:
   DefectiveConnection(std::unique_ptr<Connection> inner, const Defects& defects)
       : inner_(std::move(inner)), defects_(defects) {}
 
   ~DefectiveConnection() override {
-    if (defects_.leak_socket && connected_) std::ignore = inner_.release();
+    if (defects_.leak_socket && connected_) keep_for_good(std::move(inner_));
   }
 
   Outcome connect(const std::string& address, Waiter& waiter) override {

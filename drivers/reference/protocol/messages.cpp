@@ -7,6 +7,10 @@
 namespace poolchaos::reference {
 namespace {
 
+std::int64_t integer_at(const Json& message, const char* key) {
+  return integer_within(message.at(key), key, INT64_MIN, INT64_MAX);
+}
+
 Database read_database(const Json& database) {
   return {.engine = database.at("engine").get<std::string>(),
           .host = database.at("host").get<std::string>(),
@@ -61,10 +65,10 @@ void read_arguments(const Json& message, Request& request) {
       if (message.contains("timeout")) request.timeout = read_duration(message["timeout"], "timeout");
       [[fallthrough]];
     default:
-      request.slot = message.at("slot").get<std::int64_t>();
+      request.slot = integer_at(message, "slot");
       [[fallthrough]];
     case Op::end_call:
-      request.worker = message.at("worker").get<std::int64_t>();
+      request.worker = integer_at(message, "worker");
   }
 }
 
@@ -83,7 +87,7 @@ std::string to_line(Json message, const Endpoint& endpoint) {
 
 Request parse_request(std::string_view line) {
   const Json message = Json::parse(line);
-  Request request{.id = message.at("id").get<std::int64_t>()};
+  Request request{.id = integer_at(message, "id")};
   try {
     request.op = read_op(message.at("op").get<std::string>());
     read_arguments(message, request);
