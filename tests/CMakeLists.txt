@@ -18,7 +18,12 @@ foreach(kind unit lab engines drivers reports own)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
-  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 400)
+  set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.* PROPERTIES TIMEOUT 400)
+  if(kind STREQUAL own)
+    # An audit makes several runs at once.
+    gtest_discover_tests(own_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
+  endif()
 endforeach()
 
 # For scripts/bench.
@@ -48,9 +53,8 @@ endfunction()
 
 add_scenario_tests(examples tests/examples)
 add_scenario_tests(warp scenarios/warp)
-add_scenario_tests(gate scenarios/gate)
 
-# The founding incidents. scripts/library runs the rest.
+# The founding incidents. The audit's tests run the gate, and scripts/library runs everything.
 foreach(name query-stalls-15-minutes memory-grows-with-fast-statements pool-never-follows-failover
     pool-already-closed-at-restart quiet-pool-fills-the-server failover-waits-for-timeouts)
   add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)

@@ -13,7 +13,7 @@
 namespace poolchaos {
 namespace {
 
-constexpr Duration kTestLimit = 6min;
+constexpr Duration kTestLimit = 14min;
 
 }  // namespace
 
