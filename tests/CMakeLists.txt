@@ -53,8 +53,9 @@ endfunction()
 
 add_scenario_tests(examples tests/examples)
 add_scenario_tests(warp scenarios/warp)
+add_scenario_tests(gate scenarios/gate)
 
-# The founding incidents. The audit's tests run the gate, and scripts/library runs everything.
+# The founding incidents. scripts/library runs the rest.
 foreach(name query-stalls-15-minutes memory-grows-with-fast-statements pool-never-follows-failover
     pool-already-closed-at-restart quiet-pool-fills-the-server failover-waits-for-timeouts)
   add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)

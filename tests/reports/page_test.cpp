@@ -65,7 +65,7 @@ TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
   EXPECT_EQ(seen.at("parts"), 5);
   EXPECT_THAT(seen.at("tip"), AllOf(HasSubstr("validate: 15 min"), HasSubstr("the kernel gave up")));
   EXPECT_THAT(seen.at("timer"), HasSubstr("set to 5 s"));
-  EXPECT_THAT(seen.at("zoomed")[0], testing::ContainsRegex("(^|,)[125] ms"));
+  EXPECT_THAT(seen.at("zoomed")[0], HasSubstr("2 ms"));
   EXPECT_GT(seen.at("connect"), 20) << "a connect of a few ms is wide enough to see";
   EXPECT_THAT(seen.at("dragged")[0], AllOf(HasSubstr("13 min"), Not(HasSubstr("20 min"))));
   for (const char* view : {"whole", "zoomed", "dragged"})
