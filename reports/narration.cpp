@@ -42,7 +42,7 @@ std::optional<std::string> narrate(const Event& event, const History& history) {
   if (kind == "exchange" && event.time("waited_s") >= kWorthTelling)
     return describe_exchange(history, history.exchanges.back());
   if (kind != "timeout" && kind != "call_end") return std::nullopt;
-  const Call& call = history.calls.at(event.integer("call") - 1);
+  const Call& call = history.calls.with_id(event.integer("call"));
   if (kind == "timeout") return fmt::format("{}: the {} timeout fired", label(call), event.text("layer"));
   if (!call.error && history.duration_of(call) < kWorthTelling) return std::nullopt;
   return fmt::format("{} {}", label(call), fate(history, call));

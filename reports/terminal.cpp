@@ -58,16 +58,13 @@ void Terminal::show(const Event& event, const History& history) {
 
 void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, const History& history) {
   if (!is_live_ || is_shared_) return;
-  std::map<std::string_view, size_t> counts;
-  Duration longest_wait{};
-  for (const Call& call : history.calls) {
-    ++counts[call.outcome()];
-    if (!call.end) longest_wait = std::max(longest_wait, elapsed - call.start);
-  }
+  const Calls& calls = history.calls;
+  const auto& in_flight = calls.in_flight();
+  const Duration longest_wait = in_flight.empty() ? 0s : elapsed - calls.with_id(*in_flight.begin()).start;
 
   std::string status =
       fmt::format("  {:>9.1f} s  {} ok, {} failed, {} in flight", std::max(to_seconds(elapsed), 0.0),
-                  counts["ok"], counts["error"], counts["hung"]);
+                  calls.size() - calls.failed() - in_flight.size(), calls.failed(), in_flight.size());
   if (history.start.value("judged_by_wire", false))
     status = fmt::format("  {:>9.1f} s  {} with the database", to_seconds(elapsed),
                          counted(history.exchanges.size(), "exchange"));

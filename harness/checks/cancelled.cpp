@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "harness/checks/evidence.hpp"
 
@@ -37,17 +38,14 @@ std::vector<Abandoned> abandoned_work(const History& history, const Call& call) 
 /// Whether other work may have had that connection while the sample was taken.
 bool is_lent_again(const History& history, const Call& call, const Abandoned& work,
                    const ServerSample& sample) {
-  for (const Call& other : history.calls) {
-    if (other.start > sample.answered) break;
-    if (other.end && other.end < sample.asked) continue;
+  return history.calls.any_during(sample.asked, sample.answered, [&](const Call& other) {
     const auto has_it = [&](const Operation& operation) {
       return operation.op == "acquire" && operation.connection == work.operation->connection &&
              operation.start <= sample.answered && operation.end >= work.at &&
              (&other != &call || operation.id > work.operation->id);
     };
-    if (std::any_of(other.operations.begin(), other.operations.end(), has_it)) return true;
-  }
-  return false;
+    return std::ranges::any_of(other.operations, has_it);
+  });
 }
 
 /// What a caller gave up on is gone from the server in time, by the server's own account.
@@ -89,7 +87,8 @@ class Cancelled : public Check {
     // Whether the server showed it gone in time. A statement that a fault held up can still arrive after
     // that.
     bool gone = false;
-    for (const ServerSample& sample : history.samples) {
+    const auto first = std::ranges::lower_bound(history.samples, work.at, {}, &ServerSample::answered);
+    for (const ServerSample& sample : std::span(first, history.samples.end())) {
       if (sample.server != server || sample.asked < work.at) continue;
       const auto is_there = [&](const BusySession& session) { return session.operation == operation.id; };
       const auto may_be_it = [&](const BusySession& session) {

@@ -44,15 +44,9 @@ std::string name_of(Verdict verdict) {
   return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "unknown";
 }
 
-std::vector<const Call*> Check::selected(const History& history) const {
-  std::vector<const Call*> calls;
-  for (const Call& call : history.calls) {
-    if (!spec_.workload.empty() && call.workload.text() != spec_.workload) continue;
-    if (call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max())) {
-      calls.push_back(&call);
-    }
-  }
-  return calls;
+bool Check::selects(const Call& call) const {
+  return (spec_.workload.empty() || call.workload.text() == spec_.workload) &&
+         call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max());
 }
 
 Finding Check::judge_each(const History& history,
@@ -61,12 +55,12 @@ Finding Check::judge_each(const History& history,
   Finding worst{Verdict::pass};
   size_t judged = 0;
   size_t as_bad = 0;
-  for (const Call* call : selected(history)) {
-    const auto finding = judge_call(*call);
+  for (const Call& call : selected(history)) {
+    const auto finding = judge_call(call);
     if (!finding) continue;
     ++judged;
     if (finding->verdict > worst.verdict) {
-      worst = {finding->verdict, fmt::format("{} {}", label(*call), finding->message), call};
+      worst = {finding->verdict, fmt::format("{} {}", label(call), finding->message), &call};
       as_bad = 0;
     }
     if (finding->verdict == worst.verdict) ++as_bad;

@@ -52,7 +52,9 @@ class Check {
 
  protected:
   /// The calls that `workload`, `from` and `until` select.
-  std::vector<const Call*> selected(const History& history) const;
+  auto selected(const History& history) const {
+    return history.calls.all() | std::views::filter([this](const Call& call) { return selects(call); });
+  }
 
   /// Combines findings about single calls, whose messages continue "orders at 2 s ...". `judge_call` gives
   /// none for a call that the check is not about. Passing messages are replaced by `all_passed`, which gets
@@ -62,6 +64,8 @@ class Check {
                      const std::function<std::string(size_t)>& all_passed) const;
 
  private:
+  bool selects(const Call& call) const;
+
   CheckSpec spec_;
 };
 

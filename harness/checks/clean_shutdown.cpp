@@ -30,7 +30,7 @@ class CleanShutdown : public Check {
     const Duration began = *record->second.installed;
     std::vector<Finding> findings{judge_exit(history, began)};
     size_t in_flight = 0;
-    for (const Call& call : history.calls) {
+    for (const Call& call : history.calls.all()) {
       if (call.end && call.end < began) continue;
       ++in_flight;
       if (call.error || (!call.end && history.driver_exit)) {

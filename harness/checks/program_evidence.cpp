@@ -48,7 +48,7 @@ Json longest_waits(const History& history) {
   constexpr size_t kWaitsListed = 10;
   const auto length = [&](const Operation& each) { return each.end.value_or(history.elapsed) - each.start; };
   std::vector<Operation> longest(std::min(kWaitsListed, history.exchanges.size()));
-  std::ranges::partial_sort_copy(history.exchanges, longest, std::greater(), length, length);
+  std::ranges::partial_sort_copy(history.exchanges.all(), longest, std::greater(), length, length);
   Json waits = Json::array();
   for (const Operation& exchange : longest) {
     if (!waits.empty() && length(exchange) < kLeastTolerance) break;

@@ -33,11 +33,11 @@ class Recovers : public Check {
 
     const Tally tally = count(history);
     std::optional<Finding> doubt;
-    for (const Call* call : tally.calls) {
-      const auto finding = judge_call(history, *call, deadline);
+    for (const Call& call : selected(history)) {
+      const auto finding = call.start < *since ? std::nullopt : judge_call(history, call, deadline);
       if (!finding) continue;
-      const Finding told{finding->verdict, fmt::format("{} {}; {}", label(*call), finding->message, limit),
-                         call};
+      const Finding told{finding->verdict, fmt::format("{} {}; {}", label(call), finding->message, limit),
+                         &call};
       if (told.verdict == Verdict::fail) return told;
       if (!doubt) doubt = told;
     }
@@ -61,7 +61,6 @@ class Recovers : public Check {
 
  private:
   struct Tally {
-    std::vector<const Call*> calls;
     /// Of the unbroken run of successes at the end: the first to start, and the first to end.
     const Call* first_attempt = nullptr;
     const Call* first_success = nullptr;
@@ -77,15 +76,14 @@ class Recovers : public Check {
   Tally count(const History& history) const {
     Tally tally;
     const auto since = origin(history);
-    for (const Call* call : selected(history)) {
-      if (!since || call->start < *since) continue;
-      tally.calls.push_back(call);
-      if (call->outcome() != "ok") {
+    for (const Call& call : selected(history)) {
+      if (!since || call.start < *since) continue;
+      if (call.outcome() != "ok") {
         tally.first_attempt = tally.first_success = nullptr;
       } else if (tally.first_success == nullptr) {
-        tally.first_attempt = tally.first_success = call;
-      } else if (call->end < tally.first_success->end) {
-        tally.first_success = call;
+        tally.first_attempt = tally.first_success = &call;
+      } else if (call.end < tally.first_success->end) {
+        tally.first_success = &call;
       }
     }
     return tally;

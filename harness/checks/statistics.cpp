@@ -22,46 +22,56 @@ Json call_summary(const History& history, const Call& call) {
           {"error", error}};
 }
 
-Json statistics_of(const History& history, std::vector<const Call*> calls) {
+struct WorkloadTally {
   std::map<std::string_view, size_t> outcomes;
   std::map<std::string, size_t> served_by;
-  for (const Call* call : calls) {
-    ++outcomes[call->outcome()];
-    for (const Operation& operation : call->operations) {
+  std::deque<Duration> durations;
+  const Call* slowest = nullptr;
+  Duration longest = Duration::min();
+
+  void add(const Call& call, Duration duration) {
+    ++outcomes[call.outcome()];
+    for (const Operation& operation : call.operations) {
       if (!operation.server.empty()) ++served_by[operation.server.text()];
     }
+    durations.push_back(duration);
+    if (duration > longest) std::tie(slowest, longest) = std::pair(&call, duration);
   }
+};
+
+Json statistics_of(const History& history, WorkloadTally& tally) {
+  auto& durations = tally.durations;
   // By nearest rank, so that each figure is the time of a real call.
-  const auto ranked = [&](size_t percent) {
-    const auto nth = calls.begin() + static_cast<long>((calls.size() * percent + 99) / 100 - 1);
-    std::ranges::nth_element(calls, nth, {}, [&](const Call* call) { return history.duration_of(*call); });
-    return *nth;
-  };
   const auto percentile = [&](size_t percent) {
-    return calls.empty() ? Json() : Json(to_seconds(history.duration_of(*ranked(percent))));
+    if (durations.empty()) return Json();
+    const auto nth = durations.begin() + static_cast<long>((durations.size() * percent + 99) / 100 - 1);
+    std::ranges::nth_element(durations, nth);
+    return Json(to_seconds(*nth));
   };
-  return {{"calls", calls.size()},
-          {"ok", outcomes["ok"]},
-          {"errors", outcomes["error"]},
-          {"hung", outcomes["hung"]},
+  return {{"calls", durations.size()},
+          {"ok", tally.outcomes["ok"]},
+          {"errors", tally.outcomes["error"]},
+          {"hung", tally.outcomes["hung"]},
           {"p50_s", percentile(50)},
           {"p99_s", percentile(99)},
           {"max_s", percentile(100)},
-          {"served_by", served_by},
-          {"slowest", calls.empty() ? Json() : call_summary(history, *ranked(100))}};
+          {"served_by", tally.served_by},
+          {"slowest", durations.empty() ? Json() : call_summary(history, *tally.slowest)}};
 }
 
 }  // namespace
 
 Json workload_statistics(const Scenario& scenario, const History& history) {
-  std::map<std::string, std::vector<const Call*>> calls;
-  for (const Call& call : history.calls) calls[call.workload.text()].push_back(&call);
+  std::map<std::string, WorkloadTally> tallies;
+  for (const Call& call : history.calls.all())
+    tallies[call.workload.text()].add(call, history.duration_of(call));
   Json statistics = Json::object();
   for (const Workload& workload : scenario.workloads) {
     if (scenario.pools.front().is_program() && !workload.is_http()) continue;
-    statistics[workload.name] = statistics_of(history, calls[workload.name]);
+    statistics[workload.name] = statistics_of(history, tallies[workload.name]);
   }
-  if (scenario.is_judged_by_wire()) statistics[kWireWorkload] = statistics_of(history, calls[kWireWorkload]);
+  if (scenario.is_judged_by_wire())
+    statistics[kWireWorkload] = statistics_of(history, tallies[kWireWorkload]);
   return statistics;
 }
 

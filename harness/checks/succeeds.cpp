@@ -14,10 +14,10 @@ class Succeeds : public Check {
   Finding judge(const History& history) const override {
     size_t errors = 0;
     size_t sure_errors = 0;
-    for (const Call* call : selected(history)) {
-      if (call->outcome() != "error") continue;
+    for (const Call& call : selected(history)) {
+      if (call.outcome() != "error") continue;
       ++errors;
-      if (against(history, *call, "").verdict == Verdict::fail) ++sure_errors;
+      if (against(history, call, "").verdict == Verdict::fail) ++sure_errors;
     }
     const auto judge_call = [&](const Call& call) -> Finding {
       if (!call.end) return {Verdict::fail, fate(history, call)};

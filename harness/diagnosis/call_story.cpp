@@ -222,7 +222,7 @@ std::string explain_empty_pool(const Scenario& scenario, const History& history,
   size_t abandoned = 0;
   size_t nested = 0;
   std::vector<const Call*> holders;
-  for (const Call& call : history.calls) {
+  for (const Call& call : history.calls.all()) {
     if (call.start > at) break;
     const auto is_borrowing = [&](const Operation& each) {
       return each.op == "acquire" && each.start <= at && each.end.value_or(at) >= at;

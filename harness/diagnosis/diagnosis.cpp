@@ -57,7 +57,7 @@ std::string diagnose_capacity(const Scenario& scenario, const History& history, 
 
 std::string diagnose_memory(const History& history) {
   size_t statements = 0;
-  for (const Call& call : history.calls) {
+  for (const Call& call : history.calls.all()) {
     statements += std::ranges::count_if(call.operations,
                                         [](const Operation& operation) { return !operation.step.empty(); });
   }
@@ -80,7 +80,7 @@ std::string diagnose_memory(const History& history) {
 }
 
 std::string diagnose_shutdown(const Scenario& scenario, const History& history, const SettingNames& names) {
-  for (const Call& call : history.calls) {
+  for (const Call& call : history.calls.all()) {
     if (call.outcome() == "hung" ||
         (history.driver_exit && call.end && *call.end + 1s > history.driver_exit->at &&
          history.duration_of(call) > 1s)) {

@@ -33,7 +33,7 @@ const Operation* exchange_behind(const History& history, const Call& call) {
     const Duration overlap = std::min(longest->end.value_or(end), end) - std::max(longest->start, call.start);
     if (overlap * 4 > end - call.start && overlap > kLeastTolerance) return longest;
   }
-  for (const Operation& exchange : history.exchanges) {
+  for (const Operation& exchange : history.exchanges.all()) {
     if (exchange.error != nullptr && exchange.end >= call.start && exchange.end <= end) return &exchange;
   }
   return nullptr;

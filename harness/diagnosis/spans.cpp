@@ -7,11 +7,13 @@ namespace {
 
 void add_reported_phases(const History& history, const Call& call, const Span& whole,
                          std::vector<Span>& parts) {
-  auto phase = std::ranges::lower_bound(history.phases, whole.from, {}, &Phase::at);
-  for (; phase != history.phases.end() && phase->at <= whole.to; ++phase) {
-    if (phase->call != call.id) continue;
-    parts.push_back({phase->is_connect ? "connect" : "validate", phase->at, whole.to,
-                     phase->connection != 0 ? std::optional(phase->connection) : std::nullopt,
+  const auto phases = history.phases.all();
+  const auto first = std::ranges::lower_bound(phases, whole.from, {}, &Phase::at);
+  for (const Phase& phase : std::ranges::subrange(first, phases.end())) {
+    if (phase.at > whole.to) break;
+    if (phase.call != call.id) continue;
+    parts.push_back({phase.is_connect ? "connect" : "validate", phase.at, whole.to,
+                     phase.connection != 0 ? std::optional(phase.connection) : std::nullopt,
                      whole.operation});
   }
 }

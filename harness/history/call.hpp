@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,10 +69,10 @@ struct Call {
   Duration start{};
   /// None while it is hung.
   std::optional<Duration> end;
-  std::vector<Operation> operations;
+  std::pmr::vector<Operation> operations;
   /// When the last validation or connect of the operation under way began.
   std::optional<Duration> phase;
-  std::vector<Firing> fired;
+  std::pmr::vector<Firing> fired;
   /// What the caller got.
   const CallError* error = nullptr;
   int id = 0;

@@ -53,14 +53,10 @@ void History::add_call_event(const Event& event) {
     throw Error("call {} is out of order", id);
   }
   if (kind == "call_start") {
-    calls.push_back({.start = event.at(),
-                     .id = static_cast<int>(id),
-                     .workload = event.text("workload"),
-                     .fired_is_known = has_layers_});
-    in_flight_.insert(calls.back().id);
+    calls.begin_call(event.at(), event.text("workload")).fired_is_known = has_layers_;
     return;
   }
-  Call& call = calls[id - 1];
+  Call& call = calls.edit(id);
   if (kind == "operation_start") {
     constexpr size_t kOfTheShortestCall = 3;
     call.operations.reserve(kOfTheShortestCall);
@@ -72,9 +68,7 @@ void History::add_call_event(const Event& event) {
     call.ended_by = {};
     call.ended_by_is_known = true;
   } else if (kind == "call_end") {
-    call.end = event.at();
-    call.operations.shrink_to_fit();
-    in_flight_.erase(call.id);
+    calls.end_call(call, event.at());
   } else if (call.operations.empty()) {
     return;
   } else if (kind == "operation_end") {
@@ -150,12 +144,12 @@ void History::fail_call(Call& call, const std::optional<Layer>& layer, Duration 
 
 void History::note_kernel_gave_up(int id, Duration at) {
   if (!driver_can("ports")) {
-    for (const int waiting : in_flight_) calls.at(waiting - 1).fired_is_known = false;
+    for (const int waiting : calls.in_flight()) calls.edit(waiting).fired_is_known = false;
     return;
   }
   const Connection& connection = connections[id];
-  if (!connection.call || !in_flight_.contains(*connection.call)) return;
-  Call& call = calls.at(*connection.call - 1);
+  if (!connection.call || !calls.in_flight().contains(*connection.call)) return;
+  Call& call = calls.edit(*connection.call);
   const auto last_use = std::find_if(call.operations.rbegin(), call.operations.rend(),
                                      [&](const Operation& operation) { return operation.connection == id; });
   const bool let_go = last_use == call.operations.rend() || (last_use->op == "release" && last_use->end) ||
@@ -165,12 +159,12 @@ void History::note_kernel_gave_up(int id, Duration at) {
 
 void History::end_workload(Duration at) {
   workload_ended_ = true;
-  make_calls_of_exchanges();
-  for (const int id : has_timeouts_ ? std::set<int>() : in_flight_) {
-    Call& call = calls.at(id - 1);
+  for (const int id : has_timeouts_ ? std::set<int>() : calls.in_flight()) {
+    Call& call = calls.edit(id);
     if (!call.operations.empty() && !call.operations.back().end)
       infer_firings(*this, call, at, std::nullopt, std::nullopt);
   }
+  make_calls_of_exchanges();
 }
 
 }  // namespace poolchaos

@@ -20,17 +20,15 @@ void History::add_exchange(const Event& event) {
 }
 
 void History::make_calls_of_exchanges() {
-  std::ranges::stable_sort(exchanges, {}, &Operation::start);
+  exchanges.sort_by(&Operation::start);
   if (!start.value("judged_by_wire", false)) return;
-  for (const Operation& exchange : exchanges) {
-    Call& call = calls.emplace_back(Call{.start = std::max<Duration>(exchange.start, 0s),
-                                         .end = exchange.end,
-                                         .operations = {exchange},
-                                         .error = exchange.error,
-                                         .id = static_cast<int>(calls.size() + 1),
-                                         .workload = kWireWorkload,
-                                         .fired_is_known = false,
-                                         .ended_by_is_known = exchange.error == nullptr});
+  for (const Operation& exchange : exchanges.all()) {
+    Call& call = calls.begin_call(std::max<Duration>(exchange.start, 0s), kWireWorkload);
+    call.operations = {exchange};
+    call.error = exchange.error;
+    call.fired_is_known = false;
+    call.ended_by_is_known = exchange.error == nullptr;
+    if (exchange.end) calls.end_call(call, *exchange.end);
     Connection& connection = connections[*exchange.connection];
     connection.call = call.id;
     if (exchange.error != nullptr && connection.closed == exchange.end &&
@@ -45,7 +43,7 @@ void History::make_calls_of_exchanges() {
 const Operation* History::longest_exchange(Duration from, Duration to) const {
   const Operation* longest = nullptr;
   Duration most = Duration::min();
-  for (const Operation& exchange : exchanges) {
+  for (const Operation& exchange : exchanges.all()) {
     if (exchange.start > to) break;
     const Duration overlap = std::min(exchange.end.value_or(elapsed), to) - std::max(exchange.start, from);
     if (overlap < 0s || overlap <= most) continue;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -10,7 +9,7 @@
 #include "harness/base/json.hpp"
 #include "harness/base/layer.hpp"
 #include "harness/base/time.hpp"
-#include "harness/history/call.hpp"
+#include "harness/history/calls.hpp"
 #include "harness/history/event.hpp"
 
 namespace poolchaos {
@@ -112,7 +111,13 @@ WriteTag parse_tag(std::string_view text);
 
 /// What happened in a run, built event by event from history.jsonl.
 class History {
+  // First, since the lists are made from it.
+  std::shared_ptr<Spill> spill_;
+
  public:
+  /// A long history keeps its calls in a nameless file in that folder.
+  explicit History(const Path& spill_folder = {}) : spill_(std::make_shared<Spill>(spill_folder)) {}
+
   void add(const Event& event);
 
   /// The `start` and `end` events; null until they come.
@@ -120,12 +125,11 @@ class History {
   Json end;
   /// The time of the latest event, up to the end of the workload. What follows that is only the audit.
   Duration elapsed{};
-  /// In order of start; a call's id is its position from 1.
-  std::deque<Call> calls;
+  Calls calls{spill_};
   /// In order of time.
-  std::deque<Phase> phases;
+  LongList<Phase> phases{spill_};
   /// A program's waits for a server, in order of start once the workload has ended.
-  std::deque<Operation> exchanges;
+  LongList<Operation> exchanges{spill_};
   /// What the scenario's `on_hang` command printed, as in the result; null if it has not run.
   Json on_hang;
   std::map<int, Connection> connections;
@@ -185,8 +189,6 @@ class History {
   /// The stalls, merged and in order.
   std::vector<std::pair<Duration, Duration>> stalled_;
   int open_connections_ = 0;
-  /// The ids of the calls in flight.
-  std::set<int> in_flight_;
   /// Each different error, once. Copies of a history share them.
   std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();
 };

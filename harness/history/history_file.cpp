@@ -9,7 +9,7 @@ namespace poolchaos {
 
 History load_history(const Path& file) {
   const Fd input = open_file(file, O_RDONLY);
-  History history;
+  History history(absolute(file).parent_path());
   Event event;
   LineSplitter lines;
   size_t number = 0;

@@ -43,15 +43,12 @@ class Inference {
 
   /// Whether another call could be behind what the pool did at that moment.
   bool another_call_was_borrowing(Duration at) const {
-    for (const Call& other : history_.calls) {
-      if (other.start > at) break;
-      if (&other == &call_ || other.end.value_or(at) < at) continue;
-      const auto under_way = [&](const Operation& each) {
-        return borrows(each) && each.start <= at && each.end.value_or(at) >= at;
-      };
-      if (std::ranges::any_of(other.operations, under_way)) return true;
-    }
-    return false;
+    const auto under_way = [&](const Operation& each) {
+      return borrows(each) && each.start <= at && each.end.value_or(at) >= at;
+    };
+    return history_.calls.any_during(at, at, [&](const Call& other) {
+      return &other != &call_ && std::ranges::any_of(other.operations, under_way);
+    });
   }
 
   /// The connections that no call had and that fell silent during the operation, by when they did.

@@ -28,15 +28,22 @@ Likeness likeness_of(const History& history, const Call& call) {
           std::bit_width(static_cast<uint64_t>(std::max<long>(history.duration_of(call).count(), 0)))};
 }
 
+/// The slowest of several calls that look alike.
+struct StandIn {
+  int id = 0;
+  Duration duration = Duration::min();
+  size_t count = 0;
+};
+
 /// By id, with how many calls each stands for.
 std::map<int, size_t> choose_calls(const History& history) {
   std::map<Likeness, size_t> sizes;
-  for (const Call& call : history.calls) ++sizes[likeness_of(history, call)];
+  for (const Call& call : history.calls.all()) ++sizes[likeness_of(history, call)];
   std::vector<std::pair<size_t, Likeness>> rarest_first;
   rarest_first.reserve(sizes.size());
   for (const auto& [likeness, size] : sizes) rarest_first.emplace_back(size, likeness);
   std::ranges::sort(rarest_first);
-  std::map<Likeness, std::map<long, std::pair<const Call*, size_t>>> common;
+  std::map<Likeness, std::map<long, StandIn>> common;
   for (size_t kept = 0; const auto& [size, likeness] : rarest_first) {
     kept += size;
     if (kept > kCallsKeptSingly) common[likeness];
@@ -44,17 +51,19 @@ std::map<int, size_t> choose_calls(const History& history) {
   const long slices =
       std::clamp<long>(static_cast<long>(kMostStandIns / std::max<size_t>(common.size(), 1)), 1, 400);
   std::map<int, size_t> chosen;
-  for (const Call& call : history.calls) {
+  for (const Call& call : history.calls.all()) {
     const auto kind = common.find(likeness_of(history, call));
     if (kind == common.end()) {
       chosen[call.id] = 1;
       continue;
     }
-    auto& [slowest, count] = kind->second[call.start * slices / (history.elapsed + 1us)];
-    if (count++ == 0 || history.duration_of(call) > history.duration_of(*slowest)) slowest = &call;
+    StandIn& slowest = kind->second[call.start * slices / (history.elapsed + 1us)];
+    ++slowest.count;
+    if (history.duration_of(call) > slowest.duration)
+      slowest = {call.id, history.duration_of(call), slowest.count};
   }
   for (const auto& kind : common) {
-    for (const auto& slice : kind.second) chosen[slice.second.first->id] = slice.second.second;
+    for (const StandIn& each : kind.second | std::views::values) chosen[each.id] = each.count;
   }
   return chosen;
 }
@@ -185,7 +194,8 @@ Json timeline_data(const Scenario& scenario, const History& history, const Json&
     if (focus.is_null()) focus = check.at("call");
   }
   Json calls = Json::array();
-  for (const auto& [id, count] : chosen) calls.push_back(call_data(history, history.calls.at(id - 1), count));
+  for (const auto& [id, count] : chosen)
+    calls.push_back(call_data(history, history.calls.with_id(id), count));
   return {{"version", 1},
           {"elapsed", to_seconds(history.elapsed)},
           {"faults", result.at("faults")},

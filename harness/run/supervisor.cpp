@@ -39,6 +39,7 @@ class Supervisor {
         log_name_(guest_ ? "console.log" : "lab.log"),
         progress_(progress),
         folder_(run.folder, secrets_.hide_in(run.scenario->source.json())),
+        history_(run.folder),
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
 
   void run(RunReport& report) {

@@ -18,11 +18,12 @@ TEST_P(BothClocks, GiveTheSameVerdictsAndTimeouts) {
     const History warp =
         load_history(folder / "warp" / GetParam().stem() / run.path().filename() / "history.jsonl");
     ASSERT_EQ(real.calls.size(), warp.calls.size());
-    for (size_t i = 0; i < real.calls.size(); ++i, ++compared) {
-      ASSERT_EQ(real.calls[i].fired_layers(), warp.calls[i].fired_layers()) << run << " call " << i + 1;
-      for (size_t j = 0; j < real.calls[i].fired.size(); ++j) {
-        const Firing& there = real.calls[i].fired[j];
-        const Firing& here = warp.calls[i].fired[j];
+    for (int i = 1; i <= std::ssize(real.calls); ++i, ++compared) {
+      ASSERT_EQ(real.calls.with_id(i).fired_layers(), warp.calls.with_id(i).fired_layers())
+          << run << " call " << i + 1;
+      for (size_t j = 0; j < real.calls.with_id(i).fired.size(); ++j) {
+        const Firing& there = real.calls.with_id(i).fired[j];
+        const Firing& here = warp.calls.with_id(i).fired[j];
         if (!there.since) continue;  // The kernel's own timers differ from one kernel to the next.
         const Duration length = there.at - *there.since;
         EXPECT_NEAR(to_seconds(here.at - here.since.value()), to_seconds(length),
