@@ -24,18 +24,37 @@ PATH=$PATH:/usr/sbin
 mariadbd --no-defaults --datadir="$1/data" --socket="$1/socket" --user="$(id -un)" --skip-grant-tables --port=3307 &
 "$2" -config "$1/proxies.json" &
 sleep 5
-"$3" bare:127.0.0.1:3307 bare:db.test:3306 bare:127.0.0.1:3308 pool:db.test:3306 >"$1/medians"
+"$3" bare:127.0.0.1:3307 bare:db.test:3306 bare:127.0.0.1:3308 >"$1/medians"
 wait
 SCRIPT
   timeout 400 "$build/poolchaos" exec "$work/peers.json" --out "$work/out" -- \
     sh "$work/peers" "$work" "$toxiproxy" "$build/tests/round_trip" >"$work/log" 2>&1 || true
-  local direct lab proxied pooled
-  { read -r direct && read -r lab && read -r proxied && read -r pooled; } <"$work/medians" ||
+  local direct lab proxied
+  { read -r direct && read -r lab && read -r proxied; } <"$work/medians" ||
     { cat "$work/log" >&2 && exit 2; }
-  echo "SELECT 1, median microseconds: loopback $direct, lab $lab, Toxiproxy $proxied, reference pool in the lab $pooled"
+  echo "SELECT 1, median microseconds: loopback $direct, lab $lab, Toxiproxy $proxied"
   report "time that the lab adds, against what Toxiproxy adds" \
     "$(jq -n "($lab - $direct) / ($proxied - $direct) * 100 | round / 100")" x '<=' 0.2
-  report "the reference pool against a bare client" "$(jq -n "$pooled / $lab * 100 | round / 100")" x '<=' 1.1
+}
+
+# Whether a client shares a core with its session's thread changes a round trip by more than the pool does, and the
+# scheduler decides that for each connection. So both placements are measured, each by itself.
+pool_overhead() {
+  build_project -DBUILD_TESTING=ON round_trip
+  jq -n '{version: 1, duration: "5m", checks: [{kind: "succeeds"}]}' >"$work/overhead.json"
+  local cores core place=same
+  mapfile -t cores < <(taskset -cp $$ | sed 's/.* //' | tr , '\n' | awk -F- '{ for (i = $1; i <= $NF; i++) print i }')
+  for core in "${cores[@]:0:2}"; do
+    for _ in {1..9}; do
+      # shellcheck disable=SC2016  # The inner shell expands them.
+      timeout 400 taskset -c "${cores[0]}" "$build/poolchaos" exec "$work/overhead.json" --out "$work/out" -- \
+        sh -c 'taskset -c "$0" "$1" bare:db.test:3306 pool:db.test:3306 >"$2"' \
+        "$core" "$build/tests/round_trip" "$work/medians" >"$work/log" 2>&1 || { cat "$work/log" >&2 && exit 2; }
+      jq -s '.[1] / .[0]' "$work/medians"
+    done >"$work/ratios"
+    report "reference pool against a bare client, $place core, median of 9" "$(percentile 50 <"$work/ratios")" x '<=' 1.1
+    place=other
+  done
 }
 
 # From 3 s on, either a drop or Toxiproxy's timeout toxic swallows everything. The pools have only the kernel's timers.

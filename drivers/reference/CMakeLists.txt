@@ -5,6 +5,10 @@ pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
 add_library(reference_pool STATIC)
 add_sources_by_folder(reference_pool core pool defects)
 target_link_libraries(reference_pool PUBLIC fmt::fmt Threads::Threads)
+if(NOT CMAKE_BUILD_TYPE)
+  # What a borrow costs is part of every time that the harness measures.
+  target_compile_options(reference_pool PUBLIC -O2)
+endif()
 
 add_library(reference_protocol STATIC)
 add_sources_by_folder(reference_protocol protocol)

@@ -26,6 +26,7 @@ Lease::Lease(Pool& pool, std::shared_ptr<Place> place, BorrowerObserver& observe
       timeouts_(pool.config_.timeouts),
       place_(std::move(place)),
       endpoint_(place_->connection->endpoint()),
+      interrupt_(pool.takes_loans_back() ? &place_->interrupt : nullptr),
       observer_(observer),
       connection_(place_->connection.get()) {}
 
@@ -109,7 +110,7 @@ std::optional<Error> Lease::refusal() {
 
 Outcome Lease::run(std::string_view sql, Kind kind, const Timeouts& timeouts) {
   std::optional<Cancellation> cancellation;
-  Operation operation(timeouts, observer_, &place_->interrupt);
+  Operation operation(timeouts, observer_, interrupt_);
   Timers& timers = operation.timers();
   timers.set(Layer::transaction, transaction_.deadline());
   if (kind == Kind::statement) {
@@ -145,20 +146,20 @@ void Lease::settle(Cancellation& cancellation, const Outcome& outcome) {
   if (fate == CancelFate::in_doubt) {
     discard("a cancel is unanswered and could hit a later statement");
   } else if (fate == CancelFate::answered && !outcome.failed_as(ErrorKind::interrupted)) {
-    Operation operation(timeouts_, observer_, &place_->interrupt);
+    Operation operation(timeouts_, observer_, interrupt_);
     Outcome cleared = connection_->clear_cancel(operation);
     if (cleared.error) discard("clearing a late cancel failed: " + cleared.error->message, &*cleared.error);
   }
 }
 
 void Lease::expire_if_due() {
-  if (!transaction_.expire(Clock::now())) return;
+  if (!transaction_.deadline() || !transaction_.expire(Clock::now())) return;
   observer_.timed_out(Layer::transaction);
   roll_back_on_server();
 }
 
 Outcome Lease::roll_back_on_server() {
-  Operation operation(timeouts_, observer_, &place_->interrupt);
+  Operation operation(timeouts_, observer_, interrupt_);
   Outcome outcome =
       operation.timers().judge(connection_->query("ROLLBACK", operation), /*uncommitted=*/false);
   // Whatever the error, the next borrower must not inherit the transaction.

@@ -70,6 +70,7 @@ class Lease final : public Loan {
   const Timeouts& timeouts_;
   const std::shared_ptr<Place> place_;
   const Endpoint endpoint_;
+  const Interrupt* const interrupt_;  // null if nothing can raise it
   BorrowerObserver& observer_;
   bool abandoned_ = false;
 

@@ -72,11 +72,13 @@ std::shared_ptr<Place> Pool::find(ConnectionId id) {
 }
 
 bool Pool::resume(ConnectionId id) {
+  if (!takes_loans_back()) return true;
   const std::lock_guard lock(mutex_);
   return state_.resume(id);
 }
 
 void Pool::rest(ConnectionId id) {
+  if (!takes_loans_back()) return;
   const std::lock_guard lock(mutex_);
   apply(state_.rest(id, Clock::now()));
 }

@@ -73,6 +73,8 @@ class Pool {
   void fill(std::unique_lock<std::mutex>& lock);
   void ping(std::unique_lock<std::mutex>& lock);
   std::shared_ptr<Place> find(ConnectionId id);
+  // If not, nothing disturbs a loan, and it need not tell the pool when it is at work.
+  bool takes_loans_back() const { return config_.reclaim_after || config_.failover_events; }
   bool resume(ConnectionId id);
   void rest(ConnectionId id);
   void give_back(ConnectionId id);
