@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 namespace poolchaos {
@@ -14,12 +17,24 @@ inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// As `get`, but it throws std::range_error for a number that an integer type cannot hold.
+template <typename Value>
+Value value_as(const Json& value) {
+  if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) {
+    const auto beyond = std::ldexp(1.0L, std::numeric_limits<Value>::digits);
+    const auto number = value.is_number() ? value.get<long double>() : 0;
+    if (number >= beyond || number < std::numeric_limits<Value>::min())
+      throw std::range_error(to_text(value) + " is out of range");
+  }
+  return value.get<Value>();
+}
+
 /// The member `key`, unless it is absent or null.
 template <typename Value>
 std::optional<Value> member(const Json& object, const char* key) {
   const auto found = object.find(key);
   if (found == object.end() || found->is_null()) return std::nullopt;
-  return found->template get<Value>();
+  return value_as<Value>(*found);
 }
 
 template <typename Value>

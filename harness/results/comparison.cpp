@@ -60,8 +60,8 @@ void add_run(const RunReport& report, Contender& contender) {
   long long hung = 0;
   for (const Json& workload : result.at("workloads")) {
     longest = std::max(longest, member<double>(workload, "max_s").value_or(0));
-    errors += workload.at("errors").get<long long>();
-    hung += workload.at("hung").get<long long>();
+    errors += value_as<long long>(workload.at("errors"));
+    hung += value_as<long long>(workload.at("hung"));
   }
   const auto add_figure = [](std::vector<double>& figures, double figure) {
     figures.insert(std::ranges::upper_bound(figures, figure), figure);
@@ -71,7 +71,7 @@ void add_run(const RunReport& report, Contender& contender) {
   contender.errors = std::max(contender.errors, errors);
   contender.hung = std::max(contender.hung, hung);
   contender.peak_connections =
-      std::max(contender.peak_connections, result.at("peak_connections").get<long long>());
+      std::max(contender.peak_connections, value_as<long long>(result.at("peak_connections")));
 }
 
 void flatten_settings(const std::string& path, const Json& value, std::map<std::string, std::string>& into) {

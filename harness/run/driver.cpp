@@ -88,12 +88,17 @@ void Driver::receive(std::string_view line) {
       throw PartFailed(kLog, "the driver sent a line nested over {} deep", kDeepestMessage);
     return true;
   };
+  const auto breach = [line](std::string_view cause) {
+    return PartFailed(kLog, "the driver sent a line that breaks the protocol ({}): {}", cause,
+                      line.substr(0, kShown));
+  };
   try {
     dispatch(Json::parse(line, limit_depth));
   } catch (const Json::exception& problem) {
     const std::string_view cause = problem.what();
-    throw PartFailed(kLog, "the driver sent a line that breaks the protocol ({}): {}",
-                     cause.substr(cause.find("] ") + 2), line.substr(0, kShown));
+    throw breach(cause.substr(cause.find("] ") + 2));
+  } catch (const std::range_error& problem) {
+    throw breach(problem.what());
   }
 }
 
@@ -103,7 +108,7 @@ void Driver::dispatch(const Json& message) {
     if (on_event_) on_event_(message);
     return;
   }
-  const auto awaited = awaited_.extract(message.at("id").get<long long>());
+  const auto awaited = awaited_.extract(value_as<long long>(message.at("id")));
   if (!awaited)
     throw PartFailed(kLog, "the driver answered id {}, which is not awaited", to_text(message.at("id")));
   if (!message.at("ok").get<bool>()) message.at("error").at("message").get<std::string>();

@@ -62,6 +62,7 @@ TEST_F(Breakdowns, ADriverThatMisbehavesGivesAnErrorWithItsLog) {
       {kOpens + "exec 4>&-; sleep 60", "the driver closed descriptor 4"},
       {kOpens + "echo nonsense >&4; sleep 60", "breaks the protocol"},
       {kOpens + R"(echo '{"id":99,"ok":true}' >&4; sleep 60)", "id 99, which is not awaited"},
+      {kOpens + R"(echo '{"id":1e300,"ok":true}' >&4; sleep 60)", "(1e+300 is out of range)"},
       {kHello +
            R"(read -r _ <&3; echo '{"id":1,"ok":false,"error":{"message":"no such setting"}}' >&4; sleep 60)",
        "refused the pool: no such setting"},
