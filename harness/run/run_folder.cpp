@@ -21,6 +21,11 @@ bool is_run_output(const std::string& name) {
   return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
 }
 
+bool was_judged(const Path& result_file) {
+  const Json result = Json::parse(read_file(result_file), nullptr, false);
+  return result.is_object() && result.value("not_judged", Json("")).is_null();
+}
+
 }  // namespace
 
 bool holds_earlier_run(const Path& folder) {
@@ -41,7 +46,11 @@ RunFolder::RunFolder(Path path, const Json& resolved_scenario) : path_(std::move
   lock_ = lock_run_folder(path_);
   std::vector<Path> files(std::filesystem::directory_iterator(path_), {});
   std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
-  if (exists(path_ / "result.json") && !exists(path_ / kEarlier)) set_aside(files);
+  if (exists(path_ / "result.json")) {
+    // The run before may have been killed just as it was about to do this.
+    if (exists(path_ / kEarlier) && was_judged(path_ / "result.json")) discard_earlier();
+    if (!exists(path_ / kEarlier)) set_aside(files);
+  }
   // The result goes first, so that it is never there without the rest.
   std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
   for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());

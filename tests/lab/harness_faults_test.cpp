@@ -104,5 +104,13 @@ TEST_F(HarnessFaults, ARunThatBreaksDownKeepsTheEarlierResult) {
   EXPECT_TRUE(is_whole(run_folder() / "earlier.run"));
 }
 
+TEST_F(HarnessFaults, AKillJustAfterTheResultIsWrittenKeepsThatResultAndNotTheOneBefore) {
+  copy(run_folder(), folder / "older");
+  ASSERT_EQ(run(kBusyWork, "", {"--seed", "77"}), 0);
+  rename(folder / "older", run_folder() / "earlier.run");
+  EXPECT_EQ(run(kBusyWork, R"("driver": "command", "command": ["false"])"), 2);
+  EXPECT_EQ(Json::parse(read_file(run_folder() / "earlier.run/result.json")).at("seed"), 77);
+}
+
 }  // namespace
 }  // namespace poolchaos
