@@ -97,14 +97,11 @@ std::string Control::add(Json fault) {
   try {
     const Scenario extended = read_resolved(whole, "");
     schedule_.add(extended.faults.back(), extended);
-  } catch (const Error& problem) {
+  } catch (const BadValue& problem) {
     // Its place in a file that the user has not seen would not help.
-    const std::string message = problem.what();
-    const size_t key = message.find("].");
-    if (const size_t word = message.find("].kind: "); word != std::string::npos)
-      throw Error("{}", message.substr(word + 8));
-    throw Error("{}", key != std::string::npos ? "--" + message.substr(key + 2)
-                                               : message.substr(message.find(": ", message.find(']')) + 2));
+    const std::string prefix = place_of_item("faults", faults_.size()) + ".";
+    const std::string key = problem.place.starts_with(prefix) ? problem.place.substr(prefix.size()) : "";
+    throw Error("{}{}", key.empty() || key == "kind" ? "" : "--" + key + ": ", problem.cause);
   }
   faults_.push_back(fault);
   lab_.recorder.record("fault_by_hand", {{"position", faults_.size() - 1}, {"spec", fault}});

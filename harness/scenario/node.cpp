@@ -20,7 +20,7 @@ std::string Node::where() const {
 }
 
 void Node::fail(std::string_view cause) const {
-  throw Error("{}: {}", where(), cause);
+  throw BadValue(where(), place_, cause);
 }
 
 void Node::expect(bool holds, std::string_view expected) const {

@@ -5,11 +5,22 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/time.hpp"
 #include "harness/scenario/document.hpp"
 
 namespace poolchaos {
+
+/// What is wrong with a value in a document.
+struct BadValue : Error {
+  BadValue(std::string_view where, std::string place, std::string_view cause)
+      : Error("{}: {}", where, cause), place(std::move(place)), cause(cause) {}
+
+  /// Such as "faults[0].at".
+  std::string place;
+  std::string cause;
+};
 
 /// A value in an input file. Each accessor returns what it names, or throws "file:line: place: cause".
 class Node {

@@ -89,6 +89,7 @@ TEST_F(Programs, AShellsFaultsReplayAgainstAPool) {
 query() { mariadb -u "$POOLCHAOS_USER" --connect-timeout 1 -Ne "SELECT CONCAT('$1', ' answered')"; }
 query first
 poolchaos fault add dorp
+poolchaos fault add drop --for soon
 poolchaos fault add drop --name cut
 query second
 sleep 1
@@ -100,6 +101,7 @@ query third
   EXPECT_EQ(poolchaos({"shell"}), 0);
   EXPECT_THAT(output, AllOf(HasSubstr("first answered"), testing::Not(HasSubstr("second answered")),
                             HasSubstr("third answered"), HasSubstr("did you mean \"drop\""),
+                            HasSubstr(R"(poolchaos: --for: "soon" is not a duration)"),
                             HasSubstr(R"(in force  {"kind":"drop")")));
   EXPECT_EQ(poolchaos({"run", "poolchaos-out/shell/by-hand/replay.json"}), 0);
   const Json fault =
