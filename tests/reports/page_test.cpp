@@ -65,7 +65,14 @@ TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
   EXPECT_EQ(seen.at("parts"), 5);
   EXPECT_THAT(seen.at("tip"), AllOf(HasSubstr("validate: 15 min"), HasSubstr("the kernel gave up")));
   EXPECT_THAT(seen.at("timer"), HasSubstr("set to 5 s"));
-  EXPECT_THAT(seen.at("zoomed")[0], HasSubstr("2 ms"));
+  const Path timeline = folder / "poolchaos-out/fifteen-minute-query/unbounded-validation/timeline.json";
+  const double call_ends_ms =
+      Json::parse(read_file(timeline)).at("calls").at(0).at("to").get<double>() * 1000;
+  const std::string zoomed = seen.at("zoomed")[0];
+  ASSERT_THAT(zoomed, testing::MatchesRegex("(0,)?([0-9.]+ ms,){2,}[0-9.]+ ms"));
+  EXPECT_THAT(std::stod(zoomed.substr(zoomed.rfind(',') + 1)),
+              AllOf(testing::Gt(call_ends_ms * 0.7), testing::Le(call_ends_ms * 1.05)))
+      << "the axis ends where the call does";
   EXPECT_GT(seen.at("connect"), 20) << "a connect of a few ms is wide enough to see";
   EXPECT_THAT(seen.at("dragged")[0], AllOf(HasSubstr("13 min"), Not(HasSubstr("20 min"))));
   for (const char* view : {"whole", "zoomed", "dragged"})
