@@ -10,8 +10,8 @@ namespace poolchaos {
 std::string tell_call(const Scenario& scenario, const History& history, const SettingNames& names,
                       const Call& call, bool advise = true);
 
-/// Why the pool had no connection to lend at that time, to `waiter` if there is one, and what to change.
-std::string explain_empty_pool(const Scenario& scenario, const History& history, const SettingNames& names,
-                               Duration at, const Call* waiter);
+/// The same for a call that kept others waiting. It does not go on to those that this one waited for.
+std::string tell_holder(const Scenario& scenario, const History& history, const SettingNames& names,
+                        const Call& call);
 
 }  // namespace poolchaos

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/diagnosis/call_story.hpp"
+#include "harness/diagnosis/empty_pool.hpp"
 #include "harness/diagnosis/program_story.hpp"
 
 namespace poolchaos {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "harness/scenario/scenario.hpp"
 #include "harness/servers/installation.hpp"
 

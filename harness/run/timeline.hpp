@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <tuple>
 
 #include "harness/history/recorder.hpp"
 #include "harness/os/event_loop.hpp"

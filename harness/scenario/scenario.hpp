@@ -12,6 +12,13 @@
 
 namespace poolchaos {
 
+template <typename Named>
+Names names_of(const std::vector<Named>& list) {
+  Names names;
+  for (const Named& each : list) names.push_back(each.name);
+  return names;
+}
+
 /// Which packets a fault acts on.
 struct Scope {
   /// Every server if empty.

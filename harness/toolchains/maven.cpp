@@ -1,3 +1,5 @@
+#include "harness/toolchains/maven.hpp"
+
 #include <algorithm>
 #include <pugixml.hpp>
 #include <regex>
@@ -12,8 +14,6 @@ namespace poolchaos {
 namespace {
 
 constexpr Duration kMavenLimit = 10min;
-constexpr Duration kJdkToolLimit = 3min;
-constexpr int kOldestJava = 17;
 
 /// A pool or a connector, as Maven knows it.
 struct JavaPart {
@@ -37,35 +37,6 @@ const std::map<std::string, JavaPart> kJavaParts{
 };
 const std::string kSpring = "org.springframework:spring-jdbc";
 
-/// The programs of one JDK: JAVA_HOME's, or else the one whose java is on PATH.
-class Jdk {
- public:
-  Jdk() {
-    const auto home = environment("JAVA_HOME");
-    const auto java = home ? Path(*home) / "bin/java" : find_program("java");
-    if (!java || !exists(*java)) throw Error("JDBC pools need java; {}", kRemedy);
-    home_ = canonical(*java).parent_path().parent_path();
-    std::smatch version;
-    const std::string release = exists(home_ / "release") ? read_file(home_ / "release") : "";
-    if (std::regex_search(release, version, std::regex("JAVA_VERSION=\"([0-9]{1,4})")) &&
-        std::stoi(version[1]) < kOldestJava)
-      throw Error("{} is older than Java {}; {}", home_.string(), kOldestJava, kRemedy);
-  }
-
-  const Path& home() const { return home_; }
-
-  std::string program(const std::string& name) const {
-    const Path path = home_ / "bin" / name;
-    if (!exists(path)) throw Error("JDBC pools need {}, which {} lacks; {}", name, home_.string(), kRemedy);
-    return path;
-  }
-
- private:
-  static constexpr std::string_view kRemedy =
-      "run `sudo apt-get install default-jdk-headless`, or set JAVA_HOME to a JDK of version 17 or later";
-  Path home_;
-};
-
 /// The coordinates under which the pool file wants that part.
 std::string chosen_coordinates(const Pool& pool, const std::string& part) {
   const Names& coordinates = kJavaParts.at(part).coordinates;
@@ -75,23 +46,6 @@ std::string chosen_coordinates(const Pool& pool, const std::string& part) {
   if (named.size() > 1)
     throw Error("{}: libraries: {} are one library; give only one", pool.where, join(named, " and "));
   return named.empty() ? coordinates.front() : named.front();
-}
-
-/// A file may pin every connector, so that it serves for every engine, unless it has chosen one.
-void check_java_libraries(const Pool& pool) {
-  Names known{kSpring};
-  Names parts = pool.connector.empty() ? Names{"mysql", "mariadb", "postgresql"} : Names{pool.connector};
-  parts.push_back(pool.driver);
-  for (const std::string& name : parts) {
-    const JavaPart& part = kJavaParts.at(name);
-    known.insert(known.end(), part.coordinates.begin(), part.coordinates.end());
-    known.insert(known.end(), part.companions.begin(), part.companions.end());
-  }
-  for (const auto& [name, version] : pool.libraries) {
-    if (!contains(known, name))
-      throw Error("{}: libraries: this {} pool does not use \"{}\"; {}", pool.where, pool.driver, name,
-                  suggest(name, known));
-  }
 }
 
 pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name,
@@ -190,11 +144,32 @@ Path compiled_driver(const Jdk& jdk, const Path& cache) {
   return cached(cache, "jdbc-driver", build_inputs(sources, {}), build) / "driver.jar";
 }
 
+}  // namespace
+
+void check_java_libraries(const Pool& pool) {
+  Names known{kSpring};
+  Names parts = pool.connector.empty() ? Names{"mysql", "mariadb", "postgresql"} : Names{pool.connector};
+  parts.push_back(pool.driver);
+  for (const std::string& name : parts) {
+    const JavaPart& part = kJavaParts.at(name);
+    known.insert(known.end(), part.coordinates.begin(), part.coordinates.end());
+    known.insert(known.end(), part.companions.begin(), part.companions.end());
+  }
+  for (const auto& [name, version] : pool.libraries) {
+    if (!contains(known, name))
+      throw Error("{}: libraries: this {} pool does not use \"{}\"; {}", pool.where, pool.driver, name,
+                  suggest(name, known));
+  }
+}
+
+const Names& coordinates_of(const std::string& part) {
+  return kJavaParts.at(part).coordinates;
+}
+
 Path jar_in(const Path& folder, const std::string& name) {
   return folder / (name.substr(name.find(':') + 1) + ".jar");
 }
 
-/// A folder with driver.jar, each library's jar, and versions.json. Its lock also keeps Maven runs apart.
 Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {
   const Path sources = driver_sources("jdbc");
   const std::string project = pool_project(pool, parts);
@@ -215,78 +190,6 @@ Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const N
     }
     write_file(folder / "versions.json", to_text(versions));
   });
-}
-
-/// The JVM's archive of classes, parsed and verified ahead of time. It records where the jars are, so it is
-/// a cache entry of its own.
-Path class_archive(const Jdk& jdk, const Path& cache, const Path& libraries, const std::string& class_path,
-                   const Names& training) {
-  const std::string java = jdk.program("java");
-  const std::string inputs = file_stamp(jdk.home() / "lib/modules") + file_stamp(libraries / "driver.jar");
-  const auto build = [&](const Path& folder) {
-    Names train{java,       "-XX:TieredStopAtLevel=1", "-XX:DumpLoadedClassList=classes", "-cp",
-                class_path, "poolchaos.jdbc.Training"};
-    train.insert(train.end(), training.begin(), training.end());
-    run_to_end({.arguments = train, .folder = folder}, kJdkToolLimit);
-    run_to_end({.arguments = {java, "-Xshare:dump", "-XX:+UseSerialGC", "-XX:SharedClassListFile=classes",
-                              "-XX:SharedArchiveFile=classes.jsa", "-cp", class_path},
-                .folder = folder},
-               kJdkToolLimit);
-  };
-  return cached(cache, "jdbc-classes", inputs, build) / "classes.jsa";
-}
-
-/// Flags for a quick start and few wake-ups, which the warp clock pays for; and then the user's, which win.
-Names jvm_options(const Pool& pool) {
-  const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
-  const auto has = [&](const char* pattern) {
-    return std::ranges::any_of(own,
-                               [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
-  };
-  Names options{
-      "-XX:TieredStopAtLevel=1",        "-XX:CompileThresholdScaling=20",    "-XX:-UsePerfData",
-      "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"};
-  if (!has(R"(-XX:\+Use\w+GC)")) options.emplace_back("-XX:+UseSerialGC");
-  // A small heap is soon touched all over, so that its first use does not look like a leak.
-  if (!has("-Xm[sxn].*")) options.emplace_back("-Xms32m");
-  options.insert(options.end(), own.begin(), own.end());
-  return options;
-}
-
-}  // namespace
-
-Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache) {
-  const std::string connector = pool.connector.empty() ? engine : pool.connector;
-  const Names parts{pool.driver, connector};
-  check_java_libraries(pool);
-  const Jdk jdk;
-  const Path libraries = java_libraries(jdk, cache, pool, parts);
-  const Json versions = Json::parse(read_file(libraries / "versions.json"));
-  Names jars{libraries / "driver.jar"};
-  for (const auto& [name, version] : versions.items()) jars.push_back(jar_in(libraries, name));
-  const std::string class_path = join(jars, ":");
-
-  const Names arguments{pool.driver, connector, to_text(versions)};
-  Names training = arguments;
-  for (const std::string& part : parts) {
-    for (const std::string& name : kJavaParts.at(part).coordinates) {
-      if (versions.contains(name)) training.push_back(jar_in(libraries, name));
-    }
-  }
-  const Path archive = class_archive(jdk, cache, libraries, class_path, training);
-
-  Names command{jdk.program("java"), "-XX:SharedArchiveFile=" + archive.string()};
-  std::ranges::copy(jvm_options(pool), std::back_inserter(command));
-  command.insert(command.end(), {"-cp", class_path, "poolchaos.jdbc.Main"});
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return command;
-}
-
-Json jdbc_names(const Pool& pool, const std::string& engine) {
-  Names command = driver_command(pool, engine);
-  std::ranges::replace(command, std::string("poolchaos.jdbc.Main"), std::string("poolchaos.jdbc.Catalogue"));
-  // The libraries may have logged something first.
-  return Json::parse(split(trimmed(run_to_end({.arguments = command}, kJdkToolLimit)), '\n').back());
 }
 
 }  // namespace poolchaos

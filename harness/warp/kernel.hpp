@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "harness/os/files.hpp"
 
 namespace poolchaos {

@@ -1,6 +1,5 @@
 // `leak_socket` and `wait_for_cancel`.
 #include <mutex>
-#include <tuple>
 #include <utility>
 #include <vector>
 
