@@ -17,13 +17,12 @@ inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-/// As `get`, but it throws std::range_error for a number that an integer type cannot hold.
+/// As `get`, but it throws std::range_error for a floating-point number that is too large for an integer.
 template <typename Value>
 Value value_as(const Json& value) {
-  if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) {
-    const auto beyond = std::ldexp(1.0L, std::numeric_limits<Value>::digits);
-    const auto number = value.is_number() ? value.get<long double>() : 0;
-    if (number >= beyond || number < std::numeric_limits<Value>::min())
+  if constexpr (std::is_integral_v<Value>) {
+    const double beyond = std::ldexp(1.0, std::numeric_limits<Value>::digits);
+    if (value.is_number_float() && std::abs(value.get<double>()) >= beyond)
       throw std::range_error(to_text(value) + " is out of range");
   }
   return value.get<Value>();

@@ -65,8 +65,9 @@ class PoolSubject : public Subject {
 
   void audit() override {
     const auto limit = needs_of(job_.scenario).probe_capacity;
+    if (!limit) return;
     const auto size = member<int>(opened_.value("effective", Json::object()), "max_size");
-    if (limit && size > 0) probe_capacity(lab_, driver_, *application_, *size, *limit);
+    if (size > 0) probe_capacity(lab_, driver_, *application_, *size, *limit);
   }
 
   void close() override {
