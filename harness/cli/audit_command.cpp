@@ -102,7 +102,12 @@ class Audit {
   }
 
  private:
-  Path proposal_file() const { return out_ / ("proposed" + file_.extension().string()); }
+  /// An earlier proposal may itself be what is audited.
+  Path proposal_file() const {
+    const auto named = [this](const char* stem) { return out_ / (stem + file_.extension().string()); };
+    std::error_code absent;
+    return named(equivalent(file_, named("proposed"), absent) ? "proposed-again" : "proposed");
+  }
 
   std::vector<RunReport> run_gate(const Pool& pool) const {
     const Request request{

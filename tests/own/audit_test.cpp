@@ -40,6 +40,14 @@ TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
   EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
 }
 
+TEST_F(Audits, LeaveAnEarlierProposalAloneWhenThatIsWhatTheyAudit) {
+  const std::string pool = R"({"version": 1, "driver": "command", "command": ["false"]})";
+  const Path proposal = write("poolchaos-out/proposed.json", pool);
+  EXPECT_EQ(poolchaos({"audit", proposal, "--jobs", "1"}), 2);
+  EXPECT_THAT(output, HasSubstr("before its hello"));
+  EXPECT_EQ(read_file(proposal), pool);
+}
+
 TEST_F(Audits, RefuseWhatTheyCannotJudge) {
   EXPECT_EQ(poolchaos({"audit", "reference", "--hang-budget", "1h"}), 2);
   EXPECT_THAT(output, HasSubstr("--hang-budget: the gate can judge"));
