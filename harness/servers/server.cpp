@@ -134,12 +134,14 @@ void Server::ask(const std::string& sql, OnAnswer on_answer) {
 /// Holds up the loop, so that nothing else happens before the work is done. A session's own limits bound the
 /// wait.
 void Server::control(const std::function<void(Session&)>& work) {
-  std::promise<std::string> outcome;
-  background_.submit([&]() -> Callback {
-    outcome.set_value(with_session(*session_, generation_, engine_, site_, work));
+  // Shared, since the other thread is still using it when the answer arrives.
+  const auto outcome = std::make_shared<std::promise<std::string>>();
+  std::future<std::string> answer = outcome->get_future();
+  background_.submit([this, &work, outcome]() -> Callback {
+    outcome->set_value(with_session(*session_, generation_, engine_, site_, work));
     return [] {};
   });
-  if (const std::string problem = outcome.get_future().get(); !problem.empty())
+  if (const std::string problem = answer.get(); !problem.empty())
     throw Error("server \"{}\": {}", name_, problem);
 }
 
