@@ -35,10 +35,6 @@ std::optional<std::string> reason_to_distrust(const Scenario& scenario, const Hi
   return std::nullopt;
 }
 
-Json seconds_or_null(const std::optional<Duration>& time) {
-  return time ? Json(to_seconds(*time)) : Json();
-}
-
 Json fault_records(const Scenario& scenario, const History& history) {
   Json records = Json::array();
   for (size_t i = 0; i < scenario.faults.size(); ++i) {

@@ -102,6 +102,11 @@ struct DnsAnswer {
   bool failed = false;
 };
 
+/// A time that may not have come, as results give it.
+inline Json seconds_or_null(const std::optional<Duration>& time) {
+  return time ? Json(to_seconds(*time)) : Json();
+}
+
 /// The workload of the calls that stand for exchanges.
 inline constexpr const char* kWireWorkload = "wire";
 

@@ -36,6 +36,17 @@ void write_file(const Path& path, std::string_view bytes) {
   write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), bytes, path);
 }
 
+void write_whole(const Path& file, std::string_view bytes) {
+  const Path partial = file.parent_path() / fmt::format(".{}.{}", file.filename().string(), ::getpid());
+  try {
+    write_file(partial, bytes);
+  } catch (const Error&) {
+    ::unlink(partial.c_str());
+    throw;
+  }
+  checked(::rename(partial.c_str(), file.c_str()), "write " + file.string());
+}
+
 void make_directories(const Path& path) {
   std::error_code problem;
   std::filesystem::create_directories(path, problem);

@@ -18,6 +18,8 @@ Fd open_file(const Path& path, int flags);
 std::string read_file(const Path& path, size_t enough = SIZE_MAX);
 void write_all(int fd, std::string_view bytes, const Path& shown_as);
 void write_file(const Path& path, std::string_view bytes);
+/// Replaces a file in one step.
+void write_whole(const Path& file, std::string_view bytes);
 void make_directories(const Path& path);
 /// Makes it if need be.
 void require_writable_folder(const Path& path);

@@ -1,6 +1,5 @@
 #include "harness/results/publish.hpp"
 
-#include "harness/results/stored_runs.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/html.hpp"
 

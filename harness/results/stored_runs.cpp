@@ -100,15 +100,4 @@ void conclude_run(const Scenario& scenario, const History& history, const Json& 
   write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
 }
 
-void write_whole(const Path& file, std::string_view bytes) {
-  const Path partial = file.parent_path() / fmt::format(".{}.{}", file.filename().string(), ::getpid());
-  try {
-    write_file(partial, bytes);
-  } catch (const Error&) {
-    ::unlink(partial.c_str());
-    throw;
-  }
-  checked(::rename(partial.c_str(), file.c_str()), "write " + file.string());
-}
-
 }  // namespace poolchaos

@@ -20,7 +20,4 @@ RunReport judge_again(const Path& folder);
 void conclude_run(const Scenario& scenario, const History& history, const Json& wall_seconds,
                   RunReport& report);
 
-/// Replaces a file in one step.
-void write_whole(const Path& file, std::string_view bytes);
-
 }  // namespace poolchaos

@@ -68,10 +68,6 @@ std::map<int, size_t> choose_calls(const History& history) {
   return chosen;
 }
 
-Json optional_seconds(const std::optional<Duration>& time) {
-  return time ? Json(to_seconds(*time)) : Json();
-}
-
 Json call_data(const History& history, const Call& call, size_t stands_for) {
   Json data{{"id", call.id},
             {"workload", call.workload.text()},
@@ -92,8 +88,8 @@ Json call_data(const History& history, const Call& call, size_t stands_for) {
     data["fired"].push_back(
         {{"layer", firing.layer},
          {"at", to_seconds(firing.at)},
-         {"since", optional_seconds(firing.since)},
-         {"limit", optional_seconds(firing.own_limit ? firing.own_limit : history.timeout(firing.layer))}});
+         {"since", seconds_or_null(firing.since)},
+         {"limit", seconds_or_null(firing.own_limit ? firing.own_limit : history.timeout(firing.layer))}});
   }
   if (!call.fired_is_known) data["undecided"] = true;
   if (call.error != nullptr) data["error"] = call.error->message.substr(0, 200);
@@ -123,8 +119,8 @@ Json connections_data(const Scenario& scenario, const History& history) {
     list.push_back({{"id", id},
                     {"server", each.server},
                     {"from", to_seconds(each.attempted)},
-                    {"opened", optional_seconds(each.opened)},
-                    {"to", optional_seconds(each.closed)},
+                    {"opened", seconds_or_null(each.opened)},
+                    {"to", seconds_or_null(each.closed)},
                     {"how", each.closed_how},
                     {"retransmissions", marks_of(each.retransmissions)},
                     {"probes", marks_of(each.keepalive_probes)}});

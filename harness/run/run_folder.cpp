@@ -5,7 +5,6 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
-#include "harness/results/stored_runs.hpp"
 #include "harness/warp/qemu.hpp"
 
 namespace poolchaos {
