@@ -37,10 +37,10 @@ target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR
 target_link_libraries(fuzzer PRIVATE harness reference_protocol)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
-# The scenario must come out as it expects.
+# The scenario must come out as it expects. Further arguments are options of `run`.
 function(add_scenario_test group scenario)
   cmake_path(GET scenario STEM name)
-  add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group}.${name})
+  add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group}.${name} ${ARGN})
   set_tests_properties(${group}.${name} PROPERTIES TIMEOUT 400)
 endfunction()
 
@@ -56,7 +56,18 @@ add_scenario_tests(warp scenarios/warp)
 add_scenario_tests(gate scenarios/gate)
 
 # The founding incidents. scripts/library runs the rest.
-foreach(name query-stalls-15-minutes memory-grows-with-fast-statements pool-never-follows-failover
-    pool-already-closed-at-restart quiet-pool-fills-the-server failover-waits-for-timeouts)
+foreach(name query-stalls-15-minutes pool-never-follows-failover pool-already-closed-at-restart
+    quiet-pool-fills-the-server failover-waits-for-timeouts)
   add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)
 endforeach()
+
+# A sanitizer multiplies the memory that this one measures, so there its driver is the ordinary build's, which
+# scripts/sanitize keeps one folder up.
+set(plain_driver)
+if(POOLCHAOS_SANITIZE)
+  set(plain_driver --driver ${CMAKE_BINARY_DIR}/plain-driver.json)
+  file(WRITE ${CMAKE_BINARY_DIR}/plain-driver.json
+    [[{"version": 1, "driver": "command", "command": ["../poolchaos-reference"]}]])
+endif()
+add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/memory-grows-with-fast-statements.json
+  ${plain_driver})
