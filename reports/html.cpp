@@ -147,10 +147,10 @@ class Page {
       add_styled(article, "p", "diagnosis", diagnosis);
     for (const std::string& warning : report.result.value("warnings", Names()))
       add_styled(article, "p", "quiet", "Warning: " + warning);
-    if (!report.timeline.is_null()) {
+    if (!report.timeline.empty()) {
       const Element figure = add_styled(article, "figure", "timeline");
       add_element(figure, "noscript", "The timeline needs scripts.");
-      set_attribute(add_styled(figure, "div", "data", to_text(report.timeline)), "hidden", "");
+      set_attribute(add_styled(figure, "div", "data", report.timeline), "hidden", "");
     }
     Element checks = add_styled(article, "table", "checks");
     for (const Json& check : report.result.at("checks")) {

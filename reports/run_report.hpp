@@ -20,7 +20,8 @@ struct RunReport {
   Json inputs;
   /// As in result.json; null if the run did not get that far.
   Json result;
-  Json timeline;
+  /// The text of timeline.json; empty if there is none.
+  std::string timeline;
   std::string why_skipped;
   /// Why the run could not start or go on.
   std::string error;

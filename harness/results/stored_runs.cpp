@@ -55,7 +55,8 @@ std::vector<Path> find_runs(const Path& folder) {
 RunReport load_run(const Path& folder) {
   RunReport report = begin_report(folder);
   report.result = read_stored(folder / "result.json");
-  report.timeline = read_stored(folder / "timeline.json");
+  if (const Json timeline = read_stored(folder / "timeline.json"); !timeline.is_null())
+    report.timeline = to_text(timeline);
   if (report.result.is_null()) {
     report.why_skipped = "it has no result";
   } else {
@@ -96,7 +97,7 @@ void conclude_run(const Scenario& scenario, const History& history, const Json& 
   report.result = judge_run(scenario, history);
   report.result["wall_s"] = wall_seconds;
   report.timeline = timeline_data(scenario, history, report.result);
-  write_whole(report.folder / "timeline.json", to_text(report.timeline) + "\n");
+  write_whole(report.folder / "timeline.json", report.timeline + "\n");
   write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
 }
 
