@@ -25,11 +25,11 @@ std::optional<std::string> reason_to_distrust(const Scenario& scenario, const Hi
       return fmt::format("fault \"{}\" failed: {}", name, record->second.problem);
   }
   if (!history.spoilt.empty()) return history.spoilt;
-  for (const Stall& stall : history.stalls) {
+  for (const Stall& stall : history.stalls.all()) {
     if (!stall.doing.empty() && stall.to - stall.from > kLeastTolerance) {
       return fmt::format(
           "the harness was {} late in {} at {}; the machine or the server was too slow to judge by",
-          describe(stall.to - stall.from), stall.doing, describe(stall.from));
+          describe(stall.to - stall.from), stall.doing.text(), describe(stall.from));
     }
   }
   return std::nullopt;
@@ -80,7 +80,8 @@ Json judge_run(const Scenario& scenario, const History& history) {
   }
 
   Duration longest_stall{};
-  for (const Stall& stall : history.stalls) longest_stall = std::max(longest_stall, stall.to - stall.from);
+  for (const Stall& stall : history.stalls.all())
+    longest_stall = std::max(longest_stall, stall.to - stall.from);
   Json environment = history.start.is_null() ? Json::object() : history.start;
   for (const char* key : {"t", "event", "version", "scenario", "pool", "clock", "seed"})
     environment.erase(key);

@@ -37,8 +37,8 @@ bool History::add_finding(const Event& event) {
   if (kind == "end") {
     end = event.json();
   } else if (kind == "late") {
-    stalls.push_back({event.at() - event.time("by_s"), event.at(),
-                      std::string(workload_ended_ ? "" : event.text("doing"))});
+    stalls.push_back(
+        {event.at() - event.time("by_s"), event.at(), workload_ended_ ? "" : event.text("doing")});
     // One stall is noticed by every timer that it held up.
     std::pair stretch(stalls.back().from, stalls.back().to);
     for (; !stalled_.empty() && stalled_.back().second >= stretch.first; stalled_.pop_back()) {

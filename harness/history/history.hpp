@@ -52,7 +52,7 @@ struct Stall {
   Duration from{};
   Duration to{};
   /// The scenario's action that it held up, if any.
-  std::string doing;
+  Word doing;
 };
 
 /// One of the pool's sessions that has work open on a server.
@@ -140,7 +140,7 @@ class History {
   std::map<int, Connection> connections;
   /// By position in the scenario.
   std::map<size_t, FaultRecord> faults;
-  std::vector<Stall> stalls;
+  LongList<Stall> stalls{spill_};
   std::vector<DnsAnswer> dns;
   /// The pool's own count of its connections, whenever that changed.
   std::vector<std::pair<Duration, int>> pool_totals;
