@@ -21,7 +21,8 @@ class LongList {
     for (; !items_.empty(); items_.pop_back()) spill_->note_use(kBytesOfAStep);
   }
 
-  Item& push_back(Item item) { return items_.emplace_back(std::move(item)); }
+  Item& push_back(const Item& item) { return items_.emplace_back(item); }
+  Item& push_back(Item&& item) { return items_.emplace_back(std::move(item)); }
   size_t size() const { return items_.size(); }
   const Item& back() const { return items_.back(); }
 
@@ -38,7 +39,7 @@ class LongList {
   auto all() const {
     return items_ | std::views::transform([this](const Item& item) -> const Item& {
              spill_->note_use(kBytesOfAStep);
-             return item;
+             return item;  // NOLINT(bugprone-return-const-ref-from-parameter): it is in the deque.
            });
   }
 
