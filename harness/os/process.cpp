@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 
 #include "harness/base/error.hpp"
@@ -33,13 +34,14 @@ std::vector<char*> c_strings(Names& strings) {
 /// system calls.
 class ChildSetUp {
  public:
-  ChildSetUp(const Command& command, int report)
+  ChildSetUp(const Command& command, const Pipe& report)
       : command_(command),
         arguments_(command.arguments),
         user_map_(fmt::format("{} {} 1", command.user, ::geteuid())),
         group_map_(fmt::format("{} {} 1", command.user, ::getegid())),
         null_(open_file("/dev/null", O_RDWR)),
-        report_(out_of_the_way(report)) {
+        report_(out_of_the_way(report.write.get())),
+        parents_end_(report.read.get()) {
     for (char** entry = environ; *entry != nullptr; ++entry) {
       const std::string assignment = *entry;
       if (!command.environment.contains(assignment.substr(0, assignment.find('='))))
@@ -55,9 +57,9 @@ class ChildSetUp {
       descriptors_.emplace_back(target, out_of_the_way(source));
   }
 
-  [[noreturn]] void become_program(int parents_end) const {
+  [[noreturn]] void become_program() const {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::close(parents_end);
+    ::close(parents_end_);
     pollfd parent{report_.get(), 0, 0};
     if (::poll(&parent, 1, 0) != 0) ::_exit(127);  // The parent died before that request.
     ::setsid();
@@ -114,17 +116,32 @@ class ChildSetUp {
   std::string group_map_;
   Fd null_;
   Fd report_;
+  int parents_end_;
   std::vector<std::pair<int, Fd>> descriptors_;
 };
 
 pid_t start_child(const Command& command, Pipe& report) {
-  const ChildSetUp child(command, report.write.get());
+  ChildSetUp child(command, report);
   report.write = Fd();
   const int flags = command.new_namespaces & ~(child.joins_user_namespace_late() ? CLONE_NEWUSER : 0);
-  const long id = checked(::syscall(SYS_clone, flags | SIGCHLD, nullptr, nullptr, nullptr, nullptr),
-                          flags == 0 ? "start a process" : "make namespaces");
-  if (id == 0) child.become_program(report.read.get());
-  return static_cast<pid_t>(id);
+  const auto become_program = [](void* set_up) -> int {
+    static_cast<const ChildSetUp*>(set_up)->become_program();
+  };
+  // The child gets a copy. The bare system call would need none, but sanitizers would not see it, and the
+  // child could inherit their locks while another thread holds them.
+  alignas(16) std::array<std::byte, 256 << 10> stack;
+  return static_cast<pid_t>(
+      checked(::clone(become_program, stack.data() + stack.size(), flags | SIGCHLD, &child),
+              flags == 0 ? "start a process" : "make namespaces"));
+}
+
+/// Empty once the child has become its program.
+std::optional<ChildFailure> await_start(const Fd& report) {
+  constexpr int kLimitMs = 60'000;
+  pollfd readable{report.get(), POLLIN, 0};
+  if (TEMP_FAILURE_RETRY(::poll(&readable, 1, kLimitMs)) == 0) return ChildFailure{"run it", ETIME};
+  ChildFailure failure{};
+  return ::read(report.get(), &failure, sizeof failure) > 0 ? std::optional(failure) : std::nullopt;
 }
 
 }  // namespace
@@ -132,11 +149,11 @@ pid_t start_child(const Command& command, Pipe& report) {
 Process::Process(EventLoop& loop, const Command& command, std::function<void(const std::string&)> on_exit) {
   Pipe report = make_pipe();
   id_ = start_child(command, report);
-  ChildFailure failure{};
-  if (::read(report.read.get(), &failure, sizeof failure) > 0) {
+  if (const auto failure = await_start(report.read)) {
+    signal(SIGKILL);  // It may have no group yet.
     reap();
-    throw Error("cannot start {}: cannot {}: {}", command.arguments[0], failure.attempt,
-                std::strerror(failure.error));
+    throw Error("cannot start {}: cannot {}: {}", command.arguments[0], failure->attempt,
+                std::strerror(failure->error));
   }
   exited_ = Fd(static_cast<int>(checked(::syscall(SYS_pidfd_open, id_, 0), "watch a process")));
   watch_ = loop.on_readable(exited_.get(), [this, on_exit = std::move(on_exit)] {

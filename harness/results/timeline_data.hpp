@@ -5,9 +5,9 @@
 
 namespace poolchaos {
 
-/// What a run's timeline draws, as JSON text of a bounded size however long the history is. Calls that are
-/// rare in outcome, timeouts or order of duration are all kept, as are those that `result` names. Of the
-/// common kinds, the slowest in each slice of the run stands for the rest.
-std::string timeline_data(const Scenario& scenario, const History& history, const Json& result);
+/// What a run's timeline draws, in a bounded size however long the history is. Calls that are rare in
+/// outcome, timeouts or order of duration are all kept, as are those that `result` names. Of the common
+/// kinds, the slowest in each slice of the run stands for the rest.
+Json timeline_data(const Scenario& scenario, const History& history, const Json& result);
 
 }  // namespace poolchaos
