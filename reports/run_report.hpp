@@ -20,7 +20,7 @@ struct RunReport {
   Json inputs;
   /// As in result.json; null if the run did not get that far.
   Json result;
-  /// The text of timeline.json; empty if there is none.
+  /// The text of timeline.json, or empty. A batch keeps one for each run, and a tree would be much larger.
   std::string timeline;
   std::string why_skipped;
   /// Why the run could not start or go on.

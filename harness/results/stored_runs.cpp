@@ -96,7 +96,7 @@ void conclude_run(const Scenario& scenario, const History& history, const Json& 
   }
   report.result = judge_run(scenario, history);
   report.result["wall_s"] = wall_seconds;
-  report.timeline = timeline_data(scenario, history, report.result);
+  report.timeline = to_text(timeline_data(scenario, history, report.result));
   write_whole(report.folder / "timeline.json", report.timeline + "\n");
   write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
 }

@@ -181,7 +181,7 @@ Json dns_data(const History& history) {
 
 }  // namespace
 
-std::string timeline_data(const Scenario& scenario, const History& history, const Json& result) {
+Json timeline_data(const Scenario& scenario, const History& history, const Json& result) {
   std::map<int, size_t> chosen = choose_calls(history);
   Json focus;
   for (const Json& check : result.at("checks")) {
@@ -189,21 +189,19 @@ std::string timeline_data(const Scenario& scenario, const History& history, cons
     chosen.try_emplace(check.at("call"), 1);
     if (focus.is_null()) focus = check.at("call");
   }
-  std::string text = to_text({{"version", 1},
-                              {"elapsed", to_seconds(history.elapsed)},
-                              {"faults", result.at("faults")},
-                              {"focus", focus},
-                              {"total_calls", history.calls.size()},
-                              {"total_connections", history.connections.size()},
-                              {"connections", connections_data(scenario, history)},
-                              {"dns", dns_data(history)},
-                              {"counts", counts_data(scenario, history)}});
-  // The calls join it one by one: as a tree they would take ten times the memory.
-  text.back() = ',';
-  text += R"("calls":[)";
+  Json calls = Json::array();
   for (const auto& [id, count] : chosen)
-    text += (text.ends_with('[') ? "" : ",") + to_text(call_data(history, history.calls.with_id(id), count));
-  return std::move(text) + "]}";
+    calls.push_back(call_data(history, history.calls.with_id(id), count));
+  return {{"version", 1},
+          {"elapsed", to_seconds(history.elapsed)},
+          {"faults", result.at("faults")},
+          {"focus", focus},
+          {"total_calls", history.calls.size()},
+          {"calls", std::move(calls)},
+          {"total_connections", history.connections.size()},
+          {"connections", connections_data(scenario, history)},
+          {"dns", dns_data(history)},
+          {"counts", counts_data(scenario, history)}};
 }
 
 }  // namespace poolchaos
