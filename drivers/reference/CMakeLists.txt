@@ -6,7 +6,7 @@ add_library(reference_pool STATIC)
 add_sources_by_folder(reference_pool core pool defects)
 target_link_libraries(reference_pool PUBLIC fmt::fmt Threads::Threads)
 if(NOT CMAKE_BUILD_TYPE)
-  # What a borrow costs is part of every time that the harness measures.
+  # What a borrow costs is part of every time that the harness measures. The back ends are on that path too.
   target_compile_options(reference_pool PUBLIC -O2)
 endif()
 

@@ -62,7 +62,7 @@ Outcome MysqlConnection::client_failure(unsigned code, std::string message) {
 }
 
 std::unique_ptr<Backend> make_mysql_backend(Database database, const TcpOptions& tcp) {
-  if (!start_mysql_library()) throw std::runtime_error("mysql_library_init failed");
+  if (!start_mysql_library(database.tls)) throw std::runtime_error("mysql_library_init failed");
   return std::make_unique<MysqlBackend>(std::move(database), tcp);
 }
 

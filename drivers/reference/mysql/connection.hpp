@@ -36,7 +36,7 @@ class MysqlConnection : public Connection {
 };
 
 // Each library's folder defines these, and the library's name and version.
-bool start_mysql_library();
+bool start_mysql_library(bool tls);
 std::unique_ptr<Connection> make_mysql_connection(const Database& database, const TcpOptions& tcp);
 // The libraries differ in how they number a failed TCP connect.
 unsigned mysql_connect_error_code();

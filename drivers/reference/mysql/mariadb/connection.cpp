@@ -185,9 +185,9 @@ class MariadbConnection final : public MysqlConnection {
 
 }  // namespace
 
-bool start_mysql_library() {
+bool start_mysql_library(bool tls) {
   return mysql_library_init(0, nullptr, nullptr) == 0 &&
-         ma_pvio_register_callback(1, MariadbConnection::after_transfer) == 0;
+         (!tls || ma_pvio_register_callback(1, MariadbConnection::after_transfer) == 0);
 }
 
 std::unique_ptr<Connection> make_mysql_connection(const Database& database, const TcpOptions& tcp) {

@@ -134,7 +134,7 @@ class OracleConnection final : public MysqlConnection {
 
 }  // namespace
 
-bool start_mysql_library() {
+bool start_mysql_library(bool /*tls*/) {
   return mysql_library_init(0, nullptr, nullptr) == 0;
 }
 
