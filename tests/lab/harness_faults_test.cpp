@@ -78,6 +78,18 @@ head -c 40000 /dev/zero >disk/room; cat /dev/zero >disk/filler 2>/dev/null; rm d
   EXPECT_GT(result().at("workloads").at("w").at("calls"), 0);
 }
 
+TEST_F(HarnessFaults, AFullDiskIsAnErrorAndNoCrashForAHistoryThatOutgrowsMemory) {
+  run(R"("workload": [{"name": "w", "workers": 10, "every": "20ms", "until": "10s", "steps": ["read"]}])");
+  const Json earlier = result();
+  const size_t calls = earlier.at("workloads").at("w").at("calls");
+  ASSERT_GT(calls * (sizeof(Call) + 3 * sizeof(Operation)), 1U << 20);
+  with_own_mounts(R"(mkdir disk; mount -t tmpfs -o size=32m none disk; cp -r poolchaos-out disk/out
+cat /dev/zero >disk/filler 2>/dev/null
+"$0" report disk/out; echo "status $?"; rm -r poolchaos-out; cp -r disk/out poolchaos-out)");
+  EXPECT_THAT(output, AllOf(HasSubstr("No space left on device"), HasSubstr("status 2")));
+  EXPECT_EQ(result(), earlier);
+}
+
 TEST_F(HarnessFaults, AReadOnlyFolderIsRefusedBeforeAnythingRuns) {
   with_own_mounts(R"(mount --bind -o ro poolchaos-out poolchaos-out; "$0" run s.json; echo "status $?")");
   EXPECT_THAT(output, AllOf(HasSubstr("poolchaos-out: Read-only file system"), HasSubstr("status 2")));

@@ -16,7 +16,8 @@ Scenario story_scenario(const std::string& members) {
 
 }  // namespace
 
-Story::Story(const Json& timeouts, const Names& capabilities) {
+Story::Story(const Json& timeouts, const Names& capabilities, const Path& spill_folder)
+    : history(spill_folder) {
   event(0, "start", {{"driver", {{"capabilities", capabilities}}}, {"effective", {{"timeouts", timeouts}}}});
 }
 

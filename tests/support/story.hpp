@@ -8,7 +8,8 @@ namespace poolchaos {
 class Story {
  public:
   /// `timeouts` are the pool's, in milliseconds.
-  explicit Story(const Json& timeouts = Json::object(), const Names& capabilities = {"timeouts", "ports"});
+  explicit Story(const Json& timeouts = Json::object(), const Names& capabilities = {"timeouts", "ports"},
+                 const Path& spill_folder = {});
 
   Story& event(double t, const std::string& kind, Json fields = Json::object());
   /// Starts a call of workload "w".

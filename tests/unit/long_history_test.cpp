@@ -1,6 +1,7 @@
 #include <random>
 
 #include "harness/history/calls.hpp"
+#include "tests/support/story.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
@@ -41,6 +42,20 @@ TEST_F(LongHistories, StayInMemoryIfTheFolderCannotTakeThem) {
   const auto spill = std::make_shared<Spill>(folder / "missing");
   expect_calls_to_survive(spill);
   EXPECT_EQ(spill->bytes_in_file(), 0U);
+}
+
+TEST_F(LongHistories, AreJudgedAlikeInAFileAndInMemory) {
+  const auto result_with = [](const Path& spill_folder) {
+    Story story(Json::object(), {"timeouts", "ports"}, spill_folder);
+    for (int i = 1; i <= 10'000; ++i)
+      i == 9000 ? story.error(i, i + 0.01) : story.ok(i, i + (i == 7000 ? 0.9 : 0.01));
+    return story.end(10'001).result(
+        R"("checks": [{"kind": "bounded", "within": "500ms"}, {"kind": "succeeds"}])");
+  };
+  const Json result = result_with(folder);
+  EXPECT_EQ(result.at("checks").at(0).at("call"), 7000);
+  EXPECT_EQ(result.at("checks").at(1).at("call"), 9000);
+  EXPECT_EQ(result, result_with(folder / "missing"));
 }
 
 TEST_F(LongHistories, FindTheSameCallsUnderWayAsAFullSearch) {
