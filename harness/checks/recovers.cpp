@@ -34,7 +34,8 @@ class Recovers : public Check {
     const Tally tally = count(history);
     std::optional<Finding> doubt;
     for (const Call& call : selected(history)) {
-      const auto finding = call.start < *since ? std::nullopt : judge_call(history, call, deadline);
+      if (call.start < *since) continue;
+      const auto finding = judge_call(history, call, deadline);
       if (!finding) continue;
       const Finding told{finding->verdict, fmt::format("{} {}; {}", label(call), finding->message, limit),
                          &call};

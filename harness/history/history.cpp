@@ -54,7 +54,7 @@ bool History::add_finding(const Event& event) {
     if (!event.flag("more")) audited.emplace(event.text("server"));
     const Json whole = event.json();
     for (const Json& row : whole.at("tags"))
-      writes[parse_tag(row.at(0).get<std::string>())] += value_as<int>(row.at(1));
+      writes[parse_tag(row.at(0).get<std::string>())] += value_as<long long>(row.at(1));
   } else if (kind == "capacity_probe") {
     capacity = {event.time("asked_s"),   event.at(),
                 event.integer("wanted"), event.integer("borrowed"),

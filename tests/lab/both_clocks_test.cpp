@@ -20,7 +20,7 @@ TEST_P(BothClocks, GiveTheSameVerdictsAndTimeouts) {
     ASSERT_EQ(real.calls.size(), warp.calls.size());
     for (int i = 1; i <= std::ssize(real.calls); ++i, ++compared) {
       ASSERT_EQ(real.calls.with_id(i).fired_layers(), warp.calls.with_id(i).fired_layers())
-          << run << " call " << i + 1;
+          << run << " call " << i;
       for (size_t j = 0; j < real.calls.with_id(i).fired.size(); ++j) {
         const Firing& there = real.calls.with_id(i).fired[j];
         const Firing& here = warp.calls.with_id(i).fired[j];

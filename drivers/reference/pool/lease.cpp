@@ -153,7 +153,8 @@ void Lease::settle(Cancellation& cancellation, const Outcome& outcome) {
 }
 
 void Lease::expire_if_due() {
-  if (!transaction_.deadline() || !transaction_.expire(Clock::now())) return;
+  if (!transaction_.deadline()) return;  // Most statements need not read the clock.
+  if (!transaction_.expire(Clock::now())) return;
   observer_.timed_out(Layer::transaction);
   roll_back_on_server();
 }
