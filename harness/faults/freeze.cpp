@@ -13,7 +13,7 @@ class Freeze : public Fault {
   void install(const FaultSite& site) override {
     site.relay->add_gate(
         site.fault, [this, last_existing = site.relay->latest()](const RelayedConnection& connection) {
-          if (!scope_.covers(connection.flow.server, connection.number > last_existing)) return Passage();
+          if (!scope_.covers(connection.flow, connection.number > last_existing)) return Passage();
           return Passage{scope_.to_server ? std::optional<size_t>(0) : std::nullopt, !scope_.to_client};
         });
   }

@@ -32,7 +32,7 @@ class IdleKill : public Fault {
     Instant next = checked_at + after_;
     for (const auto& [id, connection] : site.observer.flows().open()) {
       if (!connection->opened || connection->forgotten ||
-          !packets_.covers(connection->flow.server, id > last_existing_))
+          !packets_.covers(connection->flow, id > last_existing_))
         continue;
       const Instant expiry = connection->last_packet + after_;
       if (expiry > checked_at) {

@@ -23,7 +23,7 @@ class Reset : public Fault {
     site.observer.catch_up();
     const Fd raw(checked(::socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW), "open a raw socket"));
     for (const auto& [id, connection] : site.observer.flows().open()) {
-      if (!connection->opened || (resets_.server && resets_.server != connection->flow.server)) continue;
+      if (!connection->opened || !resets_.covers(connection->flow, false)) continue;
       if (resets_.to_client) send_reset(site, raw, *connection, false);
       if (resets_.to_server) send_reset(site, raw, *connection, true);
     }
@@ -42,7 +42,9 @@ class Reset : public Fault {
       if (!seq) continue;
       const std::vector<uint8_t> packet = forge_reset(connection.flow, to_server, *seq);
       const sockaddr_in to{
-          AF_INET, 0, {htonl(to_server ? server_address(connection.flow.server) : kClientAddress)}};
+          AF_INET,
+          0,
+          {htonl(to_server ? server_address(connection.flow.server) : connection.flow.client_address())}};
       checked(::sendto(raw.get(), packet.data(), packet.size(), 0, reinterpret_cast<const sockaddr*>(&to),
                        sizeof to),
               "send an RST");

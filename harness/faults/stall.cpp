@@ -39,7 +39,7 @@ class Stall : public Fault {
     site.relay->add_gate(site.fault, [this](const RelayedConnection& connection) {
       if (connection.number > last_seen_) {
         last_seen_ = connection.number;
-        if (scope_.covers(connection.flow.server, true) && stalled_.size() < count_)
+        if (scope_.covers(connection.flow, true) && stalled_.size() < count_)
           stalled_.insert(connection.number);
       }
       const auto stop =

@@ -35,12 +35,15 @@ inline std::string dotted(Address address) {
   return text;
 }
 
-/// One TCP connection from the client.
+/// One TCP connection to a server. Whoever opened it is its client.
 struct Flow {
   size_t server = 0;
   uint16_t client_port = 0;
   uint16_t server_port = 0;
+  /// The server that opened it; none if the lab's client did.
+  std::optional<size_t> opener;
 
+  Address client_address() const { return opener ? server_address(*opener) : kClientAddress; }
   auto operator<=>(const Flow&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
 #include "harness/lab/network.hpp"
 
 namespace poolchaos {
@@ -23,22 +24,35 @@ void keep_flows_for_good() {
   router.set("net.netfilter.nf_conntrack_tcp_be_liberal", "1");
 }
 
-std::string match(size_t fault, const PacketFilter& filter, bool to_server) {
-  const char* server_address_key = to_server ? "ip daddr" : "ip saddr";
-  std::string text =
-      fmt::format("{} \"{}\" meta l4proto tcp", to_server ? "iifname" : "oifname", Network::kClientLink);
-  if (filter.server)
-    text += fmt::format(" {} {}", server_address_key, dotted(server_address(*filter.server)));
-  if (filter.flows != "all") {
-    text += fmt::format(" tcp {} . {} {} @born_{}", to_server ? "sport" : "dport", server_address_key,
-                        filter.flows == "new" ? "" : "!=", fault);
-  }
-  return text + " " + filter.only;
+constexpr std::string_view kFlowToServer = "ip saddr . tcp sport . ip daddr";
+constexpr std::string_view kFlowToClient = "ip daddr . tcp dport . ip saddr";
+
+/// The links in scope, as matches of which no packet meets two. On the client's link the interface shows
+/// which way a packet goes; between servers only conntrack knows who opened the connection.
+Names link_matches(const PacketFilter& filter, bool to_server, bool between_servers) {
+  const auto at_server = [&](const char* end) {
+    return filter.server ? fmt::format(" ip {} {}", end, dotted(server_address(*filter.server))) : "";
+  };
+  Names matches{fmt::format(R"({} "{}"{})", to_server ? "iifname" : "oifname", Network::kClientLink,
+                            at_server(to_server ? "daddr" : "saddr"))};
+  if (!between_servers) return matches;
+  const std::string inner = fmt::format(R"(iifname != "{0}" oifname != "{0}" ct direction {1})",
+                                        Network::kClientLink, to_server ? "original" : "reply");
+  matches.push_back(inner + at_server("daddr"));
+  if (filter.server) matches.push_back(inner + at_server("saddr"));
+  return matches;
+}
+
+std::string flow_match(size_t fault, const PacketFilter& filter, bool to_server) {
+  if (filter.flows == "all") return "";
+  return fmt::format("{} {} @born_{}", to_server ? kFlowToServer : kFlowToClient,
+                     filter.flows == "new" ? "" : "!=", fault);
 }
 
 }  // namespace
 
-Firewall::Firewall(size_t faults) : conntrack_(open_netlink(NETLINK_NETFILTER)) {
+Firewall::Firewall(size_t faults, size_t servers)
+    : has_links_between_servers_(servers > 1), conntrack_(open_netlink(NETLINK_NETFILTER)) {
   // A SYN starts a new connection, even on the ports of one that was forgotten.
   std::string commands = fmt::format(
       "add table ip lab\n"
@@ -48,7 +62,6 @@ Firewall::Firewall(size_t faults) : conntrack_(open_netlink(NETLINK_NETFILTER)) 
   for (size_t fault = 0; fault < faults; ++fault) {
     commands += fmt::format(
         "add chain ip lab fault_{0}\n"
-
         "add rule ip lab forward jump fault_{0}\n",
         fault);
   }
@@ -68,13 +81,16 @@ void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::st
   if (filter.flows != "all") {
     // The kernel sweeps a set every second, which slows the warp clock; so none is made unless needed, or
     // made large.
-    commands +=
-        fmt::format("add set ip lab born_{} {{ type inet_service . ipv4_addr; flags dynamic; }}\n", fault);
-    commands += fmt::format("{} {} add @born_{} {{ tcp sport . ip daddr }}\n", add, kIsSyn, fault);
+    commands += fmt::format(
+        "add set ip lab born_{} {{ type ipv4_addr . inet_service . ipv4_addr; flags dynamic; }}\n", fault);
+    commands += fmt::format("{} {} add @born_{} {{ {} }}\n", add, kIsSyn, fault, kFlowToServer);
   }
   for (const bool to_server : {true, false}) {
     if (!(to_server ? filter.to_server : filter.to_client)) continue;
-    commands += fmt::format("{} {} {}\n", add, match(fault, filter, to_server), statements);
+    for (const std::string& link : link_matches(filter, to_server, has_links_between_servers_)) {
+      commands += fmt::format("{} {} meta l4proto tcp {} {} {}\n", add, link,
+                              flow_match(fault, filter, to_server), filter.only, statements);
+    }
   }
   nftables_.run(commands);
 }
@@ -116,7 +132,7 @@ bool Firewall::forget(size_t fault, const Flow& flow) {
   const Owned<nfnl_ct> entry(nfnl_ct_alloc(), nfnl_ct_put);
   nfnl_ct_set_family(entry.get(), AF_INET);
   nfnl_ct_set_proto(entry.get(), IPPROTO_TCP);
-  nfnl_ct_set_src(entry.get(), 0, netlink_address(kClientAddress).get());
+  nfnl_ct_set_src(entry.get(), 0, netlink_address(flow.client_address()).get());
   nfnl_ct_set_dst(entry.get(), 0, netlink_address(server_address(flow.server)).get());
   nfnl_ct_set_src_port(entry.get(), 0, flow.client_port);
   nfnl_ct_set_dst_port(entry.get(), 0, flow.server_port);

@@ -8,6 +8,7 @@ namespace poolchaos {
 
 /// Which forwarded packets a rule hits.
 struct PacketFilter {
+  /// Only this server's links, whichever end opened the connection.
   std::optional<size_t> server;
   /// "all", "existing" or "new": flows count as new if their SYN comes while the rule is in force.
   std::string flows = "all";
@@ -16,9 +17,10 @@ struct PacketFilter {
   /// A further nftables match.
   std::string only;
 
-  /// Whether it is about a connection to that server, which is or is not new.
-  bool covers(size_t to, bool is_new) const {
-    return server.value_or(to) == to && (flows == "all" || (flows == "new") == is_new);
+  /// Whether it is about that connection, which is or is not new.
+  bool covers(const Flow& flow, bool is_new) const {
+    return (!server || server == flow.server || server == flow.opener) &&
+           (flows == "all" || (flows == "new") == is_new);
   }
 };
 
@@ -34,7 +36,7 @@ class Firewall {
   /// The group that hands packets to the delay line.
   static constexpr int kDelayGroup = 2;
 
-  explicit Firewall(size_t faults);
+  Firewall(size_t faults, size_t servers);
 
   /// `reset` answers the packet's sender with an RST.
   void block(size_t fault, const PacketFilter& filter, Action action);
@@ -55,6 +57,7 @@ class Firewall {
  private:
   void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
 
+  bool has_links_between_servers_;
   Nftables nftables_;
   Owned<nl_sock> conntrack_;
 };

@@ -136,7 +136,10 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
       return;
     }
     server_ = tcp_socket_in(*relay_.listeners_[connection_.flow.server].network);
-    call_with_address(::bind, server_, INADDR_LOOPBACK, connection_.flow.client_port);
+    // Each opener has an address of its own, since two may use one port.
+    const std::optional<size_t> opener = connection_.flow.opener;
+    call_with_address(::bind, server_, INADDR_LOOPBACK + (opener ? *opener + 1 : 0),
+                      connection_.flow.client_port);
     if (call_with_address(::connect, server_, INADDR_LOOPBACK, relay_.port_) != 0 && errno != EINPROGRESS) {
       down_.ended = down_.was_reset = true;
     }
@@ -182,7 +185,8 @@ void Relay::accept_all(size_t server) {
                         SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (client.get() < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
     checked(client.get(), "accept a connection in the relay");
-    const RelayedConnection connection{++latest_, {server, ntohs(peer.sin_port), port_}};
+    const RelayedConnection connection{
+        ++latest_, {server, ntohs(peer.sin_port), port_, server_at(ntohl(peer.sin_addr.s_addr))}};
     (links_[latest_] = std::make_shared<Link>(*this, connection, std::move(client)))->pump();
   }
 }

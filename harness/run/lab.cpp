@@ -27,6 +27,12 @@ std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job
   return servers;
 }
 
+/// A pool's driver tells of its waits. A program's are read off the wire.
+std::optional<Protocol> exchanges_to_follow(const Scenario& scenario) {
+  if (!scenario.pools.front().is_program()) return std::nullopt;
+  return scenario.engine() == "postgresql" ? Protocol::postgresql : Protocol::mysql;
+}
+
 Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
   if (!job.options.pcap) return nullptr;
   return [&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); };
@@ -40,11 +46,12 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       engine(engine_named(job.scenario.engine())),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
-      firewall(job.options.by_hand ? Control::kMostFaults : job.scenario.faults.size()),
+      firewall(job.options.by_hand ? Control::kMostFaults : job.scenario.faults.size(), servers.size()),
       resolver(loop, recorder, job.scenario.server_names(),
                job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl,
                job.scenario.dns_names),
-      observer(loop, recorder, network.client(), job.scenario.server_names(), pcap_sink(outbox, job)) {
+      observer(loop, recorder, network, job.scenario.server_names(), exchanges_to_follow(job.scenario),
+               pcap_sink(outbox, job)) {
   if (parts_for(job).shaper) shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
   if (parts_for(job).relay) start_relay(job.scenario);
   for (const auto& [name, value] : job.scenario.sysctl) {

@@ -13,9 +13,7 @@ namespace {
 class ProgramSubject : public Subject {
  public:
   ProgramSubject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline, ServerWatch& watch)
-      : job_(job), lab_(lab), outbox_(outbox), timeline_(timeline), watch_(watch) {
-    lab_.observer.follow_exchanges(lab_.engine.name() == "postgresql");
-  }
+      : job_(job), lab_(lab), outbox_(outbox), timeline_(timeline), watch_(watch) {}
 
   void introduce(Names needed, Json& start) override {
     if (contains(needed, "cluster_events"))

@@ -26,7 +26,7 @@ FILE* stream_to(Capture::OnBytes& sink) {
 
 }  // namespace
 
-Capture::Capture(OnPacket on_packet, OnBytes pcap_file)
+Capture::Capture(OnPacket on_packet, bool needs_payload, OnBytes pcap_file)
     : on_packet_(std::move(on_packet)),
       pcap_file_(std::move(pcap_file)),
       source_(nullptr, pcap_close),
@@ -34,7 +34,7 @@ Capture::Capture(OnPacket on_packet, OnBytes pcap_file)
   std::array<char, PCAP_ERRBUF_SIZE> problem{};
   source_.reset(pcap_create("any", problem.data()));
   if (!source_) throw Error("cannot capture packets: {}", problem.data());
-  const int length = pcap_file_ ? kWholePacket : kHeadersOnly;
+  const int length = needs_payload || pcap_file_ ? kWholePacket : kHeadersOnly;
   pcap_set_snaplen(source_.get(), length);
   pcap_set_buffer_size(source_.get(), kPacketsBuffered * (length + kHeadersOnly));
   pcap_set_immediate_mode(source_.get(), 1);

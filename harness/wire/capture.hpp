@@ -18,8 +18,9 @@ class Capture {
   using OnPacket = std::function<void(std::span<const uint8_t> ip_packet, bool leaving, Instant when)>;
   using OnBytes = std::function<void(std::string_view)>;
 
+  /// Without `needs_payload`, packets may be cut short after their headers.
   /// `pcap_file`, if set, gets a capture file that holds each packet once, dropped ones too.
-  Capture(OnPacket on_packet, OnBytes pcap_file);
+  Capture(OnPacket on_packet, bool needs_payload, OnBytes pcap_file);
   Capture(const Capture&) = delete;
 
   int fd() const;

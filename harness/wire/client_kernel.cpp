@@ -33,7 +33,7 @@ ClientKernel::Socket ClientKernel::look_up(const Flow& flow) const {
   inet_diag_req_v2 request{.sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_TCP};
   request.id.idiag_sport = htons(flow.client_port);
   request.id.idiag_dport = htons(flow.server_port);
-  request.id.idiag_src[0] = htonl(kClientAddress);
+  request.id.idiag_src[0] = htonl(flow.client_address());
   request.id.idiag_dst[0] = htonl(server_address(flow.server));
   request.id.idiag_cookie[0] = request.id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
   netlink_checked(nl_send_simple(diagnostics_.get(), SOCK_DIAG_BY_FAMILY, 0, &request, sizeof request),

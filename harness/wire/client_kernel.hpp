@@ -5,8 +5,8 @@
 
 namespace poolchaos {
 
-/// Asks the client's kernel what no packet shows: it gives up on a connection in silence, and a program's
-/// close() is just as silent while unacknowledged data holds back the FIN.
+/// Asks the kernel of whoever opened a connection what no packet shows: it gives up on a connection in
+/// silence, and a program's close() is just as silent while unacknowledged data holds back the FIN.
 class ClientKernel {
  public:
   enum class Socket { held_by_program, orphaned, gone };

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "harness/history/recorder.hpp"
-#include "harness/wire/segment.hpp"
+#include "harness/wire/requests.hpp"
 
 namespace poolchaos {
 
@@ -11,10 +11,11 @@ namespace poolchaos {
 /// evidence about a program that has no driver to speak for it. It does no I/O.
 class Exchanges {
  public:
-  Exchanges(Recorder& recorder, bool is_postgresql) : recorder_(recorder), is_postgresql_(is_postgresql) {}
+  Exchanges(Recorder& recorder, Protocol protocol) : recorder_(recorder), protocol_(protocol) {}
 
   // Segments are passed on only if they hold something new.
-  void client_sent(int connection, const Segment& segment, Instant when);
+  void client_connects(int connection, Instant when);
+  void client_sent(int connection, std::span<const uint8_t> bytes, Instant when);
   void server_sent(int connection, Instant when);
   /// `more_to_come` if the router has seen bytes that follow these.
   void client_received(int connection, const Segment& segment, bool more_to_come, Instant when);
@@ -24,9 +25,11 @@ class Exchanges {
   void finish(Instant when);
 
   struct Wait {
-    enum class For { connection, answer, rest_of_answer, no_answer };
+    enum class For { connection, answer, rest_of_answer };
     For what;
     Instant since;
+    /// Of an `answer`.
+    Utterance request;
   };
   /// By connection.
   const std::map<int, Wait>& waits() const { return waits_; }
@@ -36,7 +39,9 @@ class Exchanges {
   void end(int connection, std::string_view outcome, const Json& error, Instant when);
 
   Recorder& recorder_;
-  bool is_postgresql_;
+  Protocol protocol_;
+  /// By connection.
+  std::map<int, Requests> requests_;
   std::map<int, Wait> waits_;
   /// By connection, when the last piece of an answer came.
   std::map<int, Instant> answered_;

@@ -23,6 +23,15 @@ Instant TrackedConnection::quiet_since(Instant just_now) const {
   return just_now - last_progress < kOneBurst ? earlier_progress : last_progress;
 }
 
+void FlowTracker::orient(Segment& segment) const {
+  const Flow& flow = segment.flow;
+  if (!flow.opener || (segment.syn && !segment.ack)) return;
+  const Flow reverse{*flow.opener, flow.server_port, flow.client_port, flow.server};
+  if (!connections_.contains(reverse)) return;
+  segment.flow = reverse;
+  segment.to_server = false;
+}
+
 void FlowTracker::arrived(const Segment& segment, Instant when) {
   TrackedConnection* connection = find(segment.flow);
   if (segment.to_server && segment.syn &&
@@ -43,10 +52,16 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
   if (segment.ack) sender.ack = segment.ack;
   sender.window_closed = segment.window == 0;
   if (is_beyond(segment.end(), sender.sent)) {
+    // A retransmission may take new bytes along.
+    const size_t repeated = is_beyond(segment.seq, sender.sent) ? 0 : *sender.sent - segment.seq;
     sender.sent = segment.end();
-    if (exchanges_ && !connection->closed && segment.to_server)
-      exchanges_->client_sent(connection->id, segment, when);
-    if (exchanges_ && !segment.to_server && segment.payload > 0)
+    if (follows_exchanges(*connection) && segment.to_server) {
+      segment.syn
+          ? exchanges_->client_connects(connection->id, when)
+          : exchanges_->client_sent(
+                connection->id, segment.opening.subspan(std::min(repeated, segment.opening.size())), when);
+    }
+    if (follows_exchanges(*connection) && !segment.to_server && segment.payload > 0)
       exchanges_->server_sent(connection->id, when);
     if (segment.to_server && (segment.syn || segment.payload > 0) && !connection->awaited_since)
       connection->awaited_since = when;
@@ -65,9 +80,11 @@ TrackedConnection& FlowTracker::start(const Segment& syn, Instant when) {
   }
   connection = {.id = ++last_id_, .flow = syn.flow};
   open_[connection.id] = &connection;
+  client_has_tried_ = client_has_tried_ || !syn.flow.opener;
   recorder_.record("connection_attempt",
                    {{"connection", connection.id},
                     {"server", servers_.at(syn.flow.server)},
+                    {"opened_by", syn.flow.opener ? Json(servers_.at(*syn.flow.opener)) : Json()},
                     {"port", syn.flow.client_port}},
                    when);
   return connection;
@@ -112,7 +129,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
   if (is_new && (segment.syn || segment.payload > 0)) {
     connection->note_progress(when);
     connection->awaited_since.reset();
-    if (exchanges_ && !connection->closed) {
+    if (follows_exchanges(*connection)) {
       // One more may be only a FIN.
       exchanges_->client_received(connection->id, segment,
                                   sender.sent.value_or(segment.end()) - segment.end() > 1, when);
@@ -153,10 +170,13 @@ TrackedConnection* FlowTracker::find(const Flow& flow) {
 TrackedConnection* FlowTracker::find(uint16_t client_port, std::optional<size_t> server) {
   TrackedConnection* latest = nullptr;
   for (size_t each = server.value_or(0); each < (server ? *server + 1 : servers_.size()); ++each) {
-    const auto found = connections_.lower_bound({each, client_port, 0});
-    if (found == connections_.end() || found->first.server != each || found->first.client_port != client_port)
-      continue;
-    if (latest == nullptr || found->second.id > latest->id) latest = &found->second;
+    for (auto found = connections_.lower_bound({each, client_port, 0});
+         found != connections_.end() && found->first.server == each &&
+         found->first.client_port == client_port;
+         ++found) {
+      if (!found->first.opener && (latest == nullptr || found->second.id > latest->id))
+        latest = &found->second;
+    }
   }
   return latest;
 }

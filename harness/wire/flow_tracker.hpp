@@ -41,6 +41,8 @@ struct TrackedConnection {
   /// By a firewall, which can happen only once.
   bool forgotten = false;
 
+  /// Whether its client's close could go unseen, behind a SYN or data that has not been acknowledged.
+  bool may_close_in_silence() const { return !opened || server.delivered_ack != client.sent; }
   void note_progress(Instant when);
   /// Since when the client had been waiting, given that it has `just_now` stopped. Bytes that moved in that
   /// very moment came too late to count.
@@ -52,6 +54,8 @@ class FlowTracker {
  public:
   FlowTracker(Recorder& recorder, Names servers) : recorder_(recorder), servers_(std::move(servers)) {}
 
+  /// Turns a segment between two servers round, if its receiver opened the connection.
+  void orient(Segment& segment) const;
   /// The segment reached the router, which may yet drop it.
   void arrived(const Segment& segment, Instant when);
   /// The segment left the router.
@@ -60,21 +64,25 @@ class FlowTracker {
   void close(TrackedConnection& connection, std::string_view how, Instant when);
 
   TrackedConnection* find(const Flow& flow);
-  /// The latest connection from that port, to that server if one is given.
+  /// The latest connection from that port of the lab's client, to that server if one is given.
   TrackedConnection* find(uint16_t client_port, std::optional<size_t> server);
 
-  /// Connections that the client's kernel still has, as far as is known, by id.
+  /// Connections that their client's kernel still has, as far as is known, by id.
   const std::map<int, TrackedConnection*>& open() const { return open_; }
   /// Connections, closed ones too, on which the client's kernel may be about to give up.
   const std::set<Flow>& unanswered() const { return unanswered_; }
   void settle(TrackedConnection& connection);
   int last_id() const { return last_id_; }
+  bool client_has_tried() const { return client_has_tried_; }
   /// None unless they are being followed.
   std::optional<Exchanges>& exchanges() { return exchanges_; }
   void on_count_changed(std::function<void()> callback) { on_count_changed_ = std::move(callback); }
 
  private:
   TrackedConnection& start(const Segment& syn, Instant when);
+  bool follows_exchanges(const TrackedConnection& connection) const {
+    return exchanges_ && !connection.flow.opener && !connection.closed;
+  }
   void note_repeat(TrackedConnection& connection, const Segment& segment, Instant when);
 
   Recorder& recorder_;
@@ -84,6 +92,7 @@ class FlowTracker {
   std::map<int, TrackedConnection*> open_;
   std::set<Flow> unanswered_;
   int last_id_ = 0;
+  bool client_has_tried_ = false;
   std::function<void()> on_count_changed_;
   std::optional<Exchanges> exchanges_;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <list>
-
+#include "harness/lab/network.hpp"
 #include "harness/lab/packet_log.hpp"
 #include "harness/os/event_loop.hpp"
 #include "harness/wire/capture.hpp"
@@ -13,41 +12,52 @@ namespace poolchaos {
 /// Watches the wire from the router, and records each connection's story without the pool's help.
 class Observer {
  public:
-  Observer(EventLoop& loop, Recorder& recorder, const NetNamespace& client, Names servers,
-           Capture::OnBytes pcap_file);
+  /// With `exchanges`, it records each of the client's waits for a server too.
+  Observer(EventLoop& loop, Recorder& recorder, const Network& network, Names servers,
+           std::optional<Protocol> exchanges, Capture::OnBytes pcap_file);
 
   /// Records all that has happened so far, so that it precedes whatever the caller records next.
   void catch_up();
   /// The pool may have closed this connection, if there is one, or else any: finds out now and again shortly.
   void suspect(const TrackedConnection* connection, bool or_any);
-  /// From now on, records each wait for a server too.
-  void follow_exchanges(bool is_postgresql) { flows_.exchanges().emplace(recorder_, is_postgresql); }
   /// Records the last of everything.
   void finish();
 
   FlowTracker& flows() { return flows_; }
 
  private:
+  /// The lab's client, or a server that has opened a connection.
+  struct Opener {
+    ClientKernel kernel;
+    /// The kernel's count of timeouts that connections have been found for.
+    long long timeouts_explained = 0;
+  };
+
+  void note_packet(std::span<const uint8_t> ip_packet, bool leaving, Instant when);
   void read_packets();
   void watch_attempts();
   void watch_waits();
   void note_drop(size_t fault, std::span<const uint8_t> ip_packet);
   void inspect(const std::vector<Flow>& flows);
+  void inspect_on(std::optional<size_t> server, Opener& opener, const std::vector<Flow>& flows);
   void inspect_suspects();
-  std::vector<Flow> open_flows() const;
+  std::vector<Flow> may_have_closed() const;
 
   EventLoop& loop_;
   Recorder& recorder_;
   FlowTracker flows_;
-  ClientKernel kernel_;
+  const Network& network_;
+  std::map<std::optional<size_t>, Opener> openers_;
   Capture capture_;
   PacketLog drops_;
-  /// The kernel's count of timeouts that connections have been found for.
-  long long timeouts_explained_ = 0;
   unsigned packets_missed_ = 0;
   std::set<Flow> suspects_;
+  bool suspects_all_ = false;
+  /// Connections that were not open yet when last seen, and when they began.
+  std::map<Flow, Instant> attempts_;
   EventLoop::Handle second_look_;
   EventLoop::Handle attempt_watch_;
+  Instant next_attempt_watch_ = Instant::max();
   EventLoop::Handle wait_watch_;
   Instant next_wait_watch_ = Instant::max();
   EventLoop::Handle on_packets_;

@@ -19,27 +19,28 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
 
   const size_t headers = ip_size + tcp.doff * size_t{4};
   if (headers > ntohs(ip.tot_len)) return std::nullopt;
-  const bool to_server = ntohl(ip.saddr) == kClientAddress;
+  const bool to_server = ntohl(ip.daddr) != kClientAddress;
   const auto server = server_at(ntohl(to_server ? ip.daddr : ip.saddr));
-  if (!server || (!to_server && ntohl(ip.daddr) != kClientAddress)) return std::nullopt;
+  const auto opener = to_server ? server_at(ntohl(ip.saddr)) : std::nullopt;
+  if (!server || (to_server && !opener && ntohl(ip.saddr) != kClientAddress)) return std::nullopt;
   const auto captured = ip_packet.first(std::min<size_t>(ip_packet.size(), ntohs(ip.tot_len)));
-  return Segment{
-      .flow = {*server, ntohs(to_server ? tcp.source : tcp.dest), ntohs(to_server ? tcp.dest : tcp.source)},
-      .to_server = to_server,
-      .syn = tcp.syn != 0,
-      .fin = tcp.fin != 0,
-      .rst = tcp.rst != 0,
-      .ack = tcp.ack != 0 ? std::optional(ntohl(tcp.ack_seq)) : std::nullopt,
-      .seq = ntohl(tcp.seq),
-      .payload = static_cast<uint32_t>(ntohs(ip.tot_len) - headers),
-      .window = ntohs(tcp.window),
-      .made_by_router = ip.ttl == kRouterTtl,
-      .opening = captured.subspan(std::min(headers, captured.size()))};
+  return Segment{.flow = {*server, ntohs(to_server ? tcp.source : tcp.dest),
+                          ntohs(to_server ? tcp.dest : tcp.source), opener},
+                 .to_server = to_server,
+                 .syn = tcp.syn != 0,
+                 .fin = tcp.fin != 0,
+                 .rst = tcp.rst != 0,
+                 .ack = tcp.ack != 0 ? std::optional(ntohl(tcp.ack_seq)) : std::nullopt,
+                 .seq = ntohl(tcp.seq),
+                 .payload = static_cast<uint32_t>(ntohs(ip.tot_len) - headers),
+                 .window = ntohs(tcp.window),
+                 .made_by_router = ip.ttl == kRouterTtl,
+                 .opening = captured.subspan(std::min(headers, captured.size()))};
 }
 
 std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq) {
-  const Address source = to_server ? kClientAddress : server_address(flow.server);
-  const Address destination = to_server ? server_address(flow.server) : kClientAddress;
+  const Address source = to_server ? flow.client_address() : server_address(flow.server);
+  const Address destination = to_server ? server_address(flow.server) : flow.client_address();
   tcphdr tcp{};
   tcp.source = htons(to_server ? flow.client_port : flow.server_port);
   tcp.dest = htons(to_server ? flow.server_port : flow.client_port);

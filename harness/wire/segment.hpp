@@ -9,7 +9,7 @@
 
 namespace poolchaos {
 
-/// The headers of a TCP packet between the client and a server.
+/// The headers of a TCP packet to or from a server.
 struct Segment {
   Flow flow;
   bool to_server = false;
@@ -28,7 +28,8 @@ struct Segment {
   uint32_t end() const { return seq + payload + (syn ? 1 : 0) + (fin ? 1 : 0); }
 };
 
-/// None for any other packet. The payload may be cut off.
+/// None for any other packet. The payload may be cut off. Between two servers, the sender is taken to have
+/// opened the connection; FlowTracker::orient() puts that right.
 std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet);
 
 /// An IP packet with an RST that seems to come from the flow's other end.

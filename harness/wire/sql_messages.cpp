@@ -1,7 +1,6 @@
 #include "harness/wire/sql_messages.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace poolchaos {
 namespace {
@@ -11,12 +10,6 @@ constexpr const char* kServerSaidNo = "the server answered with an error";
 /// The size of a MySQL packet, with its header.
 size_t mysql_packet_size(std::span<const uint8_t> bytes) {
   return size_t{4} + bytes[0] + (bytes[1] << 8) + (bytes[2] << 16);
-}
-
-bool is_tls_record(const Segment& segment) {
-  const auto bytes = segment.opening;
-  return (bytes[0] == 21 || bytes[0] == 23) && bytes[1] == 3 &&
-         5U + (bytes[3] << 8) + bytes[4] <= segment.payload;
 }
 
 Json postgresql_error(std::span<const uint8_t> bytes) {
@@ -36,25 +29,9 @@ Json postgresql_error(std::span<const uint8_t> bytes) {
 
 }  // namespace
 
-bool needs_no_answer(const Segment& segment, bool is_postgresql) {
-  if (segment.opening.size() < 5) return false;
-  if (is_tls_record(segment)) {
-    // An alert, a goodbye of 5 bytes and COM_STMT_CLOSE of 9, each with TLS 1.3's 22 bytes or TLS 1.2's 29;
-    // and a goodbye together with its alert.
-    constexpr std::array kSizes{24U, 31U, 27U, 34U, 38U, 51U, 65U};
-    const bool is_one_record = 5U + (segment.opening[3] << 8) + segment.opening[4] == segment.payload;
-    return std::ranges::count(kSizes, segment.payload) > 0 && is_one_record == (segment.payload < 51);
-  }
-  if (is_postgresql) return segment.payload == 5 && segment.opening[0] == 'X';
-  constexpr uint8_t kQuit = 0x01;
-  constexpr uint8_t kCloseStatement = 0x19;
-  return segment.opening[3] == 0 && ((segment.payload == 5 && segment.opening[4] == kQuit) ||
-                                     (segment.payload == 9 && segment.opening[4] == kCloseStatement));
-}
-
-Json error_in(const Segment& segment, bool is_postgresql) {
+Json error_in(const Segment& segment, Protocol protocol) {
   const auto bytes = segment.opening;
-  if (is_postgresql) return postgresql_error(bytes);
+  if (protocol == Protocol::postgresql) return postgresql_error(bytes);
   if (bytes.size() < 7 || bytes[4] != 0xff || mysql_packet_size(bytes) != segment.payload) return {};
   const int code = bytes[5] + (bytes[6] << 8);
   // MariaDB reports progress with this code.

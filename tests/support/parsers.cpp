@@ -7,7 +7,7 @@
 #include "harness/results/timeline_data.hpp"
 #include "harness/run/plan.hpp"
 #include "harness/spring/binding.hpp"
-#include "harness/wire/sql_messages.hpp"
+#include "harness/wire/requests.hpp"
 
 namespace poolchaos {
 namespace {
@@ -74,8 +74,9 @@ bool takes_packet(const std::string& input) {
   if (!segment) return false;
   promise(segment->opening.size() <= segment->payload, "more was captured than was sent");
   for (const bool is_postgresql : {false, true}) {
-    needs_no_answer(*segment, is_postgresql);
-    to_text(error_in(*segment, is_postgresql));
+    const Protocol protocol = is_postgresql ? Protocol::postgresql : Protocol::mysql;
+    Requests(protocol).read(segment->opening);
+    to_text(error_in(*segment, protocol));
   }
   return true;
 }
