@@ -32,6 +32,12 @@ void add_verdict(Element parent, const std::string& verdict, bool as_expected) {
              fmt::format("{} {}{}", sign, verdict, remark));
 }
 
+bool has_idle_fault(const RunReport* run) {
+  return !notes_of(run->result).empty() &&
+         std::ranges::any_of(run->result.at("faults"),
+                             [](const Json& fault) { return fault.at("hit") == false; });
+}
+
 void add_program_evidence(Element article, const Json& result) {
   if (!result.value("waits", Json::array()).empty()) {
     add_element(article, "h4", "The longest waits on the wire");
@@ -111,6 +117,8 @@ class Page {
         add_styled(link, "span", "quiet",
                    fmt::format(" longest {}{}", describe(from_seconds(contender.longest_s.back())),
                                contender.hung > 0 ? ", hung" : ""));
+        if (std::ranges::any_of(contender.runs, has_idle_fault))
+          add_styled(link, "div", "note", "a fault hit nothing");
       }
     }
   }
@@ -143,6 +151,8 @@ class Page {
     set_attribute(article, "id", anchor_of(report));
     add_verdict(add_element(article, "h3", report.title() + " "), report.result.at("verdict"),
                 report.result.at("as_expected"));
+    for (const std::string& note : notes_of(report.result))
+      add_styled(article, "p", "note", "Note: " + note + ".");
     for (const std::string& diagnosis : diagnoses_of(report.result))
       add_styled(article, "p", "diagnosis", diagnosis);
     for (const std::string& warning : report.result.value("warnings", Names()))

@@ -25,8 +25,9 @@ void add_case(pugi::xml_node suite, const std::string& name, const std::string& 
 void add_checks(pugi::xml_node suite, const Json& result) {
   for (const auto& [name, entry] : named_checks(result)) {
     const Json& check = *entry;
-    const std::string message = check.value("message", "") + (check.contains("diagnosis") ? "\n\n" : "") +
-                                check.value("diagnosis", "");
+    std::string message = check.value("message", "");
+    for (const std::string& note : notes_of(result)) message += "\nnote: " + note;
+    if (check.contains("diagnosis")) message += "\n\n" + check.value("diagnosis", "");
     const bool must_fail = check.at("expected") == "fail";
     switch (standing_of(check)) {
       case RunReport::Standing::unknown:

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "harness/checks/evidence.hpp"
-#include "harness/diagnosis/program_story.hpp"
+#include "harness/diagnosis/wording.hpp"
 
 namespace poolchaos {
 namespace {
 
 std::optional<std::string> narrate_close(const Event& event, const History& history) {
   const auto id = static_cast<int>(event.integer("connection"));
-  const Connection& connection = history.connections.at(id);
+  const Connection& connection = history.connection(id);
   if (connection.closed_how == "kernel_gave_up") {
     return fmt::format("the kernel gave up on connection {} after {}", id,
                        event.text("timer") == "keepalive"
@@ -39,7 +39,9 @@ std::optional<std::string> narrate(const Event& event, const History& history) {
     return fmt::format("the firewall forgot connection {}", event.integer("connection"));
   if (kind == "connection_closed") return narrate_close(event, history);
   if (kind == "driver_exited") return fmt::format("the process {}", event.text("how"));
-  if (kind == "exchange" && event.time("waited_s") >= kWorthTelling)
+  if (kind == "pool_opened" && event.at() > 0s)
+    return event.has("error") ? "the pool failed to open" : "the pool has opened";
+  if (kind == "exchange" && event.time("waited_s") >= kWorthTelling && !event.flag("may_need_no_answer"))
     return describe_exchange(history, history.exchanges.back());
   if (kind != "timeout" && kind != "call_end") return std::nullopt;
   const Call& call = history.calls.with_id(event.integer("call"));

@@ -40,6 +40,10 @@ RunReport::Standing standing_of(const Json& check);
 
 /// A result's checks, each under a name of its own: one that is shared gets " (2)" and so on.
 std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result);
+/// What a result says beside its verdict. One from before there were notes has none.
+inline Names notes_of(const Json& result) {
+  return result.value("notes", Names());
+}
 /// Each different diagnosis in a result.
 Names diagnoses_of(const Json& result);
 

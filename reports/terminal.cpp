@@ -96,6 +96,7 @@ void Terminal::conclude(const RunReport& report) {
                         printable(check.at("name").get<std::string>()),
                         printable(check.at("message").get<std::string>())));
     }
+    for (const std::string& note : notes_of(report.result)) print("  note: " + printable(note));
     for (const std::string& diagnosis : diagnoses_of(report.result)) print("  why: " + printable(diagnosis));
     if (!report.result.value("waits", Json::array()).empty())
       print("  longest on the wire: " +

@@ -2,7 +2,7 @@
 
 #include "harness/audit/audited_file.hpp"
 #include "harness/base/error.hpp"
-#include "harness/diagnosis/setting_names.hpp"
+#include "harness/diagnosis/settings.hpp"
 #include "harness/results/secrets.hpp"
 #include "harness/run/input_files.hpp"
 
@@ -30,12 +30,13 @@ class AuditedPoolFile : public AuditedFile {
   }
 
   std::string change(const Proposal& proposal) override {
-    const SettingNames names(pool("any"), engine);
+    const Settings names(pool("any"), engine);
     for (const auto& [layer, length] : proposal.timeouts) {
       file_["timeouts"][layer] = fmt::format("{}s", length / 1s);
       // A timeout may not be given under the library's own name as well.
       for (const char* group : {"settings", "connection"}) {
-        if (file_.contains(group)) file_[group].erase(names.of(layer).substr(0, names.of(layer).find(' ')));
+        if (file_.contains(group))
+          file_[group].erase(names.name(layer).substr(0, names.name(layer).find(' ')));
       }
     }
     if (!proposal.settings.empty()) file_["settings"].update(proposal.settings);

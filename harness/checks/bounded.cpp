@@ -14,18 +14,20 @@ class Bounded : public Check {
   Finding judge(const History& history) const override {
     Duration longest{};
     const auto judge_call = [&](const Call& call) -> Finding {
-      longest = std::max(longest, history.duration_of(call));
+      if (call.end) longest = std::max(longest, history.duration_of(call));
       const Verdict verdict = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
       if (verdict == Verdict::pass && !call.end) {
-        return {Verdict::unknown, fmt::format("{} when the run ended, short of the limit of {}",
-                                              fate(history, call), describe(within_))};
+        return {Verdict::unknown, fmt::format("{}, short of the limit of {}", unfinished_fate(history, call),
+                                              describe(within_))};
       }
       return timing(verdict, fmt::format("{}; the limit is {}", fate(history, call), describe(within_)));
     };
-    return judge_each(history, judge_call, [&](size_t count) {
+    Finding finding = judge_each(history, judge_call, [&](size_t count) {
       return fmt::format("{} ended within {}; the longest took {}", every_call(count), describe(within_),
                          describe(longest));
     });
+    finding.limit = within_;
+    return finding;
   }
 
  private:

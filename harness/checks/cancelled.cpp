@@ -28,7 +28,7 @@ std::vector<Abandoned> abandoned_work(const History& history, const Call& call) 
     const bool has_timeout =
         timed_out != call.fired.end() || (operation.in_transaction && !call.fired.empty());
     // An error that the server itself sent, such as bad SQL, abandons nothing.
-    if (operation.error && (has_timeout || lost || !call.fired_is_known))
+    if (operation.error && !operation.error->is_bad_sql() && (has_timeout || lost || !call.fired_is_known))
       found.push_back({&operation, *operation.end});
     if (!operation.end && timed_out != call.fired.end()) found.push_back({&operation, timed_out->at});
   }
@@ -115,7 +115,7 @@ class Cancelled : public Check {
       if (sample.asked >= deadline) break;
     }
     const bool may_yet_arrive = history.elapsed < deadline && operation.connection &&
-                                history.connections.at(*operation.connection).hit_by;
+                                !history.connections.at(*operation.connection).hits.empty();
     if (gone && !may_yet_arrive) return {Verdict::pass};
     return {
         Verdict::unknown,

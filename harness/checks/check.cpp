@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/standstill.hpp"
 
 namespace poolchaos {
 
@@ -20,12 +21,14 @@ CheckKind capacity_check();
 CheckKind writes_intact_check();
 CheckKind clean_shutdown_check();
 CheckKind memory_check();
+CheckKind exits_check();
 
 const std::vector<CheckKind>& check_kinds() {
   static const std::vector<CheckKind> kinds{
       bounded_check(),   succeeds_check(),      outcome_check(),        timeout_order_check(),
       served_by_check(), recovers_check(),      cancelled_check(),      server_connections_check(),
       capacity_check(),  writes_intact_check(), clean_shutdown_check(), memory_check(),
+      exits_check(),
   };
   return kinds;
 }
@@ -46,7 +49,8 @@ std::string name_of(Verdict verdict) {
 
 bool Check::selects(const Call& call) const {
   return (spec_.workload.empty() || call.workload.text() == spec_.workload) &&
-         call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max());
+         call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max()) &&
+         (call.has_a_caller || !spec_.only_with_a_caller);
 }
 
 Finding Check::judge_each(const History& history,
@@ -55,18 +59,36 @@ Finding Check::judge_each(const History& history,
   Finding worst{Verdict::pass};
   size_t judged = 0;
   size_t as_bad = 0;
+  const auto add = [&](const Call& call, const Finding& finding) {
+    ++judged;
+    if (finding.verdict > worst.verdict) {
+      worst = {finding.verdict, fmt::format("{} {}", label(call), finding.message), &call};
+      as_bad = 0;
+    }
+    if (finding.verdict == worst.verdict) ++as_bad;
+  };
+  const auto unfinished = standstills(history);
+  std::vector<std::pair<const Call*, Finding>> cut_off;
+  std::set<const std::string*> judged_to_the_end;
   for (const Call& call : selected(history)) {
     const auto finding = judge_call(call);
     if (!finding) continue;
-    ++judged;
-    if (finding->verdict > worst.verdict) {
-      worst = {finding->verdict, fmt::format("{} {}", label(call), finding->message), &call};
-      as_bad = 0;
+    if (call.end) judged_to_the_end.insert(&call.workload.text());
+    if (finding->verdict == Verdict::unknown && !call.end && unfinished.at(call.id) == Standstill::cut_off) {
+      cut_off.emplace_back(&call, *finding);
+    } else {
+      add(call, *finding);
     }
-    if (finding->verdict == worst.verdict) ++as_bad;
+  }
+  for (const auto& [call, finding] : cut_off) {
+    if (!judged_to_the_end.contains(&call->workload.text())) add(*call, finding);
   }
   if (judged == 0) return {Verdict::unknown, "there was no call for this check to judge"};
-  if (worst.verdict == Verdict::pass) return {Verdict::pass, all_passed(judged)};
+  if (worst.verdict == Verdict::pass) {
+    return {Verdict::pass,
+            all_passed(judged) +
+                (cut_off.empty() ? "" : fmt::format("; the end of the run cut off {} more", cut_off.size()))};
+  }
   if (as_bad > 1) worst.message += fmt::format(" (the first of {} such calls, out of {})", as_bad, judged);
   return worst;
 }

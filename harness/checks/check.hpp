@@ -20,6 +20,9 @@ struct Finding {
   const Call* call = nullptr;
   /// Further members for the check's entry in the result.
   Json details;
+  /// For the diagnosis: how long the check lets a call take, and the count that it found too high.
+  std::optional<Duration> limit;
+  const ServerSample* sample = nullptr;
 };
 
 /// What the run must gather for its checks, beyond the calls themselves.
@@ -31,15 +34,19 @@ struct Needs {
   /// Likewise about the sessions that are left, until each of these times after the shutdown began.
   std::vector<Duration> follow_shutdown;
   bool whole_duration = false;
+  /// Wait for the program to exit, until this long after time zero.
+  Duration await_exit{};
 
   bool audit_writes = false;
   /// How long to wait for the connections.
   std::optional<Duration> probe_capacity;
+  bool probe_reuse = false;
   /// If there is any, the driver's memory is measured all along, and at these times too.
   std::vector<Duration> measure_memory_at;
 };
 
-/// A pure function of a history. Its constructor reads and validates its own keys.
+/// A pure function of a history. Its constructor reads and validates its own keys. The scenario must outlive
+/// it.
 class Check {
  public:
   explicit Check(CheckSpec spec) : spec_(std::move(spec)) {}
@@ -58,7 +65,8 @@ class Check {
 
   /// Combines findings about single calls, whose messages continue "orders at 2 s ...". `judge_call` gives
   /// none for a call that the check is not about. Passing messages are replaced by `all_passed`, which gets
-  /// the count.
+  /// the count. A healthy call that the end of the run leaves undecided does not count, if another of its
+  /// workload was judged to its end.
   Finding judge_each(const History& history,
                      const std::function<std::optional<Finding>(const Call&)>& judge_call,
                      const std::function<std::string(size_t)>& all_passed) const;

@@ -30,8 +30,9 @@ class CleanShutdown : public Check {
     const Duration began = *record->second.installed;
     std::vector<Finding> findings{judge_exit(history, began)};
     size_t in_flight = 0;
-    for (const Call& call : history.calls.all()) {
+    for (const Call& call : selected(history)) {
       if (call.end && call.end < began) continue;
+      if (call.error != nullptr && call.failed_operation()->end < began) continue;
       ++in_flight;
       if (call.error || (!call.end && history.driver_exit)) {
         findings.push_back(against(
@@ -41,6 +42,7 @@ class CleanShutdown : public Check {
     for (const std::string& server : history.driver_exit ? servers_ : Names())
       findings.push_back(judge_sessions(history, server, began));
     Finding worst = *std::ranges::max_element(findings, {}, &Finding::verdict);
+    worst.limit = within_;
     if (worst.verdict != Verdict::pass) return worst;
     return {Verdict::pass,
             fmt::format("{} in flight finished, and the process exited after {} with no connection left",

@@ -35,12 +35,16 @@ std::string label(const Call& call) {
 
 std::string fate(const History& history, const Call& call) {
   const std::string length = describe(history.duration_of(call));
-  if (!call.end) return "was still hung after " + length;
+  if (!call.end) return (call.has_a_caller ? "was still hung after " : "was still waiting after ") + length;
   if (!call.error) return "ended ok after " + length;
   const std::string code =
       call.error->code ? std::to_string(*call.error->code) : call.error->sqlstate.value_or("");
   return fmt::format("failed after {} with {} ({})", length, code.empty() ? "an error" : "error " + code,
                      call.error->message);
+}
+
+std::string unfinished_fate(const History& history, const Call& call) {
+  return fmt::format("was still under way after {} when the run ended", describe(history.duration_of(call)));
 }
 
 std::string every_call(size_t count) {

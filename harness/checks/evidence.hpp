@@ -23,6 +23,8 @@ Finding timing(Verdict verdict, const std::string& message);
 std::string label(const Call& call);
 /// "ended ok after 3 ms", "failed after 2 s with error 2013 (...)" or "was still hung after 8 s".
 std::string fate(const History& history, const Call& call);
+/// "was still under way after 50 ms when the run ended", for a call that need not be hung.
+std::string unfinished_fate(const History& history, const Call& call);
 /// "all 12 calls" or "the call".
 std::string every_call(size_t count);
 

@@ -5,24 +5,30 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/notes.hpp"
 #include "harness/checks/program_evidence.hpp"
 #include "harness/checks/statistics.hpp"
 #include "harness/diagnosis/diagnosis.hpp"
+#include "harness/diagnosis/wording.hpp"
 
 namespace poolchaos {
 namespace {
 
 /// Why what ran was not the scenario as written, if it was not. Then no check can be trusted either way.
-std::optional<std::string> reason_to_distrust(const Scenario& scenario, const History& history) {
+std::optional<std::string> reason_to_distrust(const Scenario& scenario, const History& history,
+                                              const std::vector<Impact>& impacts) {
   const std::string ending = history.end.is_null() ? "interrupted" : history.end.at("reason");
   if (ending == "interrupted") return "the run was interrupted";
   if (ending == "error") return "the run broke off: " + history.end.value("message", "");
+  if (ending == "limit") return "the run was ended early: " + history.end.value("message", "");
   for (size_t i = 0; i < scenario.faults.size(); ++i) {
     const std::string& name = scenario.faults[i].name;
     const auto record = history.faults.find(i);
     if (record == history.faults.end()) return fmt::format("fault \"{}\" was never triggered", name);
     if (!record->second.problem.empty())
       return fmt::format("fault \"{}\" failed: {}", name, record->second.problem);
+    if (scenario.faults[i].must_hit && impacts[i].hit != true)
+      return impacts[i].remark + ", and it has must_hit";
   }
   if (!history.spoilt.empty()) return history.spoilt;
   for (const Stall& stall : history.stalls.all()) {
@@ -35,7 +41,7 @@ std::optional<std::string> reason_to_distrust(const Scenario& scenario, const Hi
   return std::nullopt;
 }
 
-Json fault_records(const Scenario& scenario, const History& history) {
+Json fault_records(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts) {
   Json records = Json::array();
   for (size_t i = 0; i < scenario.faults.size(); ++i) {
     const FaultRecord record = history.faults.contains(i) ? history.faults.at(i) : FaultRecord();
@@ -43,9 +49,30 @@ Json fault_records(const Scenario& scenario, const History& history) {
                        {"kind", scenario.faults[i].kind},
                        {"installed_s", seconds_or_null(record.installed)},
                        {"healed_s", seconds_or_null(record.healed)},
-                       {"packets", record.packets}});
+                       {"packets", record.packets},
+                       {"hit", or_null(impacts[i].hit)}});
   }
   return records;
+}
+
+/// A check that breaks down on a history costs only its own verdict.
+Finding judge_alone(const std::function<Finding()>& judge) {
+  try {
+    return judge();
+  } catch (const std::exception& problem) {
+    return {Verdict::unknown, fmt::format("the check broke down on this history ({})", problem.what())};
+  }
+}
+
+/// The members of a failed check's entry that explain it. A diagnosis that breaks down costs only itself.
+Json explanation(const Scenario& scenario, const History& history, const CheckSpec& spec,
+                 const Finding& finding) {
+  try {
+    const Facts facts = diagnose(scenario, history, spec, finding);
+    return {{"diagnosis", put_into_words(facts, scenario, history)}, {"findings", facts_as_json(facts)}};
+  } catch (const std::exception& problem) {
+    return {{"diagnosis", fmt::format("The diagnosis broke down on this history ({}).", problem.what())}};
+  }
 }
 
 }  // namespace
@@ -53,7 +80,8 @@ Json fault_records(const Scenario& scenario, const History& history) {
 Json judge_run(const Scenario& scenario, const History& history) {
   const std::string& pool = scenario.pools.front().name;
   const Names must_fail = scenario.expect_fail.contains(pool) ? scenario.expect_fail.at(pool) : Names();
-  const auto distrust = reason_to_distrust(scenario, history);
+  const std::vector<Impact> impacts = impacts_of_faults(scenario, history);
+  const auto distrust = reason_to_distrust(scenario, history, impacts);
   const bool is_program = scenario.pools.front().is_program();
   Verdict verdict = Verdict::pass;
   bool as_expected = true;
@@ -61,13 +89,13 @@ Json judge_run(const Scenario& scenario, const History& history) {
   Json checks = Json::array();
   for (const CheckSpec& spec : scenario.checks) {
     const auto check = make_check(is_program ? as_for_program(spec, scenario) : spec, scenario);
-    const Finding finding = distrust     ? Finding{Verdict::unknown, *distrust}
-                            : is_program ? judge_program(*check, spec, scenario, history)
-                                         : check->judge(history);
+    const Finding finding = distrust ? Finding{Verdict::unknown, *distrust} : judge_alone([&] {
+      recovery = std::max(recovery, check->recovery(history));
+      return is_program ? judge_program(spec, scenario, history, impacts) : check->judge(history);
+    });
     const Verdict expected = contains(must_fail, spec.name) ? Verdict::fail : Verdict::pass;
     verdict = std::max(verdict, finding.verdict);
     as_expected = as_expected && finding.verdict == expected;
-    if (!distrust) recovery = std::max(recovery, check->recovery(history));
     checks.push_back({{"name", spec.name},
                       {"kind", spec.kind},
                       {"verdict", name_of(finding.verdict)},
@@ -75,8 +103,7 @@ Json judge_run(const Scenario& scenario, const History& history) {
                       {"message", finding.message}});
     if (!finding.details.is_null()) checks.back().update(finding.details);
     if (finding.call != nullptr) checks.back()["call"] = finding.call->id;
-    if (finding.verdict == Verdict::fail)
-      checks.back()["diagnosis"] = diagnose(scenario, history, spec, finding.call);
+    if (finding.verdict == Verdict::fail) checks.back().update(explanation(scenario, history, spec, finding));
   }
 
   Duration longest_stall{};
@@ -93,15 +120,22 @@ Json judge_run(const Scenario& scenario, const History& history) {
               {"verdict", name_of(verdict)},
               {"as_expected", as_expected},
               {"not_judged", or_null(distrust)},
+              {"notes", notes_on(scenario, history, impacts)},
               {"elapsed_s", to_seconds(history.elapsed)},
               {"wall_s", nullptr},
               {"recovery_s", seconds_or_null(recovery)},
               {"peak_connections", history.peak_connections},
               {"checks", checks},
               {"workloads", workload_statistics(scenario, history)},
-              {"faults", fault_records(scenario, history)},
+              {"faults", fault_records(scenario, history, impacts)},
               {"longest_stall_s", to_seconds(longest_stall)}};
-  if (is_program) result["waits"] = longest_waits(history);
+  if (is_program) {
+    const auto& exit = history.driver_exit;
+    result["exit"] =
+        exit ? Json{{"status", or_null(exit->status)}, {"how", exit->how}, {"at_s", to_seconds(exit->at)}}
+             : Json();
+    result["waits"] = longest_waits(history);
+  }
   if (!history.on_hang.is_null()) result["on_hang"] = history.on_hang;
   result.update(environment);
   return result;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/standstill.hpp"
 
 namespace poolchaos {
 namespace {
@@ -10,8 +11,14 @@ namespace {
 /// Pools may close a connection on another thread, a little after its release.
 constexpr Duration kTimeToDiscard = 250ms;
 
-/// "reused" or "discarded": what became of the last connection that the call held. None if that cannot be
-/// told.
+/// Whether a fault that was in force at the end may be what kept the pool from lending.
+bool ended_under_a_fault(const History& history) {
+  return std::ranges::any_of(history.faults,
+                             [](const auto& each) { return !each.second.healed && each.second.packets > 0; });
+}
+
+/// "reused", "discarded", "abandoned" or "never lent again": what became of the last connection that the call
+/// held. None if that cannot be told.
 std::optional<std::string> connection_fate(const History& history, const Call& call) {
   const auto last_use =
       std::find_if(call.operations.rbegin(), call.operations.rend(),
@@ -30,7 +37,8 @@ std::optional<std::string> connection_fate(const History& history, const Call& c
   if (closed_by_pool || (connection.discarded && connection.discarded <= decided)) return "discarded";
   // Once the other end has closed, the wire no longer shows what the pool does.
   if (history.elapsed < decided || (connection.closed && connection.closed <= decided)) return std::nullopt;
-  return "reused";
+  if (!history.reuse || !history.reuse->withheld.contains(*last_use->connection)) return "reused";
+  return ended_under_a_fault(history) ? std::nullopt : std::optional("never lent again");
 }
 
 /// Every call ends in the stated way.
@@ -60,28 +68,36 @@ class Outcome : public Check {
   }
 
   void add_needs(Needs& needs) const override {
-    if (connection_) needs.linger = std::max(needs.linger, kTimeToDiscard);
+    if (!connection_) return;
+    needs.linger = std::max(needs.linger, kTimeToDiscard);
+    needs.probe_reuse = true;
   }
 
   Finding judge(const History& history) const override {
+    const auto unfinished = standstills(history);
     const Call* last = nullptr;
     const auto judge_call = [&](const Call& call) {
-      last = &call;
-      return !call.end && is_ != "hung" ? judge_unfinished(history, call) : judge_finished(history, call);
+      const bool is_decided =
+          call.end || (is_ == "hung" && (at_least_ || unfinished.at(call.id) != Standstill::cut_off));
+      Finding finding = is_decided ? judge_finished(history, call) : judge_unfinished(history, call);
+      if (finding.verdict == Verdict::pass) last = &call;
+      return finding;
     };
-    return judge_each(history, judge_call, [&](size_t count) {
+    Finding finding = judge_each(history, judge_call, [&](size_t count) {
       const std::string kept = connection_ ? "; the connection was " + *connection_ : "";
       return count == 1 ? fmt::format("the call {}{}", fate(history, *last), kept)
                         : fmt::format("{} came out as stated; the last {}{}", every_call(count),
                                       fate(history, *last), kept);
     });
+    finding.limit = at_most_;
+    return finding;
   }
 
  private:
   Finding judge_unfinished(const History& history, const Call& call) const {
     const Verdict in_time =
         took_at_most(history, call.start, history.elapsed, at_most_.value_or(Duration::max()));
-    if (in_time == Verdict::pass) return {Verdict::unknown, fate(history, call) + " when the run ended"};
+    if (in_time == Verdict::pass) return {Verdict::unknown, unfinished_fate(history, call)};
     return timing(in_time, fmt::format("{}; expected at most {}", fate(history, call), describe(*at_most_)));
   }
 

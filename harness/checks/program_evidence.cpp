@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/diagnosis/program_story.hpp"
+#include "harness/checks/exercise.hpp"
+#include "harness/diagnosis/wording.hpp"
 
 namespace poolchaos {
 namespace {
@@ -15,6 +16,24 @@ bool is_about_pool_workload(const CheckSpec& spec, const Scenario& scenario) {
   });
 }
 
+/// A finding against a wait that may have kept nobody waiting stands only if the other calls bear it out.
+Finding judge_by_callers(CheckSpec spec, const Scenario& scenario, const History& history) {
+  Finding finding = make_check(spec, scenario)->judge(history);
+  if (finding.verdict != Verdict::fail || finding.call == nullptr || finding.call->has_a_caller)
+    return finding;
+  spec.only_with_a_caller = true;
+  Finding borne_out = make_check(spec, scenario)->judge(history);
+  if (borne_out.verdict == Verdict::fail) return borne_out;
+  const Operation& exchange = finding.call->operations.front();
+  return {Verdict::unknown,
+          fmt::format("{}{}, but the wire cannot know {}; add an http workload",
+                      describe_exchange(history, exchange),
+                      exchange.error != nullptr ? ", and " + exchange.error->message : "",
+                      exchange.may_need_no_answer ? "whether that message has an answer"
+                                                  : "whether a caller was waiting for it"),
+          finding.call};
+}
+
 }  // namespace
 
 CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario) {
@@ -22,24 +41,26 @@ CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario) {
   return spec;
 }
 
-Finding judge_program(const Check& check, const CheckSpec& spec, const Scenario& scenario,
-                      const History& history) {
+Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const History& history,
+                      const std::vector<Impact>& impacts) {
   if (contains({"timeout_order", "cancelled", "capacity", "writes_intact"}, spec.kind) ||
       (spec.kind == "outcome" && spec.source.find("connection"))) {
     return {Verdict::unknown, "this check looks inside a pool, which needs a driver and not a program"};
   }
   if (spec.kind == "outcome" && is_about_pool_workload(spec, scenario))
     return {Verdict::unknown, fmt::format("a program does not play workload \"{}\"", spec.workload)};
-  Finding finding = check.judge(history);
+  Finding finding = judge_by_callers(as_for_program(spec, scenario), scenario, history);
   const auto& exit = history.driver_exit;
   if (spec.kind == "succeeds" && finding.verdict != Verdict::fail && exit && !exit->succeeded &&
       exit->at >= spec.from.value_or(0s) && exit->at < spec.until.value_or(Duration::max())) {
     return {Verdict::fail, fmt::format("the program {} at {}", exit->how, describe(exit->at))};
   }
-  if (finding.verdict == Verdict::pass && contains({"succeeds", "recovers"}, spec.kind) &&
-      scenario.is_judged_by_wire() && scenario.servers.front().tls && scenario.has_fault("read_only")) {
+  if (finding.verdict != Verdict::pass) return finding;
+  if (const std::string why = why_not_exercised(spec, scenario, history, impacts); !why.empty())
+    return {Verdict::unknown, why};
+  if (spec.kind == "succeeds" && scenario.is_judged_by_wire() && history.wire_was_encrypted && !exit) {
     return {Verdict::unknown,
-            "TLS hides whether the read-only server refused anything; add an http workload"};
+            "TLS hides SQL errors, and the program did not exit to say how it fared; add an http workload"};
   }
   return finding;
 }
@@ -53,7 +74,7 @@ Json longest_waits(const History& history) {
   for (const Operation& exchange : longest) {
     if (!waits.empty() && length(exchange) < kLeastTolerance) break;
     waits.push_back({{"connection", *exchange.connection},
-                     {"for", exchange.op == "connect" ? "connect" : "answer"},
+                     {"for", exchange.op == "query" ? "answer" : exchange.op.text()},
                      {"start_s", to_seconds(exchange.start)},
                      {"duration_s", to_seconds(length(exchange))},
                      {"outcome", !exchange.end               ? "hung"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/checks/check.hpp"
+#include "harness/checks/fault_hits.hpp"
 
 // How checks apply to a whole program, about which less is known than about a pool behind a driver.
 namespace poolchaos {
@@ -9,9 +10,9 @@ namespace poolchaos {
 /// calls.
 CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario);
 
-/// What `check` finds, unless the evidence about a program cannot carry that.
-Finding judge_program(const Check& check, const CheckSpec& spec, const Scenario& scenario,
-                      const History& history);
+/// What the check finds, unless the evidence about a program cannot carry that.
+Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const History& history,
+                      const std::vector<Impact>& impacts);
 
 /// The longest waits on the wire, for the result.
 Json longest_waits(const History& history);

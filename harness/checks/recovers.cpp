@@ -3,9 +3,35 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/standstill.hpp"
 
 namespace poolchaos {
 namespace {
+
+/// Steps that can go on failing while reads succeed.
+const Names kDemandingSteps{"write", "lock", "fetch", "query"};
+
+/// A connection that opens, or answers a ping, does not show that work succeeds.
+bool shows_success(const Call& call) {
+  return call.outcome() == "ok" && (call.workload != kWireWorkload || call.operations.front().step == "read");
+}
+
+/// The step that a later call must get through to show that this call's trouble is over; empty if any will
+/// do.
+std::string troubled_step(const Call& call) {
+  const Operation* operation = call.error != nullptr     ? call.failed_operation()
+                               : call.operations.empty() ? nullptr
+                                                         : &call.operations.back();
+  return operation != nullptr && contains(kDemandingSteps, operation->step.text()) ? operation->step.text()
+                                                                                   : "";
+}
+
+Duration planned_length(const Workload* workload) {
+  Duration length{};
+  for (const Action& action : workload != nullptr ? workload->actions : std::vector<Action>())
+    length += action.length;
+  return length;
+}
 
 /// Calls succeed again, and keep succeeding, soon after a fault heals, or starts if it never heals.
 /// It looks at the calls that start from then on; the ones already in flight are for `bounded` to judge.
@@ -13,58 +39,53 @@ class Recovers : public Check {
  public:
   Recovers(const CheckSpec& spec, const Scenario& scenario)
       : Check(spec),
+        scenario_(scenario),
         fault_(scenario.find_fault(spec.source.at("after"))),
-        fault_name_(scenario.faults[fault_].name),
         heals_(scenario.faults[fault_].heal_after.has_value()),
         within_(spec.source.at("within").positive_duration()) {}
 
   std::optional<Duration> recovery(const History& history) const override {
-    const Tally tally = count(history);
-    if (tally.first_success == nullptr) return std::nullopt;
-    return *tally.first_success->end - *origin(history);
+    const auto since = origin(history);
+    const Tally tally = since ? count(history, *since, standstills(history)) : Tally();
+    return tally.has_recovered() ? std::optional(*tally.lasting_success->end - *since) : std::nullopt;
   }
 
   Finding judge(const History& history) const override {
     const auto since = origin(history);
-    const std::string event = fmt::format("{} {}", fault_name_, heals_ ? "healed" : "began");
+    const std::string event =
+        fmt::format("{} {}", scenario_.faults[fault_].name, heals_ ? "healed" : "began");
     if (!since) return {Verdict::unknown, "the run ended before " + event};
-    const Duration deadline = *since + within_;
-    const std::string limit = fmt::format("the limit is {} after {}", describe(within_), event);
-
-    const Tally tally = count(history);
-    std::optional<Finding> doubt;
-    for (const Call& call : selected(history)) {
-      if (call.start < *since) continue;
-      const auto finding = judge_call(history, call, deadline);
-      if (!finding) continue;
-      const Finding told{finding->verdict, fmt::format("{} {}; {}", label(call), finding->message, limit),
-                         &call};
-      if (told.verdict == Verdict::fail) return told;
-      if (!doubt) doubt = told;
-    }
-    if (doubt) return *doubt;
-    if (tally.first_success == nullptr) {
-      return {Verdict::unknown,
-              fmt::format("no call showed recovery, and none started late enough to rule it out; {}", limit)};
-    }
-
-    const Duration recovered = *tally.first_success->end;
-    const std::string story =
-        fmt::format("calls succeeded again after {}; {}", describe(recovered - *since), limit);
-    if (recovered <= deadline) return {Verdict::pass, story};
-    if (tally.first_attempt->start + kLeastTolerance > deadline) {
-      return {Verdict::unknown, story + ", but no call tried in time; make calls more often"};
-    }
-    Finding late = timing(took_at_most(history, *since, recovered, within_), story);
-    late.call = tally.first_attempt;
-    return late;
+    const auto unfinished = standstills(history);
+    const auto late_call = judge_late_calls(history, *since + within_, unfinished);
+    Finding finding =
+        late_call ? *late_call : judge_first_success(history, *since, count(history, *since, unfinished));
+    finding.message += fmt::format("; the limit is {} after {}", describe(within_), event);
+    finding.limit = within_;
+    return finding;
   }
 
  private:
   struct Tally {
-    /// Of the unbroken run of successes at the end: the first to start, and the first to end.
-    const Call* first_attempt = nullptr;
+    /// The first success to end.
     const Call* first_success = nullptr;
+    /// Of the successes since the last trouble was over: the first to start, and the first to end.
+    const Call* first_attempt = nullptr;
+    const Call* lasting_success = nullptr;
+    /// By troubled_step(), the calls whose trouble no later call has shown to be over.
+    std::map<std::string, const Call*> troubles;
+
+    bool has_recovered() const { return lasting_success != nullptr && troubles.empty(); }
+
+    void add_success(const Call& call) {
+      if (first_success == nullptr || call.end < first_success->end) first_success = &call;
+      const bool was_troubled = !troubles.empty();
+      if (was_troubled) {
+        troubles.erase("");
+        for (const Operation& operation : call.operations) troubles.erase(operation.step.text());
+      }
+      if (was_troubled || lasting_success == nullptr) first_attempt = lasting_success = &call;
+      if (call.end < lasting_success->end) lasting_success = &call;
+    }
   };
 
   std::optional<Duration> origin(const History& history) const {
@@ -74,35 +95,78 @@ class Recovers : public Check {
     return at ? std::optional(std::max<Duration>(*at, 0s)) : std::nullopt;
   }
 
-  Tally count(const History& history) const {
+  Tally count(const History& history, Duration since, const std::map<int, Standstill>& unfinished) const {
     Tally tally;
-    const auto since = origin(history);
+    const Duration began = history.faults.at(fault_).installed.value_or(since);
     for (const Call& call : selected(history)) {
-      if (!since || call.start < *since) continue;
-      if (call.outcome() != "ok") {
-        tally.first_attempt = tally.first_success = nullptr;
-      } else if (tally.first_success == nullptr) {
-        tally.first_attempt = tally.first_success = &call;
-      } else if (call.end < tally.first_success->end) {
-        tally.first_success = &call;
+      if (call.start < since) {
+        // Reads succeed all through a fault that refuses writes, so they cannot show that it is over.
+        if (call.start >= began && call.error != nullptr && call.error->is_read_only())
+          tally.troubles[troubled_step(call)] = &call;
+      } else if (shows_success(call)) {
+        tally.add_success(call);
+      } else if (call.error != nullptr ? !call.error->is_bad_sql()
+                                       : !call.end && unfinished.at(call.id) != Standstill::cut_off) {
+        tally.troubles[troubled_step(call)] = &call;
       }
     }
     return tally;
   }
 
-  std::optional<Finding> judge_call(const History& history, const Call& call, Duration deadline) const {
-    // A fault and the calls due with it take a moment, so a call due at the deadline may seem to start just
-    // before it.
-    if (call.start + 5ms < deadline) return std::nullopt;
-    if (call.error) return against(history, call, fate(history, call));
-    const Verdict in_time = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
-    if (in_time != Verdict::pass) return timing(in_time, fate(history, call));
-    if (!call.end) return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
-    return std::nullopt;
+  /// None if no call that started after the deadline speaks against recovery.
+  std::optional<Finding> judge_late_calls(const History& history, Duration deadline,
+                                          const std::map<int, Standstill>& unfinished) const {
+    std::optional<Finding> doubt;
+    for (const Call& call : selected(history)) {
+      // A fault and the calls due with it take a moment, so a call due at the deadline may seem to start just
+      // before it.
+      if (call.start + 5ms < deadline) continue;
+      const Verdict in_time = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
+      const bool is_fine = call.end || unfinished.at(call.id) == Standstill::cut_off;
+      if (call.error == nullptr && in_time == Verdict::pass && is_fine) continue;
+      const std::string story = fmt::format("{} {}", label(call), fate(history, call));
+      Finding finding =
+          call.error != nullptr ? against(history, call, story)
+          : in_time != Verdict::pass
+              ? timing(in_time, story)
+              : Finding{Verdict::unknown, fmt::format("{} {}", label(call), unfinished_fate(history, call))};
+      finding.call = &call;
+      if (finding.verdict == Verdict::fail) return finding;
+      if (!doubt) doubt = finding;
+    }
+    return doubt;
   }
 
+  Finding judge_first_success(const History& history, Duration since, const Tally& tally) const {
+    if (tally.first_success == nullptr)
+      return {Verdict::unknown, "no call showed recovery, and none started late enough to rule it out"};
+    if (!tally.has_recovered()) {
+      const auto& [step, call] = *tally.troubles.rbegin();
+      return {Verdict::unknown,
+              fmt::format("{} {}, and no later {} succeeded or started late enough to rule recovery out",
+                          label(*call), fate(history, *call), step.empty() ? "call" : step),
+              call};
+    }
+    const Duration deadline = since + within_;
+    const Duration recovered = *tally.lasting_success->end;
+    const std::string story = fmt::format("calls succeeded again after {}", describe(recovered - since));
+    if (recovered <= deadline) return {Verdict::pass, story};
+    if (tally.first_success->end <= deadline) {
+      return {Verdict::pass,
+              fmt::format("a call succeeded after {}, and none that started after the deadline failed",
+                          describe(*tally.first_success->end - since))};
+    }
+    const Call& attempt = *tally.first_attempt;
+    if (attempt.start + planned_length(scenario_.find_workload(attempt.workload.text())) + kLeastTolerance >
+        deadline)
+      return {Verdict::unknown, story + ", but no call tried in time; make calls more often"};
+    Finding late = timing(took_at_most(history, since, *tally.first_success->end, within_), story);
+    late.call = &attempt;
+    return late;
+  }
+
+  const Scenario& scenario_;
   size_t fault_;
-  std::string fault_name_;
   bool heals_;
   Duration within_;
 };

@@ -5,24 +5,35 @@
 namespace poolchaos {
 namespace {
 
+bool is_read_or_write(const Operation& operation) {
+  return operation.step == "read" || operation.step == "write";
+}
+
 /// One server answered every read and write.
 class ServedBy : public Check {
  public:
   ServedBy(const CheckSpec& spec, const Scenario& scenario)
-      : Check(spec), server_(spec.source.at("server").one_of(scenario.server_names(), "server")) {}
+      : Check(spec), server_(spec.source.at("server").one_of(scenario.server_names(), "server")) {
+    for (const Workload& workload : scenario.workloads) {
+      asked_[workload.name] = std::ranges::count_if(workload.actions, [](const Action& each) {
+        return each.kind == Action::Kind::read || each.kind == Action::Kind::write;
+      });
+    }
+    if (scenario.is_judged_by_wire()) asked_[kWireWorkload] = 1;
+  }
 
   Finding judge(const History& history) const override {
     const auto judge_call = [&](const Call& call) -> std::optional<Finding> {
       std::optional<Finding> finding;
       for (const Operation& operation : call.operations) {
-        if (operation.step != "read" && operation.step != "write") continue;
+        if (!is_read_or_write(operation)) continue;
         if (!operation.server.empty() && operation.server.text() != server_) {
           return Finding{Verdict::fail, fmt::format("had its {} answered by {}; expected {}",
                                                     operation.step.text(), operation.server.text(), server_)};
         }
-        if (operation.end && !operation.error && operation.server.empty()) {
+        if (operation.succeeded() && operation.server.empty()) {
           finding = {Verdict::unknown, "got an answer that does not show which server gave it"};
-        } else if (!finding) {
+        } else if (!finding && operation.succeeded()) {
           finding = {Verdict::pass};
         }
       }
@@ -35,21 +46,25 @@ class ServedBy : public Check {
   }
 
  private:
-  /// A call whose read or write failed, or that failed before it got to one, was not served.
+  /// Of a call's attempts the last decides. A read or write went unanswered if it failed, or if the call
+  /// could not get a working connection for it.
   std::optional<Finding> judge_unanswered(const History& history, const Call& call,
                                           const std::optional<Finding>& so_far) const {
-    if (!call.end) return Finding{Verdict::unknown, fate(history, call) + " when the run ended"};
-    const auto answered = [](const Operation& operation) { return !operation.server.empty(); };
-    const auto failed = std::find_if(call.operations.rbegin(), call.operations.rend(),
-                                     [&](const Operation& each) { return each.error == call.error; });
-    const bool went_unanswered =
-        failed != call.operations.rend() &&
-        (failed->step == "read" || failed->step == "write" || failed->op == "acquire");
-    if (!call.error || (!went_unanswered && std::ranges::any_of(call.operations, answered))) return so_far;
+    const auto answered = [](const Operation& each) { return is_read_or_write(each) && each.succeeded(); };
+    if (std::ranges::count_if(call.last_attempt(), answered) >= asked_.at(call.workload.text()))
+      return so_far;
+    const Operation* failed = call.failed_operation();
+    if (failed == nullptr)
+      return call.end ? so_far : Finding{Verdict::unknown, unfinished_fate(history, call)};
+    if (!is_read_or_write(*failed) && !contains({"open", "acquire", "begin", "connect"}, failed->op.text()))
+      return so_far;
+    if (!call.end) return Finding{Verdict::unknown, unfinished_fate(history, call)};
     return against(history, call, fmt::format("{}, with no answer from {}", fate(history, call), server_));
   }
 
   std::string server_;
+  /// By workload, how many reads and writes each call makes.
+  std::map<std::string, long> asked_;
 };
 
 }  // namespace

@@ -5,16 +5,38 @@
 namespace poolchaos {
 namespace {
 
-long long peak_on_wire(const History& history, const std::string& server) {
+using Stretch = std::optional<std::pair<Duration, Duration>>;
+
+/// The most of a server's connections whose stretches overlap, and when.
+std::pair<long long, Duration> peak_of(const History& history, const std::string& server,
+                                       const std::function<Stretch(const Connection&)>& stretch_of) {
   std::multiset<std::pair<Duration, int>> changes;
-  for (const auto& [id, connection] : history.connections) {
-    if (connection.server != server || !connection.opened) continue;
-    changes.emplace(*connection.opened, 1);
-    if (connection.closed) changes.emplace(*connection.closed, -1);
+  for (const auto* some : {&history.connections, &history.links}) {
+    for (const Connection& connection : *some | std::views::values) {
+      const Stretch stretch = connection.server == server ? stretch_of(connection) : std::nullopt;
+      if (stretch && stretch->first < stretch->second)
+        changes.insert({{stretch->first, 1}, {stretch->second, -1}});
+    }
   }
-  long long peak = 0;
-  for (long long open = 0; const auto& change : changes) peak = std::max(peak, open += change.second);
+  std::pair<long long, Duration> peak;
+  for (long long open = 0; const auto& [at, change] : changes) {
+    if ((open += change) > peak.first) peak = {open, at};
+  }
   return peak;
+}
+
+Stretch while_open(const Connection& connection) {
+  if (!connection.opened) return std::nullopt;
+  return std::pair(*connection.opened, connection.closed.value_or(Duration::max()));
+}
+
+Stretch while_open_for_calls(const Connection& connection) {
+  return connection.call ? while_open(connection) : std::nullopt;
+}
+
+Stretch while_answering(const Connection& connection) {
+  if (!connection.alive_until) return std::nullopt;
+  return std::pair(*connection.logged_in_by, *connection.alive_until);
 }
 
 /// Each server's own count of the pool's connections stays in bounds.
@@ -46,28 +68,35 @@ class ServerConnections : public Check {
         if (peak == nullptr || sample.sessions > peak->sessions) peak = &sample;
         if (sample.asked >= history.elapsed) last = &sample;
       }
-      if (max_ && peak != nullptr && peak->sessions > *max_) {
-        return {Verdict::fail,
-                fmt::format("server {} had {} at {}; the limit is {}", server,
-                            counted(peak->sessions, "connection"), describe(peak->answered), *max_)};
-      }
-      if (at_end_ && last != nullptr && last->sessions > *at_end_) {
-        return {Verdict::fail, fmt::format("server {} had {} at the end; the limit is {}", server,
-                                           counted(last->sessions, "connection"), *at_end_)};
-      }
+      const auto too_many = [&](const ServerSample* sample, long long count, const std::string& when,
+                                long long limit) {
+        return Finding{.verdict = Verdict::fail,
+                       .message = fmt::format("server {} had {} at {}; the limit is {}", server,
+                                              counted(count, "connection"), when, limit),
+                       .sample = sample};
+      };
+      if (max_ && peak != nullptr && peak->sessions > *max_)
+        return too_many(peak, peak->sessions, describe(peak->answered), *max_);
+      if (at_end_ && last != nullptr && last->sessions > *at_end_)
+        return too_many(last, last->sessions, "the end", *at_end_);
+      const auto [answering, since] = peak_of(history, server, while_answering);
+      if (max_ && answering > *max_) return too_many(nullptr, answering, describe(since), *max_);
+      const long long open = peak_of(history, server, while_open).first;
       if (last == nullptr || (max_ && history.unreachable.contains(server))) {
         doubt = {Verdict::unknown,
                  fmt::format("server {} did not always answer when it was asked for its count", server)};
-      } else if (max_ && peak_on_wire(history, server) > *max_ + 1) {
-        // The one more is a cancel's connection, or a replacement.
+      } else if (max_ && (open > *max_ + 1 || peak_of(history, server, while_open_for_calls).first > *max_)) {
+        // The one more, which no call used, is a cancel's connection.
         doubt = {Verdict::unknown,
                  fmt::format("{} were open to server {} at once, but too briefly for it to be asked",
-                             counted(peak_on_wire(history, server), "connection"), server)};
+                             counted(open, "connection"), server)};
       } else if (!history.end.is_null() && history.end.value("reason", "") == "done") {
         doubt = {Verdict::unknown, "the run ended before its duration, since it was made without this check"};
       } else {
-        counts.push_back(fmt::format("server {} had at most {}, and {} at the end", server,
-                                     counted(peak->sessions, "connection"), last->sessions));
+        counts.push_back(
+            fmt::format("server {} had at most {} when it was asked, and {} at the end{}", server,
+                        counted(peak->sessions, "connection"), last->sessions,
+                        open > peak->sessions ? fmt::format("; the wire shows up to {} open", open) : ""));
       }
     }
     return doubt.value_or(Finding{Verdict::pass, join(counts, "; ")});

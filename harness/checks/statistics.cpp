@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/checks/standstill.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -72,6 +74,11 @@ Json workload_statistics(const Scenario& scenario, const History& history) {
   }
   if (scenario.is_judged_by_wire())
     statistics[kWireWorkload] = statistics_of(history, tallies[kWireWorkload]);
+  for (const auto& [id, standstill] : standstills(history)) {
+    if (standstill != Standstill::cut_off) continue;
+    Json& workload = statistics[history.calls.with_id(id).workload.text()];
+    workload["cut_off"] = workload.value("cut_off", 0) + 1;
+  }
   return statistics;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/standstill.hpp"
 
 namespace poolchaos {
 namespace {
@@ -19,8 +20,11 @@ class Succeeds : public Check {
       ++errors;
       if (against(history, call, "").verdict == Verdict::fail) ++sure_errors;
     }
+    const auto unfinished = standstills(history);
     const auto judge_call = [&](const Call& call) -> Finding {
-      if (!call.end) return {Verdict::fail, fate(history, call)};
+      if (!call.end && unfinished.at(call.id) == Standstill::hung)
+        return {Verdict::fail, fate(history, call)};
+      if (!call.end) return {Verdict::unknown, unfinished_fate(history, call)};
       if (!call.error || errors <= max_errors_) return {Verdict::pass};
       const std::string allowance = max_errors_ > 0 ? fmt::format("; max_errors is {}", max_errors_) : "";
       const Finding finding = against(history, call, fate(history, call) + allowance);

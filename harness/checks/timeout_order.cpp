@@ -31,14 +31,14 @@ class TimeoutOrder : public Check {
   Finding judge(const History& history) const override {
     const Call* last = nullptr;
     const auto judge_call = [&](const Call& call) -> Finding {
-      last = &call;
+      if (call.end) last = &call;
       if (ended_by_ && call.end && call.ended_by_is_known && call.ended_by.text() != *ended_by_ &&
           !call.fired_is_known) {
         return wrong_ending(history, call);
       }
       if (!call.ended_by_is_known || (!call.fired_is_known && (fired_ || !call.end))) {
-        return {Verdict::unknown,
-                fate(history, call) + ", and the evidence does not show which timeouts fired"};
+        return {Verdict::unknown, (call.end ? fate : unfinished_fate)(history, call) +
+                                      ", and the evidence does not show which timeouts fired"};
       }
       Finding order = call.end ? judge_order(history, call) : judge_hung(history, call);
       if (order.verdict == Verdict::fail) return order;
@@ -80,7 +80,8 @@ class TimeoutOrder : public Check {
   /// A hung call never passes. It fails once what is expected can no longer happen on time.
   Finding judge_hung(const History& history, const Call& call) const {
     const Names so_far = call.fired_layers();
-    const std::string story = fmt::format("fired {} and {}", sequence(so_far), fate(history, call));
+    const std::string story =
+        fmt::format("fired {} and {}", sequence(so_far), unfinished_fate(history, call));
     Names awaited;
     if (fired_) {
       const auto [seen, next] = std::mismatch(so_far.begin(), so_far.end(), fired_->begin(), fired_->end());
@@ -108,7 +109,7 @@ class TimeoutOrder : public Check {
         is_overdue(history, call.fired.back().at, history.timeout(*ended_by_).value_or(0s))) {
       return {Verdict::fail, fmt::format("{}; expected {} to end it", story, *ended_by_)};
     }
-    return {Verdict::unknown, story + " when the run ended, so more might have fired"};
+    return {Verdict::unknown, story + ", so more might have fired"};
   }
 
   /// Whether what the call is doing is under that layer's timer at all.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/checks/standstill.hpp"
 
 namespace poolchaos {
 namespace {
@@ -10,19 +11,10 @@ namespace {
 /// What the caller was led to believe about a write. Over several attempts, the last of these counts.
 enum class Belief { not_written, in_doubt, acknowledged };
 
-/// Whether the server itself turned the statement down, so that it had no effect.
-bool is_refusal(const CallError& error) {
-  static const std::set<long long> kReadOnlyOrLocked{1205, 1290, 1836};
-  const std::string state = error.sqlstate.value_or("");
-  return kReadOnlyOrLocked.contains(error.code.value_or(0)) ||
-         contains({"22", "23", "42"}, state.substr(0, 2)) ||
-         contains({"25006", "25P02", "40001", "40P01", "55P03"}, state);
-}
-
 /// From the operation that decides a write: the write itself, or its transaction's commit.
 Belief belief_from(const Operation& deciding) {
-  if (deciding.end && !deciding.error) return Belief::acknowledged;
-  return deciding.error && is_refusal(*deciding.error) ? Belief::not_written : Belief::in_doubt;
+  if (deciding.succeeded()) return Belief::acknowledged;
+  return deciding.error && deciding.error->is_refusal() ? Belief::not_written : Belief::in_doubt;
 }
 
 /// By tag.
@@ -49,6 +41,10 @@ std::map<int, Belief> beliefs_of(const Call& call) {
   return beliefs;
 }
 
+bool has_own_sql(const Call& call) {
+  return std::ranges::any_of(call.operations, [](const Operation& each) { return each.step == "query"; });
+}
+
 /// The servers' own rows agree with what callers were told.
 class WritesIntact : public Check {
  public:
@@ -69,20 +65,25 @@ class WritesIntact : public Check {
     Json in_doubt = Json::array();
     size_t writes = 0;
     const Call* first_in_doubt = nullptr;
+    const auto unfinished = standstills(history);
     const auto judge_call = [&](const Call& call) {
       std::optional<Finding> worst;
       for (const auto& [tag, belief] : beliefs_of(call)) {
         ++writes;
         const long long rows =
             history.writes.contains({call.id, tag}) ? history.writes.at({call.id, tag}) : 0;
-        if (belief == Belief::in_doubt) {
+        if (belief == Belief::in_doubt && (call.end || unfinished.at(call.id) != Standstill::cut_off)) {
           if (first_in_doubt == nullptr) first_in_doubt = &call;
           in_doubt.push_back({{"workload", call.workload.text()},
                               {"start_s", to_seconds(call.start)},
                               {"tag", fmt::format("{}.{}", call.id, tag)},
                               {"rows", rows}});
         }
-        if (!worst || worst->verdict == Verdict::pass) worst = judge_write(belief, rows);
+        Finding finding = judge_write(belief, rows);
+        if (finding.verdict == Verdict::fail && rows <= 1 && has_own_sql(call))
+          finding = {Verdict::unknown,
+                     finding.message + ", but its own SQL may have committed or undone that"};
+        if (!worst || finding.verdict > worst->verdict) worst = finding;
       }
       return worst;
     };

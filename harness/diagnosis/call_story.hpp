@@ -1,17 +1,17 @@
 #pragma once
 
-#include "harness/diagnosis/setting_names.hpp"
-#include "harness/history/history.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "harness/diagnosis/inquiry.hpp"
 
 namespace poolchaos {
 
-/// Where a call waited, what the network did, which timer ended the wait or was missing, and what to change.
-std::string tell_call(const Scenario& scenario, const History& history, const SettingNames& names,
-                      const Call& call, bool advise = true);
+enum class Telling {
+  facts_alone,
+  with_advice,
+  /// With advice, for a call that kept others waiting. It does not go on to those that this one waited for.
+  of_a_holder
+};
 
-/// The same for a call that kept others waiting. It does not go on to those that this one waited for.
-std::string tell_holder(const Scenario& scenario, const History& history, const SettingNames& names,
-                        const Call& call);
+/// Where a call waited, what the network did, which timer ended the wait or was missing, and what to change.
+Facts tell_call(const Inquiry& inquiry, const Call& call, Telling telling = Telling::with_advice);
 
 }  // namespace poolchaos

@@ -1,7 +1,5 @@
 #include "harness/diagnosis/diagnosis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "harness/diagnosis/call_story.hpp"
@@ -11,142 +9,182 @@
 namespace poolchaos {
 namespace {
 
-int pools_own_count(const History& history, Duration at) {
-  int total = -1;
-  for (const auto& [when, count] : history.pool_totals) total = when <= at ? count : total;
-  return total;
-}
-
-std::string diagnose_server_count(const History& history, const SettingNames& names) {
-  const ServerSample& peak = *std::ranges::max_element(history.samples, {}, &ServerSample::sessions);
-  const auto size = member<long long>(history.start.value("effective", Json::object()), "max_size");
-  size_t still_open = 0;
-  size_t closed_unheard = 0;
-  for (const auto& [id, connection] : history.connections) {
-    if (connection.server != peak.server || !connection.opened || connection.opened > peak.answered) continue;
-    const bool is_open = !connection.closed || connection.closed > peak.answered;
-    still_open += is_open ? 1 : 0;
-    closed_unheard += !is_open && connection.hit_by ? 1 : 0;
-  }
-  const int own = pools_own_count(history, peak.answered);
-  const std::string counts = fmt::format("At {} server {} had {}{}.", describe(peak.answered), peak.server,
-                                         counted(peak.sessions, "session"),
-                                         own < 0 ? "" : fmt::format(", while the pool counted {}", own));
-  if (size && static_cast<long long>(still_open) > *size) {
-    return fmt::format(
-        "{} The client still had {} open, although the pool holds at most {}: it forgets connections without "
-        "closing "
-        "them. Make the code that destroys a connection close its socket.",
-        counts, counted(still_open, "socket"), *size);
-  }
-  if (peak.sessions > static_cast<long long>(still_open)) {
-    return fmt::format(
-        "{} The client had only {} open, so the server kept sessions whose client had gone{}. Set the "
-        "server's own "
-        "idle and statement timeouts, or its TCP keepalive.",
-        counts, counted(still_open, "socket"), closed_unheard > 0 ? " behind a fault" : "");
-  }
-  return fmt::format("{} The client had as many sockets open. Lower {}.", counts, names.of("size"));
-}
-
-std::string diagnose_capacity(const Scenario& scenario, const History& history, const SettingNames& names) {
-  return fmt::format("{} of the pool's {} could not be borrowed. {}",
-                     history.capacity->wanted - history.capacity->borrowed,
-                     counted(history.capacity->wanted, "place"),
-                     explain_empty_pool(scenario, history, names, history.elapsed, nullptr));
-}
-
-std::string diagnose_memory(const History& history) {
-  size_t statements = 0;
-  for (const Call& call : history.calls.all()) {
-    statements += std::ranges::count_if(call.operations,
-                                        [](const Operation& operation) { return !operation.step.empty(); });
-  }
-  const long long growth =
-      std::ranges::max(history.memory, {}, &MemorySample::bytes).bytes - history.memory.front().bytes;
-  std::string story =
-      fmt::format("The driver's memory grew by {} kB over {} and {}", growth / 1000,
-                  counted(statements, "statement"), counted(history.connections.size(), "connection"));
-  const auto timeout = history.timeout("statement");
-  if (statements < 100 || !timeout || *timeout < history.elapsed) {
-    return story +
-           ". The history does not show what held it; profile the driver's heap, or measure after warm-up "
-           "with \"from\".";
-  }
-  return story + fmt::format(
-                     ", about {} kB a statement. No statement timer of {} had yet run out, so timers that "
-                     "were cancelled may still "
-                     "be queued. Upgrade the database driver, or shorten the statement timeout.",
-                     growth / 1000 / static_cast<long long>(statements), describe(*timeout));
-}
-
-std::string diagnose_shutdown(const Scenario& scenario, const History& history, const SettingNames& names) {
-  for (const Call& call : history.calls.all()) {
-    if (call.outcome() == "hung" ||
-        (history.driver_exit && call.end && *call.end + 1s > history.driver_exit->at &&
-         history.duration_of(call) > 1s)) {
-      return "The shutdown waited for a call. " + tell_call(scenario, history, names, call);
-    }
-  }
-  if (history.driver_exit && !history.driver_exit->succeeded)
-    return "The process " + history.driver_exit->how + " while it shut down; see driver.log.";
-  if (std::ranges::any_of(history.connections,
-                          [](const auto& each) { return each.second.hit_by.has_value(); })) {
-    return "A fault kept the pool's goodbyes from the server, or held them up. Close connections without "
-           "waiting for an answer, and set "
-           "the server's own idle timeout.";
-  }
-  return "No call was left, and closing the pool itself took too long; see driver.log.";
-}
-
-std::string diagnose_cancel(const Scenario& scenario, const History& history, const SettingNames& names,
-                            const Call& call) {
-  const Names fired = call.fired_layers();
-  if (contains(fired, "statement") || contains(fired, "transaction")) {
-    return tell_call(scenario, history, names, call, false) +
-           " The cancel did not take effect on the server. Set a timeout on the server too, since that needs "
-           "no network.";
-  }
-  return fmt::format(
-      "{} Closing a connection does not stop its statement, so the server went on working. Set {} below {}.",
-      tell_call(scenario, history, names, call, false), names.of("statement"), names.of("socket"));
-}
-
-std::string diagnose_writes(const Scenario& scenario, const History& history, const SettingNames& names,
-                            const Call& call) {
-  const std::string story = tell_call(scenario, history, names, call, false);
-  const auto is_doubled = [&](const auto& write) { return write.first.first == call.id && write.second > 1; };
-  if (std::ranges::none_of(history.writes, is_doubled)) {
-    return story + (call.outcome() == "ok"
-                        ? " The server later lost the row; check how it makes commits durable."
-                        : " The caller cannot know from that whether the write took effect. Give each write "
-                          "a key, and look it up before repeating it.");
-  }
-  const auto times_sent = std::ranges::count_if(call.operations, [&](const Operation& each) {
-    return each.tag != 0 && is_doubled(*history.writes.lower_bound({call.id, each.tag}));
+/// Whether the scenario gives a server any setting with a timeout's name.
+bool servers_have_timeouts(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.servers, [](const ServerSpec& server) {
+    return std::ranges::any_of(server.settings | std::views::keys, [](const std::string& name) {
+      return name.ends_with("timeout") || name.ends_with("_time");
+    });
   });
-  return fmt::format(
-      "{} The write had reached the server, and {} ran it again. Retry only what is idempotent, or give each "
-      "write a unique key.",
-      story, times_sent > 1 ? "the application's retry" : "the pool or its driver");
+}
+
+Facts advise_server_timeouts(const Inquiry& inquiry) {
+  return servers_have_timeouts(inquiry.scenario) ? Facts() : Facts{{&says::kServerTimeouts}};
+}
+
+Facts diagnose_server_count(const Inquiry& inquiry, const CheckSpec& check, const ServerSample* sample) {
+  if (sample == nullptr) return {{&says::kBriefPeak}};
+  const History& history = inquiry.history;
+  const Duration at = std::min(sample->answered, history.elapsed);
+  const auto open_among = [&](const std::map<int, Connection>& some) {
+    return std::ranges::count_if(some | std::views::values, [&](const Connection& each) {
+      return each.server == sample->server && each.opened && each.overlaps(std::min(sample->asked, at), at);
+    });
+  };
+  const long long direct = open_among(history.connections);
+  const long long open = direct + open_among(history.links);
+  const auto own = history.pools_count_at(at);
+  const auto size = history.max_size();
+  Facts facts{{.kind = own ? &says::kSessionsAndCount : &says::kSessions,
+               .at = sample->answered,
+               .count = sample->sessions,
+               .of = own,
+               .subject = sample->server}};
+  // A cancel may need a connection of its own.
+  const bool may_cancel = history.timeout("statement") || history.timeout("transaction");
+  if (size && direct > *size * (may_cancel ? 2 : 1)) {
+    append(facts,
+           {{.kind = &says::kSocketsLeaked, .at = at, .count = direct, .of = size}, {&says::kCloseSockets}});
+  } else if (sample->sessions > open) {
+    facts.push_back({.kind = &says::kSessionsOutlived, .at = at, .count = open});
+    append(facts, advise_server_timeouts(inquiry));
+  } else {
+    facts.push_back({.kind = &says::kSocketsOpen, .at = at, .count = open});
+    const auto most = check.source.integer_at("max", 0, kLargestSeed);
+    if (most > 0 && direct > most && size > most)
+      facts.push_back({.kind = &says::kLower, .subject = inquiry.settings.name("size")});
+  }
+  return facts;
+}
+
+Facts diagnose_capacity(const Inquiry& inquiry) {
+  const CapacityProbe& probe = inquiry.history.capacity.value();
+  Facts facts{{.kind = &says::kShortOfPlaces, .count = probe.wanted - probe.borrowed, .of = probe.wanted}};
+  append(facts, explain_missing_places(inquiry, probe.wanted - probe.borrowed));
+  return facts;
+}
+
+Facts diagnose_memory(const Inquiry& inquiry, const CheckSpec& check) {
+  const History& history = inquiry.history;
+  const auto measured = std::ranges::subrange(
+      std::ranges::lower_bound(history.memory, check.from.value_or(0s), {}, &MemorySample::at),
+      history.memory.end());
+  const MemorySample peak = std::ranges::max(measured, {}, &MemorySample::bytes);
+  long long statements = 0;
+  for (const Call& call : history.calls.all()) {
+    statements += std::ranges::count_if(call.operations, [&](const Operation& each) {
+      return !each.step.empty() && each.start >= measured.front().at && each.start <= peak.at;
+    });
+  }
+  Facts facts{{.kind = &says::kMemoryGrew,
+               .at = measured.front().at,
+               .until = peak.at,
+               .count = statements,
+               .of = (peak.bytes - measured.front().bytes) / 1000}};
+  const auto timeout = history.timeout("statement");
+  if (statements > 0 && timeout >= history.elapsed)
+    facts.push_back({.kind = &says::kNoTimerRanOut, .length = timeout});
+  return facts;
+}
+
+Facts diagnose_shutdown(const Inquiry& inquiry) {
+  const History& history = inquiry.history;
+  const Duration began =
+      history.faults.at(inquiry.in_force("shutdown", 0s, history.elapsed).value()).installed.value();
+  const Call* last = nullptr;
+  for (const Call& call : history.calls.all()) {
+    if (call.end.value_or(history.elapsed) >
+        (last != nullptr ? last->end.value_or(history.elapsed) : began + inquiry.limit.value()))
+      last = &call;
+  }
+  if (last != nullptr) {
+    Facts facts{{.kind = &says::kWaitedForACall, .call = last->id}};
+    append(facts, tell_call(inquiry, *last));
+    return facts;
+  }
+  for (const auto& [id, connection] : history.connections) {
+    const auto hit =
+        std::ranges::find_if(connection.hits, [&](const Hit& each) { return each.last >= began; });
+    if (hit != connection.hits.end() && connection.opened)
+      return {{.kind = &says::kGoodbyeLost, .connection = id, .fault = hit->fault}};
+  }
+  return {{.kind = &says::kSeeLog, .subject = "driver.log"}};
+}
+
+Facts diagnose_cancel(const Inquiry& inquiry, const Call& call) {
+  if (call.error == nullptr && call.operations.back().op == "abandon") {
+    Facts facts{{.kind = &says::kLeftTransaction, .call = call.id}};
+    append(facts, advise_server_timeouts(inquiry));
+    return facts;
+  }
+  Facts facts = tell_call(inquiry, call, Telling::facts_alone);
+  const Names fired = call.fired_layers();
+  if (call.ended_by == "socket" && call.fired_is_known && !contains(fired, "statement") &&
+      !contains(fired, "transaction") &&
+      std::ranges::any_of(facts, [](const Fact& each) { return each.kind == &says::kHealthy; })) {
+    const Settings& settings = inquiry.settings;
+    append(facts, {{&says::kWentOnWorking},
+                   {.kind = settings.is_set("statement") ? &says::kShortenBelow : &says::kSetBelow,
+                    .subject = settings.name("statement"),
+                    .other = settings.name("socket")}});
+  } else {
+    facts.push_back({&says::kNoCancelTookEffect});
+    append(facts, advise_server_timeouts(inquiry));
+  }
+  return facts;
+}
+
+Facts diagnose_writes(const Inquiry& inquiry, const Call& call) {
+  const History& history = inquiry.history;
+  Facts facts = tell_call(inquiry, call, Telling::facts_alone);
+  for (const auto& [tag, rows] : std::ranges::subrange(history.writes.lower_bound({call.id, 0}),
+                                                       history.writes.lower_bound({call.id + 1, 0}))) {
+    if (rows <= 1) continue;
+    const bool by_the_application = std::ranges::count(call.operations, tag.second, &Operation::tag) >= rows;
+    append(facts, {{.kind = &says::kRanAgain,
+                    .call = call.id,
+                    .count = rows,
+                    .subject = by_the_application ? "the application's retry" : "the pool or its driver"},
+                   {&says::kKeyWrites}});
+    return facts;
+  }
+  if (call.outcome() != "ok") {
+    append(facts, {{.kind = &says::kInDoubt, .call = call.id}, {&says::kKeyWrites}});
+  } else if (const auto crash = inquiry.in_force("crash", *call.end, history.elapsed)) {
+    facts.push_back(
+        {.kind = &says::kCrashedSince, .fault = crash, .at = history.faults.at(*crash).installed});
+  }
+  return facts;
+}
+
+/// Empty unless the pool withheld the last connection that the call gave back.
+Facts diagnose_withheld(const Inquiry& inquiry, const CheckSpec& check, const Call& call) {
+  const History& history = inquiry.history;
+  const std::optional<int> id = call.operations.empty() ? std::nullopt : call.operations.back().connection;
+  if (!check.source.find("connection") || !id || !history.reuse || !history.reuse->withheld.contains(*id))
+    return {};
+  Facts facts = tell_call(inquiry, call, Telling::facts_alone);
+  facts.push_back({.kind = &says::kNeverLentAgain, .connection = id, .count = history.reuse->borrowed});
+  return facts;
 }
 
 }  // namespace
 
-std::string diagnose(const Scenario& scenario, const History& history, const CheckSpec& check,
-                     const Call* call) {
-  const SettingNames names(scenario.pools.front(), scenario.engine());
-  if (check.kind == "server_connections") return diagnose_server_count(history, names);
-  if (check.kind == "capacity") return diagnose_capacity(scenario, history, names);
-  if (check.kind == "memory") return diagnose_memory(history);
-  if (scenario.pools.front().is_program()) {
-    return call != nullptr ? tell_program_call(scenario, history, *call)
-                           : "The wire does not show why; see program.log.";
-  }
-  if (call == nullptr) return diagnose_shutdown(scenario, history, names);
-  if (check.kind == "cancelled") return diagnose_cancel(scenario, history, names, *call);
-  if (check.kind == "writes_intact") return diagnose_writes(scenario, history, names, *call);
-  return tell_call(scenario, history, names, *call);
+Facts diagnose(const Scenario& scenario, const History& history, const CheckSpec& check,
+               const Finding& finding) {
+  const Inquiry inquiry{scenario, history, Settings(scenario.pools.front(), scenario.engine(), history),
+                        finding.limit};
+  if (check.kind == "server_connections") return diagnose_server_count(inquiry, check, finding.sample);
+  if (check.kind == "capacity") return diagnose_capacity(inquiry);
+  if (check.kind == "memory") return diagnose_memory(inquiry, check);
+  if (scenario.pools.front().is_program())
+    return finding.call != nullptr ? tell_program_call(inquiry, *finding.call)
+                                   : Facts{{.kind = &says::kSeeLog, .subject = "program.log"}};
+  if (finding.call == nullptr) return diagnose_shutdown(inquiry);
+  if (check.kind == "cancelled") return diagnose_cancel(inquiry, *finding.call);
+  if (check.kind == "writes_intact") return diagnose_writes(inquiry, *finding.call);
+  Facts withheld = diagnose_withheld(inquiry, check, *finding.call);
+  return withheld.empty() ? tell_call(inquiry, *finding.call) : withheld;
 }
 
 }  // namespace poolchaos

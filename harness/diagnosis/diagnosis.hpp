@@ -1,13 +1,12 @@
 #pragma once
 
-#include "harness/history/history.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "harness/checks/check.hpp"
+#include "harness/diagnosis/fact.hpp"
 
 namespace poolchaos {
 
-/// Why a check failed and what to change, in plain words, from the history alone. `call` is the one that the
-/// check found fault with, if any.
-std::string diagnose(const Scenario& scenario, const History& history, const CheckSpec& check,
-                     const Call* call);
+/// Why a check failed and what to change, as far as the history shows. It is never empty.
+Facts diagnose(const Scenario& scenario, const History& history, const CheckSpec& check,
+               const Finding& finding);
 
 }  // namespace poolchaos

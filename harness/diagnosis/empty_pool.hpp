@@ -1,13 +1,17 @@
 #pragma once
 
-#include "harness/diagnosis/setting_names.hpp"
-#include "harness/history/history.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "harness/diagnosis/inquiry.hpp"
+#include "harness/diagnosis/spans.hpp"
 
 namespace poolchaos {
 
-/// Why the pool had no connection to lend at that time, to `waiter` if there is one, and what to change.
-std::string explain_empty_pool(const Scenario& scenario, const History& history, const SettingNames& names,
-                               Duration at, const Call* waiter);
+/// Why the pool had no connection to lend to `waiter` in that stretch, and what to change.
+Facts explain_empty_pool(const Inquiry& inquiry, Duration from, Duration to, const Call& waiter);
+
+/// What calls had done with the connections that the pool could not lend at the end.
+Facts explain_missing_places(const Inquiry& inquiry, long long missing);
+
+/// Empty unless that layer ended a connect in which the server was still answering.
+Facts explain_cut_handshake(const Inquiry& inquiry, const Span& connect, const Layer& layer);
 
 }  // namespace poolchaos

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "harness/diagnosis/inquiry.hpp"
 #include "harness/diagnosis/spans.hpp"
-#include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
 
@@ -10,7 +10,7 @@ enum class Cause { none, forgotten, silence, closed, closed_while_idle, dns, slo
 /// What the world outside the pool did to one span of a call.
 struct NetworkStory {
   Cause cause = Cause::none;
-  std::string words;
+  Facts facts;
   /// Of a forgotten connection: the firewall's limit, and whether that struck in the middle of the span.
   Duration idle_limit{};
   bool was_busy = false;
@@ -18,11 +18,14 @@ struct NetworkStory {
   /// connection.
   bool is_stale_address = false;
   bool is_old_server = false;
-  bool has_cluster_event = false;
 
   bool is_silence() const { return cause == Cause::forgotten || cause == Cause::silence; }
 };
 
-NetworkStory tell_network(const Scenario& scenario, const History& history, const Span& span);
+/// It names a fault only where the history shows that fault acting on the span's connection.
+NetworkStory tell_network(const Inquiry& inquiry, const Span& span);
+
+/// For a span in which that found no cause: as much as can be said for the network, over the whole `call`.
+Facts vouch_for_network(const Inquiry& inquiry, const Call& call, const Span& span);
 
 }  // namespace poolchaos

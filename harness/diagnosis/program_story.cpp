@@ -1,28 +1,10 @@
 #include "harness/diagnosis/program_story.hpp"
 
-#include <fmt/core.h>
-
-#include "harness/checks/evidence.hpp"
 #include "harness/diagnosis/network_story.hpp"
+#include "harness/diagnosis/wording.hpp"
 
 namespace poolchaos {
 namespace {
-
-std::string advice_for_program(const NetworkStory& network, const Operation& exchange) {
-  if (network.is_stale_address) return "Shorten the program's DNS cache.";
-  if (network.cause == Cause::forgotten) {
-    return fmt::format("Set or shorten a socket timeout, or keep connections idle for less than {}.",
-                       describe(network.idle_limit));
-  }
-  if (network.cause == Cause::silence)
-    return fmt::format("Set or shorten a {} timeout.", exchange.op == "connect" ? "connect" : "socket");
-  if (network.is_old_server) return "Give connections a maximum lifetime.";
-  if (network.cause == Cause::closed_while_idle) return "Test connections before using them.";
-  if (network.cause == Cause::closed) return "Reconnect and retry, with a back-off.";
-  return network.cause == Cause::none && exchange.error == nullptr
-             ? "The time was the server's; set a statement timeout."
-             : "";
-}
 
 /// The exchange that explains a request: the one that took up most of it, or else one that failed in it.
 const Operation* exchange_behind(const History& history, const Call& call) {
@@ -41,30 +23,27 @@ const Operation* exchange_behind(const History& history, const Call& call) {
 
 }  // namespace
 
-std::string describe_exchange(const History& history, const Operation& exchange) {
-  return fmt::format("connection {} {} {} {} server {}", *exchange.connection,
-                     exchange.end ? "waited" : "was still waiting after",
-                     describe(exchange.end.value_or(history.elapsed) - exchange.start),
-                     exchange.op == "connect" ? "to connect to" : "for an answer from",
-                     history.connections.at(*exchange.connection).server);
-}
-
-std::string tell_program_call(const Scenario& scenario, const History& history, const Call& call) {
-  const std::string opening = fmt::format("{} {}.", label(call), fate(history, call));
+Facts tell_program_call(const Inquiry& inquiry, const Call& call) {
+  const History& history = inquiry.history;
+  Facts facts{{.kind = &says::kFate, .call = call.id}};
   const Operation* exchange = exchange_behind(history, call);
   if (exchange == nullptr) {
-    return opening +
-           " Meanwhile no connection waited long for the database or failed, so the cause is inside the "
-           "program; see program.log.";
+    facts.push_back({&says::kQuietWire});
+    append(facts, tell_network(inquiry, {"http", call.start, call.end.value_or(history.elapsed)}).facts);
+    facts.push_back({.kind = &says::kSeeLog, .subject = "program.log"});
+    return facts;
   }
-  const NetworkStory network =
-      tell_network(scenario, history,
-                   {exchange->op == "connect" ? "connect" : "statement", exchange->start,
-                    exchange->end.value_or(history.elapsed), exchange->connection, exchange});
-  Names sentences{opening, fmt::format("On the wire, {}.", describe_exchange(history, *exchange)),
-                  network.words, advice_for_program(network, *exchange)};
-  std::erase(sentences, "");
-  return join(sentences, " ");
+  const Span span{exchange->op == "connect" ? "connect" : "statement", exchange->start,
+                  exchange->end.value_or(history.elapsed), exchange->connection, exchange};
+  facts.push_back({.kind = call.workload == kWireWorkload ? &says::kExchange : &says::kExchangeMeanwhile,
+                   .connection = span.connection,
+                   .at = span.from,
+                   .length = span.length(),
+                   .subject = describe_exchange(history, *exchange)});
+  const NetworkStory network = tell_network(inquiry, span);
+  append(facts, network.facts);
+  if (network.cause == Cause::none) append(facts, vouch_for_network(inquiry, call, span));
+  return facts;
 }
 
 }  // namespace poolchaos

@@ -7,7 +7,7 @@ namespace poolchaos {
 /// A stretch of a call spent on one thing.
 struct Span {
   /// "acquire" (waiting in the pool), "validate", "connect", or an operation's name, with "statement" for a
-  /// query.
+  /// query. It is "execute" only where borrowing and statement cannot be told apart.
   std::string what;
   Duration from{};
   Duration to{};

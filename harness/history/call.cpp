@@ -5,6 +5,29 @@
 
 namespace poolchaos {
 
+bool CallError::is_read_only() const {
+  constexpr long long kOptionForbids = 1290;
+  constexpr long long kReadOnlyMode = 1836;
+  return code == kOptionForbids || code == kReadOnlyMode || sqlstate == "25006";
+}
+
+bool CallError::is_bad_sql() const {
+  return contains({"22", "23", "42"}, sqlstate.value_or("").substr(0, 2));
+}
+
+bool CallError::is_refusal() const {
+  constexpr long long kLockWaitTimeout = 1205;
+  return is_read_only() || is_bad_sql() || code == kLockWaitTimeout ||
+         contains({"25P02", "40001", "40P01", "55P03"}, sqlstate.value_or(""));
+}
+
+const Operation* Call::failed_operation() const {
+  const auto attempt = last_attempt();
+  const auto failed =
+      std::ranges::find_if(attempt, [](const Operation& each) { return each.error != nullptr; });
+  return failed == attempt.end() ? nullptr : &*failed;
+}
+
 std::optional<Duration> Call::transaction_start() const {
   std::map<int, Duration> open;
   for (const Operation& operation : operations) {

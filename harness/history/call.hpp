@@ -2,6 +2,7 @@
 
 #include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,12 @@ struct CallError {
   std::string message;
 
   auto operator<=>(const CallError&) const = default;
+
+  bool is_read_only() const;
+  /// Whether the server found fault with the statement or its data, as it would on any day.
+  bool is_bad_sql() const;
+  /// Whether the server itself turned the statement down, so that it had no effect.
+  bool is_refusal() const;
 };
 
 /// One request to the driver.
@@ -31,6 +38,10 @@ struct Operation {
   int tag = 0;
   /// What replaces the pool's statement timeout, or 0.
   uint32_t timeout_ms = 0;
+  /// How long its step is meant to run.
+  uint32_t planned_ms = 0;
+  /// Of an `execute`: for how long after its start another call still had its connection.
+  uint32_t queued_ms = 0;
   Word op;
   /// The scenario's word for it, such as "read" or "slow".
   Word step;
@@ -38,7 +49,13 @@ struct Operation {
   Word server;
   int16_t slot = 0;
   bool in_transaction = false;
+  /// Of an `execute`: the driver says that it failed before it had a connection.
+  bool failed_connecting = false;
+  /// Of an exchange: the client's message may be one that gets no answer.
+  bool may_need_no_answer = false;
 
+  bool succeeded() const { return end && error == nullptr; }
+  Duration planned() const { return std::chrono::milliseconds(planned_ms); }
   std::optional<Duration> timeout() const {
     return timeout_ms == 0 ? std::nullopt : std::optional<Duration>(std::chrono::milliseconds(timeout_ms));
   }
@@ -76,16 +93,23 @@ struct Call {
   /// What the caller got.
   const CallError* error = nullptr;
   int id = 0;
+  /// The position in `operations` at which its latest attempt begins.
+  int attempt_begins = 0;
   Word workload;
   /// The layer that the error belongs to, if any.
   Word ended_by;
   /// False where the evidence cannot tell.
   bool fired_is_known = true;
   bool ended_by_is_known = true;
+  /// False for a wait on the wire that may have kept nobody waiting.
+  bool has_a_caller = true;
 
   /// "ok", "error" or "hung".
   std::string_view outcome() const { return !end ? "hung" : error != nullptr ? "error" : "ok"; }
   Names fired_layers() const;
+  std::span<const Operation> last_attempt() const { return std::span(operations).subspan(attempt_begins); }
+  /// The one that gave the caller its error, or null.
+  const Operation* failed_operation() const;
   /// The `begin` of the oldest transaction that it has open and that has not yet timed out.
   std::optional<Duration> transaction_start() const;
 };

@@ -25,11 +25,16 @@ std::optional<Duration> timer_start(const Call& call, const Layer& layer, const 
   return since;
 }
 
+uint32_t short_milliseconds(Duration length) {
+  return static_cast<uint32_t>(std::clamp<long long>(to_milliseconds(length), 0, UINT32_MAX));
+}
+
 Operation read_operation(const Event& event) {
   return {.start = event.at(),
           .id = static_cast<int>(event.integer("id")),
           .tag = parse_tag(event.text("tag")).second,
-          .timeout_ms = static_cast<uint32_t>(to_milliseconds(event.time_if_any("timeout_s").value_or(0s))),
+          .timeout_ms = short_milliseconds(event.time_if_any("timeout_s").value_or(0s)),
+          .planned_ms = short_milliseconds(event.time_if_any("length_s").value_or(0s)),
           .op = event.text("op"),
           .step = event.text("step"),
           .slot = static_cast<int16_t>(event.integer_if_any("slot").value_or(0)),
@@ -61,9 +66,13 @@ void History::add_call_event(const Event& event) {
     constexpr size_t kOfTheShortestCall = 3;
     call.operations.reserve(kOfTheShortestCall);
     call.operations.push_back(read_operation(event));
+    count_borrower(call.operations.back(), 1, event.at());
+    // Until the pool is open, nothing is known of its timers.
+    if (call.operations.back().op == "open") call.fired_is_known = false;
     call.phase.reset();
     note_connection(call, event);
   } else if (kind == "call_retry") {
+    call.attempt_begins = static_cast<int>(call.operations.size());
     call.error = nullptr;
     call.ended_by = {};
     call.ended_by_is_known = true;
@@ -83,6 +92,25 @@ void History::add_call_event(const Event& event) {
     call.fired.push_back({layer, event.at(), timer_start(call, layer, event),
                           layer == "statement" ? call.operations.back().timeout() : std::nullopt});
   }
+}
+
+void History::count_borrower(const Operation& operation, int change, Duration at) {
+  if (has_timeouts_ || (operation.op != "acquire" && operation.op != "execute")) return;
+  borrowers_.push_back({at, (borrowers_.size() > 0 ? borrowers_.back().second : 0) + change});
+}
+
+/// Takes an operation that has just ended on a known connection.
+void History::note_use(const Call& call, Operation& operation) {
+  Connection& connection = connections[*operation.connection];
+  if (operation.op == "execute" && connection.last_used > operation.start)
+    operation.queued_ms = short_milliseconds(*connection.last_used - operation.start);
+  connection.last_used = operation.end;
+  if ((operation.op == "acquire" || operation.op == "release") && !connection.closed &&
+      connection.call == call.id)
+    connection.is_lent = operation.op == "acquire" && !operation.error;
+  if (operation.error != nullptr) return;
+  if (!connection.logged_in_by) connection.logged_in_by = *operation.end - operation.planned();
+  if (!operation.step.empty()) connection.alive_until = operation.start + operation.planned();
 }
 
 void History::note_connection(Call& call, const Event& event) {
@@ -107,17 +135,15 @@ void History::end_operation(Call& call, const Event& event) {
   if (event.has("error")) {
     const Json error = event.json().at("error");
     operation.error = keep_error(error);
+    operation.failed_connecting = error.value("connecting", false);
     layer = member<std::string>(error, "layer");
   }
+  count_borrower(operation, -1, event.at());
   if (!has_timeouts_) {
     infer_firings(*this, call, event.at(), contains(kPoolLayers, layer.value_or("")) ? layer : std::nullopt,
                   event.time_if_any("quiet_since_s"));
   }
-  if (operation.connection && (operation.op == "acquire" || operation.op == "release")) {
-    Connection& connection = connections[*operation.connection];
-    if (!connection.closed && connection.call == call.id)
-      connection.is_lent = operation.op == "acquire" && !operation.error;
-  }
+  if (operation.connection) note_use(call, operation);
   // The caller gets the first error, and not those of cleaning up after it.
   if (operation.error && !call.error) fail_call(call, layer, event.at());
 }

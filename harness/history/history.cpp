@@ -59,6 +59,8 @@ bool History::add_finding(const Event& event) {
     capacity = {event.time("asked_s"),   event.at(),
                 event.integer("wanted"), event.integer("borrowed"),
                 event.integer("in_use"), std::string(event.text("error"))};
+  } else if (kind == "reuse_probe") {
+    reuse = {event.json().at("withheld"), event.integer("borrowed")};
   } else if (kind == "on_hang") {
     on_hang = event.json();
     for (const char* key : {"t", "event"}) on_hang.erase(key);
@@ -76,6 +78,14 @@ void History::add_run_event(const Event& event) {
     start = event.json();
     has_timeouts_ = driver_can("timeouts");
     has_layers_ = has_timeouts_ || driver_can("layers");
+    note_timeouts();
+  } else if (kind == "pool_opening") {
+    opening = {event.at()};
+  } else if (kind == "pool_opened" && opening) {
+    opening->ended = event.at();
+    opening->failed = event.has("error");
+    start.update(event.json().value("adds", Json::object()));
+    note_timeouts();
   } else if (kind == "workload_end") {
     end_workload(event.at());
   } else if (kind == "spoilt") {
@@ -83,11 +93,12 @@ void History::add_run_event(const Event& event) {
   } else if (kind == "wire_gap") {
     wire_is_whole = false;
   } else if (kind == "driver_exited") {
-    driver_exit = {event.at(), event.flag("succeeded"), std::string(event.text("how"))};
+    driver_exit = {event.at(), event.flag("succeeded"), std::string(event.text("how")),
+                   event.integer_if_any("status")};
   } else if (kind == "dns" && event.text("type") == "A") {
     const bool failed = event.has("failure");
-    dns.push_back(
-        {event.at(), failed ? std::string(event.text("failure")) : join(event.json().at("answer")), failed});
+    dns.push_back({event.at(), failed ? std::string(event.text("failure")) : join(event.json().at("answer")),
+                   failed, event.integer_if_any("fault")});
   }
 }
 
@@ -100,6 +111,8 @@ void History::add_fault_event(const Event& event) {
     fault.healed = event.at();
   } else if (kind == "fault_failed") {
     fault.problem = event.text("message");
+  } else if (kind == "connection_forgotten") {
+    ++fault.connections_forgotten;
   } else if (kind == "packets_shaped") {
     fault.packets = event.integer("packets");
   } else if (kind == "packet_dropped" || kind == "packet_forged" || kind == "connection_held" ||
@@ -111,26 +124,28 @@ void History::add_fault_event(const Event& event) {
 void History::add_connection_event(const Event& event) {
   const std::string_view kind = event.kind();
   const int id = static_cast<int>(event.integer("connection"));
-  Connection& connection = connections[id];
-  if (event.has("fault") && !connection.hit_by) {
-    connection.hit_by = event.integer("fault");
-    connection.hit_at = event.at();
+  const bool is_clients = !event.has("opened_by") && !links.contains(id);
+  Connection& connection = (is_clients ? connections : links)[id];
+  if (event.has("fault")) connection.add_hit(event);
+  if (event.has("awaited_since_s")) {
+    connection.awaited_since = event.time("awaited_since_s");
+    if (is_clients) silences.emplace(*connection.awaited_since, id);
   }
   if (kind == "connection_attempt") {
     connection.server = event.text("server");
+    connection.opened_by = event.text("opened_by");
     connection.attempted = event.at();
+    if (is_clients) attempts.emplace(event.at(), id);
   } else if (kind == "connection_opened") {
     connection.opened = event.at();
-    peak_connections = std::max(peak_connections, ++open_connections_);
+    if (is_clients) peak_connections = std::max(peak_connections, ++open_connections_);
   } else if (kind == "connection_closed") {
     connection.closed = event.at();
     connection.closed_how = event.text("how");
-    connection.awaited_since = event.time_if_any("awaited_since_s");
-    if (connection.opened) --open_connections_;
-    if (connection.closed_how == "kernel_gave_up") note_kernel_gave_up(id, event.at());
+    if (is_clients && connection.opened) --open_connections_;
+    if (is_clients && connection.closed_how == "kernel_gave_up") note_kernel_gave_up(id, event.at());
   } else if (kind == "connection_still_open") {
     connection.last_progress = event.time("quiet_since_s");
-    connection.awaited_since = event.time_if_any("awaited_since_s");
   } else if (kind == "exchange") {
     add_exchange(event);
   } else if (kind == "connection_discarded") {
@@ -149,10 +164,46 @@ Duration History::stalled(Duration from, Duration to) const {
   return total;
 }
 
+Duration History::end_of(const Hit& hit, const Connection& connection) const {
+  const Duration closed = connection.closed.value_or(elapsed);
+  if (hit.kind == Hit::Kind::forgotten) return closed;
+  return hit.kind == Hit::Kind::held ? std::min(faults.at(hit.fault).healed.value_or(elapsed), closed)
+                                     : std::min(hit.last, std::max(closed, hit.first));
+}
+
+const Hit* History::hit_during(const Connection& connection, Duration from, Duration to) const {
+  const auto found = std::ranges::find_if(
+      connection.hits, [&](const Hit& hit) { return hit.first <= to && end_of(hit, connection) >= from; });
+  return found == connection.hits.end() ? nullptr : &*found;
+}
+
+void History::note_timeouts() {
+  for (const Layer& layer : kPoolLayers) {
+    const auto pointer = Json::json_pointer("/effective/timeouts") / layer;
+    if (start.contains(pointer) && start.at(pointer).is_number())
+      timeouts_[layer] = from_seconds(start.at(pointer).get<double>() / 1000);
+  }
+}
+
 std::optional<Duration> History::timeout(const Layer& layer) const {
-  const auto pointer = Json::json_pointer("/effective/timeouts") / layer;
-  if (!start.contains(pointer) || !start.at(pointer).is_number()) return std::nullopt;
-  return from_seconds(start.at(pointer).get<double>() / 1000);
+  const auto found = timeouts_.find(layer);
+  return found == timeouts_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<long long> History::max_size() const {
+  const auto size = knows_timeouts() ? member<long long>(start.at("effective"), "max_size") : std::nullopt;
+  return size > 0 ? size : std::nullopt;
+}
+
+std::optional<long long> History::pools_count_at(Duration at) const {
+  const auto next = std::ranges::upper_bound(pool_totals, at, {}, &std::pair<Duration, int>::first);
+  return next == pool_totals.begin() ? std::nullopt : std::optional<long long>(std::prev(next)->second);
+}
+
+int History::borrowers_at(Duration at) const {
+  const auto changes = borrowers_.all();
+  const auto next = std::ranges::upper_bound(changes, at, {}, &std::pair<Duration, int>::first);
+  return next == changes.begin() ? 0 : (*std::ranges::prev(next)).second;
 }
 
 bool History::driver_can(std::string_view capability) const {

@@ -10,34 +10,10 @@
 #include "harness/base/layer.hpp"
 #include "harness/base/time.hpp"
 #include "harness/history/calls.hpp"
+#include "harness/history/connection.hpp"
 #include "harness/history/event.hpp"
 
 namespace poolchaos {
-
-/// A TCP connection, from the client's side.
-struct Connection {
-  std::string server;
-  Duration attempted{};
-  std::optional<Duration> opened;
-  std::optional<Duration> closed;
-  std::string closed_how;
-  /// When the client said something that was still unanswered at the close, or at the end.
-  std::optional<Duration> awaited_since;
-  /// Whether a call had it when it closed, or has it now.
-  bool is_lent = false;
-  /// When the pool said that it gave the connection up.
-  std::optional<Duration> discarded;
-  /// The call that last used it.
-  std::optional<int> call;
-  /// When bytes last moved, for a connection that is still open at the end.
-  Duration last_progress{};
-  /// When the client sent them.
-  std::vector<Duration> retransmissions;
-  std::vector<Duration> keepalive_probes;
-  /// The first fault that dropped or held something of it, or forgot it, and when.
-  std::optional<size_t> hit_by;
-  Duration hit_at{};
-};
 
 struct FaultRecord {
   std::optional<Duration> installed;
@@ -45,6 +21,12 @@ struct FaultRecord {
   /// Why it could not be installed or healed.
   std::string problem;
   long long packets = 0;
+  long long connections_forgotten = 0;
+
+  /// Whether it was in force at some moment from `from` to `to`.
+  bool overlaps(Duration from, Duration to) const {
+    return installed && installed <= to && healed.value_or(to) >= from;
+  }
 };
 
 /// A stretch in which the harness should have been running and was not.
@@ -82,16 +64,33 @@ struct CapacityProbe {
   std::string error;
 };
 
+/// What came of borrowing, after the workload, until the pool had lent every connection that it was given
+/// back.
+struct ReuseProbe {
+  /// Those that were open, and that it neither lent nor touched.
+  std::set<int> withheld;
+  long long borrowed = 0;
+};
+
+/// The driver's work on `open`.
+struct Opening {
+  Duration began{};
+  std::optional<Duration> ended;
+  bool failed = false;
+};
+
 struct MemorySample {
   Duration at{};
   long long bytes = 0;
 };
 
-/// How the driver ended after a shutdown.
+/// How a program ended, or a driver after a shutdown.
 struct DriverExit {
   Duration at{};
   bool succeeded = false;
   std::string how;
+  /// None if a signal killed it.
+  std::optional<int> status;
 };
 
 /// A question for the database's address.
@@ -100,6 +99,8 @@ struct DnsAnswer {
   /// The servers, or else the failure.
   std::string answer;
   bool failed = false;
+  /// The one that made it fail.
+  std::optional<size_t> fault;
 };
 
 /// A time that may not have come, as results give it.
@@ -137,7 +138,13 @@ class History {
   LongList<Operation> exchanges{spill_};
   /// What the scenario's `on_hang` command printed, as in the result; null if it has not run.
   Json on_hang;
+  /// The client's.
   std::map<int, Connection> connections;
+  /// Those that one server opened to another. They are numbered along with the client's.
+  std::map<int, Connection> links;
+  /// The client's connections by when they were attempted, and by when they fell silent for good.
+  std::multimap<Duration, int> attempts;
+  std::multimap<Duration, int> silences;
   /// By position in the scenario.
   std::map<size_t, FaultRecord> faults;
   LongList<Stall> stalls{spill_};
@@ -151,11 +158,17 @@ class History {
   std::map<WriteTag, long long> writes;
   std::set<std::string> audited;
   std::optional<CapacityProbe> capacity;
+  std::optional<ReuseProbe> reuse;
+  std::optional<Opening> opening;
   std::vector<MemorySample> memory;
   std::optional<DriverExit> driver_exit;
   int peak_connections = 0;
   /// False if packets went unobserved.
   bool wire_is_whole = true;
+  /// Whether TLS hid some of a program's exchanges.
+  bool wire_was_encrypted = false;
+  /// Whether a program ever had two connections at once, or was opening one beside another.
+  bool had_several_connections = false;
   /// What the lab did that the scenario did not ask for, if anything.
   std::string spoilt;
 
@@ -165,7 +178,22 @@ class History {
   Duration stalled(Duration from, Duration to) const;
   /// The pool's limit on a layer, as its driver reported it.
   std::optional<Duration> timeout(const Layer& layer) const;
+  /// False if the pool never opened, or has no driver to say what it uses.
+  bool knows_timeouts() const { return start.contains("effective"); }
+  std::optional<long long> max_size() const;
+  /// The pool's own count of its connections then, if it gives one.
+  std::optional<long long> pools_count_at(Duration at) const;
   bool driver_can(std::string_view capability) const;
+  /// How many calls were borrowing at that moment. Only for a driver that does not report its timeouts.
+  int borrowers_at(Duration at) const;
+  /// The client's or a server's.
+  const Connection& connection(int id) const {
+    return links.contains(id) ? links.at(id) : connections.at(id);
+  }
+  /// Until when a hit kept its connection from working, as far as is known.
+  Duration end_of(const Hit& hit, const Connection& connection) const;
+  /// The first hit that kept the connection from working at some moment from `from` to `to`, or null.
+  const Hit* hit_during(const Connection& connection, Duration from, Duration to) const;
   /// The exchange that takes up most of that stretch, or null.
   const Operation* longest_exchange(Duration from, Duration to) const;
 
@@ -175,10 +203,13 @@ class History {
   void add_run_event(const Event& event);
   void add_fault_event(const Event& event);
   void add_connection_event(const Event& event);
+  void note_timeouts();
 
   void add_call_event(const Event& event);
   void end_operation(Call& call, const Event& event);
   void fail_call(Call& call, const std::optional<Layer>& layer, Duration at);
+  void count_borrower(const Operation& operation, int change, Duration at);
+  void note_use(const Call& call, Operation& operation);
   void note_connection(Call& call, const Event& event);
   void note_kernel_gave_up(int id, Duration at);
   void end_workload(Duration at);
@@ -193,6 +224,9 @@ class History {
   bool workload_ended_ = false;
   /// The stalls, merged and in order.
   std::vector<std::pair<Duration, Duration>> stalled_;
+  std::map<Layer, Duration> timeouts_;
+  /// Each change in the number of calls that are borrowing.
+  LongList<std::pair<Duration, int>> borrowers_{spill_};
   int open_connections_ = 0;
   /// Each different error, once. Copies of a history share them.
   std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();

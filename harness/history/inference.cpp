@@ -43,24 +43,9 @@ class Inference {
 
   /// Whether another call could be behind what the pool did at that moment.
   bool another_call_was_borrowing(Duration at) const {
-    const auto under_way = [&](const Operation& each) {
-      return borrows(each) && each.start <= at && each.end.value_or(at) >= at;
-    };
-    return history_.calls.any_during(at, at, [&](const Call& other) {
-      return &other != &call_ && std::ranges::any_of(other.operations, under_way);
-    });
-  }
-
-  /// The connections that no call had and that fell silent during the operation, by when they did.
-  std::multimap<Duration, int> closed_in_silence() const {
-    std::multimap<Duration, int> found;
-    for (const auto& [id, connection] : history_.connections) {
-      if (connection.closed && connection.awaited_since >= operation_.start && id != operation_.connection &&
-          !connection.is_lent) {
-        found.emplace(*connection.awaited_since, id);
-      }
-    }
-    return found;
+    const bool this_one_was =
+        borrows(operation_) && at >= operation_.start && at < operation_.end.value_or(Duration::max());
+    return history_.borrowers_at(at) > (this_one_was ? 1 : 0);
   }
 
   /// A pool tries connections without telling: each that was spoken to, stayed silent and closed tells of one
@@ -69,9 +54,13 @@ class Inference {
     const auto validation = history_.timeout("validation");
     const auto socket = history_.timeout("socket");
     Duration unexplained = until_ - operation_.start;
-    for (const auto& [since, id] : closed_in_silence()) {
+    for (auto silence = history_.silences.lower_bound(operation_.start); silence != history_.silences.end();
+         ++silence) {
+      if (silence->first < explained_to_) silence = history_.silences.lower_bound(explained_to_);
+      if (silence == history_.silences.end()) break;
+      const int id = silence->second;
       const Connection& connection = history_.connections.at(id);
-      if (since < explained_to_) continue;
+      if (!connection.closed || id == operation_.connection || connection.is_lent) continue;
       const Duration waited = *connection.closed - *connection.awaited_since;
       Layer layer = connection.closed_how == "kernel_gave_up" ? "os" : "";
       if (connection.opened && connection.closed_how.starts_with("client_") &&
@@ -80,11 +69,14 @@ class Inference {
       }
       if (layer.empty() || (layer == named_ && is_about(until_ - *connection.awaited_since, waited)))
         continue;
-      if (another_call_was_borrowing(*connection.awaited_since)) call_.fired_is_known = false;
+      const bool is_shared = another_call_was_borrowing(*connection.awaited_since);
+      if (is_shared) call_.fired_is_known = false;
       call_.fired.push_back({layer, *connection.closed,
                              layer == "os" ? std::nullopt : connection.awaited_since, std::nullopt, id});
       unexplained -= waited;
       explained_to_ = *connection.closed;
+      // Nothing more could make it known, and each of a long queue of borrowers would go through them all.
+      if (is_shared) break;
     }
     if (named_ && named_ != "acquire") unexplained -= history_.timeout(*named_).value_or(0s);
     for (const char* layer : {"validation", "connect", "socket"}) {
@@ -105,11 +97,12 @@ class Inference {
     consider("transaction", call_.transaction_start(), history_.timeout("transaction"));
     if (!first || first->at > until_ || named_ == "statement" || named_ == "transaction") return;
     const Duration limit = first->at - *first->since;
-    for (const auto& [id, connection] : history_.connections) {
-      if (!is_about(connection.attempted - *first->since, limit) ||
-          another_call_was_borrowing(connection.attempted))
-        continue;
-      return call_.fired.push_back({first->layer, connection.attempted, first->since,
+    const Duration margin = default_tolerance(limit);
+    for (const auto& [attempted, id] :
+         std::ranges::subrange(history_.attempts.lower_bound(first->at - margin),
+                               history_.attempts.upper_bound(first->at + margin))) {
+      if (another_call_was_borrowing(attempted)) continue;
+      return call_.fired.push_back({first->layer, attempted, first->since,
                                     first->layer == "statement" ? operation_.timeout() : std::nullopt});
     }
     call_.fired_is_known = false;

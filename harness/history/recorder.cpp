@@ -8,6 +8,7 @@ void Recorder::record(std::string_view event, Json fields, Instant when) {
     if (!field->is_null()) line[field.key()] = std::move(*field);
   }
   if (begun()) return write(line, when);
+  if (on_early_event_) on_early_event_(line);
   held_.emplace_back(std::move(line), when);
 }
 

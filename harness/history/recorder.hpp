@@ -18,6 +18,9 @@ class Recorder {
 
   void record(std::string_view event, Json fields, Instant when = now());
 
+  /// Hears of each event that comes before time zero.
+  void on_early_event(std::function<void(const Json&)> listener) { on_early_event_ = std::move(listener); }
+
   /// Fixes time zero. `first` is the history's first line.
   void begin(Instant zero, const Json& first);
   bool begun() const { return zero_.has_value(); }
@@ -32,6 +35,7 @@ class Recorder {
   void write(Json& event, Instant when);
 
   std::function<void(std::string_view)> write_;
+  std::function<void(const Json&)> on_early_event_;
   std::optional<Instant> zero_;
   std::vector<std::pair<Json, Instant>> held_;
 };

@@ -61,7 +61,7 @@ void add_run(const RunReport& report, Contender& contender) {
   for (const Json& workload : result.at("workloads")) {
     longest = std::max(longest, member<double>(workload, "max_s").value_or(0));
     errors += value_as<long long>(workload.at("errors"));
-    hung += value_as<long long>(workload.at("hung"));
+    hung += value_as<long long>(workload.at("hung")) - member<long long>(workload, "cut_off").value_or(0);
   }
   const auto add_figure = [](std::vector<double>& figures, double figure) {
     figures.insert(std::ranges::upper_bound(figures, figure), figure);

@@ -107,26 +107,27 @@ Json marks_of(const std::vector<Duration>& times) {
 /// Those that met trouble come first, if there are too many.
 Json connections_data(const Scenario& scenario, const History& history) {
   std::vector<std::pair<bool, int>> order;
-  order.reserve(history.connections.size());
-  for (const auto& [id, each] : history.connections)
-    order.emplace_back(!each.hit_by && each.retransmissions.empty(), id);
+  for (const auto* some : {&history.connections, &history.links}) {
+    for (const auto& [id, each] : *some)
+      order.emplace_back(each.hits.empty() && each.retransmissions.empty(), id);
+  }
   std::ranges::sort(order);
   order.resize(std::min(order.size(), kMostConnectionsDrawn));
   std::ranges::sort(order, {}, &std::pair<bool, int>::second);
   Json list = Json::array();
   for (const auto& [untroubled, id] : order) {
-    const Connection& each = history.connections.at(id);
+    const Connection& each = history.connection(id);
     list.push_back({{"id", id},
-                    {"server", each.server},
+                    {"server", each.server + (each.opened_by.empty() ? "" : " from " + each.opened_by)},
                     {"from", to_seconds(each.attempted)},
                     {"opened", seconds_or_null(each.opened)},
                     {"to", seconds_or_null(each.closed)},
                     {"how", each.closed_how},
                     {"retransmissions", marks_of(each.retransmissions)},
                     {"probes", marks_of(each.keepalive_probes)}});
-    if (each.hit_by)
-      list.back()["hit"] = {{"fault", scenario.faults.at(*each.hit_by).name},
-                            {"at", to_seconds(each.hit_at)}};
+    if (!each.hits.empty())
+      list.back()["hit"] = {{"fault", scenario.faults.at(each.hits.front().fault).name},
+                            {"at", to_seconds(each.hits.front().first)}};
   }
   return list;
 }
@@ -198,7 +199,7 @@ Json timeline_data(const Scenario& scenario, const History& history, const Json&
           {"focus", focus},
           {"total_calls", history.calls.size()},
           {"calls", std::move(calls)},
-          {"total_connections", history.connections.size()},
+          {"total_connections", history.connections.size() + history.links.size()},
           {"connections", connections_data(scenario, history)},
           {"dns", dns_data(history)},
           {"counts", counts_data(scenario, history)}};

@@ -71,6 +71,11 @@ Names Scenario::workload_names() const {
   return names_of(workloads);
 }
 
+const Workload* Scenario::find_workload(const std::string& workload) const {
+  const auto found = std::ranges::find(workloads, workload, &Workload::name);
+  return found == workloads.end() ? nullptr : &*found;
+}
+
 size_t Scenario::find_fault(const Node& reference) const {
   const Names names = names_of(faults);
   const std::string wanted = reference.one_of(names, "fault");

@@ -46,6 +46,7 @@ struct FaultSpec {
   std::optional<Trigger> on;
   std::optional<Duration> heal_after;
   Scope scope;
+  bool must_hit = false;
 };
 
 /// What all checks share. A kind reads its own keys from `source`.
@@ -58,6 +59,8 @@ struct CheckSpec {
   Names pools;
   std::optional<Duration> from;
   std::optional<Duration> until;
+  /// Leaves out the waits on the wire that may have kept nobody waiting. No file can set it.
+  bool only_with_a_caller = false;
 
   bool applies_to(const std::string& pool) const { return pools.empty() || contains(pools, pool); }
 };
@@ -109,6 +112,8 @@ struct Scenario {
   Json portable_source() const;
   std::vector<size_t> server_positions(const Names& names) const;
   Names workload_names() const;
+  /// Null if there is none, as for the calls that stand for a program's exchanges.
+  const Workload* find_workload(const std::string& workload) const;
   /// The index of the one fault that `reference` names.
   size_t find_fault(const Node& reference) const;
   /// The name of the one check that `reference` names for that pool.

@@ -13,7 +13,7 @@ const Names kScenarioKeys{"$schema", "version",     "name",     "description", "
                           "pools",   "expect_fail", "workload", "faults",      "checks", "on_hang"};
 const Names kClocks{"real", "warp"};
 
-const Names kFaultKeys{"kind", "name", "at", "on"};
+const Names kFaultKeys{"kind", "name", "at", "on", "must_hit"};
 const Names kCheckKeys{"kind", "name", "pools"};
 
 namespace {
@@ -178,6 +178,7 @@ FaultSpec read_fault(const Node& node, const Scenario& scenario, const Vocabular
   const std::string direction = node.choice_at("direction", {"both", "to_server", "to_client"});
   fault.scope.to_server = direction != "to_client";
   fault.scope.to_client = direction != "to_server";
+  fault.must_hit = node.find("must_hit") && node.at("must_hit").flag();
   return fault;
 }
 

@@ -1,11 +1,13 @@
-#include "harness/diagnosis/setting_names.hpp"
+#include "harness/diagnosis/settings.hpp"
+
+#include <algorithm>
 
 namespace poolchaos {
 namespace {
 
 using NameTable = std::map<std::string, std::string>;
 
-/// Where a pool has no such setting, these say what to look for.
+/// Where a pool is not known to have such a setting, these say what to look for.
 const NameTable kPlainNames{{"acquire", "a limit on the wait for a connection"},
                             {"connect", "a connect timeout"},
                             {"validation", "a validation timeout"},
@@ -14,10 +16,8 @@ const NameTable kPlainNames{{"acquire", "a limit on the wait for a connection"},
                             {"socket", "a socket timeout"},
                             {"size", "the pool's size"},
                             {"idle", "an idle timeout or a keepalive"},
-                            {"validate", "validation on borrow"},
                             {"dns", "the lifetime of the DNS cache"},
-                            {"lifetime", "a maximum connection lifetime"},
-                            {"reclaim", "leak detection"}};
+                            {"lifetime", "a maximum connection lifetime"}};
 
 /// By driver, by ecosystem, or by either with the protocol after a slash.
 const std::map<std::string, NameTable> kOwnNames{
@@ -31,6 +31,7 @@ const std::map<std::string, NameTable> kOwnNames{
       {"size", "max_size"},
       {"idle", "idle_timeout or keepalive"},
       {"validate", "validate_on_borrow"},
+      {"events", "failover_events"},
       {"dns", "dns_cache"},
       {"lifetime", "max_lifetime"},
       {"read_only", "discard_on_read_only"},
@@ -47,8 +48,7 @@ const std::map<std::string, NameTable> kOwnNames{
       {"validation", "validationTimeout"},
       {"size", "maximumPoolSize"},
       {"idle", "keepaliveTime or maxLifetime"},
-      {"lifetime", "maxLifetime"},
-      {"reclaim", "leakDetectionThreshold"}}},
+      {"lifetime", "maxLifetime"}}},
     // Several versions of Druid ping MySQL with no limit, whatever validationQueryTimeout says.
     {"druid",
      {{"acquire", "maxWait"},
@@ -57,6 +57,7 @@ const std::map<std::string, NameTable> kOwnNames{
       {"idle", "minEvictableIdleTimeMillis or keepAlive"},
       {"validate", "testOnBorrow"},
       {"lifetime", "phyTimeoutMillis"},
+      {"give_up", "breakAfterAcquireFailure"},
       {"reclaim", "removeAbandoned"}}},
     {"bonecp",
      {{"acquire", "connectionTimeoutInMs"},
@@ -64,8 +65,7 @@ const std::map<std::string, NameTable> kOwnNames{
       {"size", "maxConnectionsPerPartition"},
       {"idle", "idleMaxAgeInSeconds or idleConnectionTestPeriodInSeconds"},
       {"validate", "idleConnectionTestPeriodInSeconds"},
-      {"lifetime", "maxConnectionAgeInSeconds"},
-      {"reclaim", "closeConnectionWatch"}}},
+      {"lifetime", "maxConnectionAgeInSeconds"}}},
     {"dbcp2",
      {{"acquire", "maxWaitMillis"},
       {"validation", "validationQueryTimeout"},
@@ -87,6 +87,7 @@ const std::map<std::string, NameTable> kOwnNames{
       {"idle", "maxIdleTime or idleConnectionTestPeriod"},
       {"validate", "testConnectionOnCheckout"},
       {"lifetime", "maxConnectionAge"},
+      {"give_up", "breakAfterAcquireFailure"},
       {"reclaim", "unreturnedConnectionTimeout"}}},
     {"tomcat-jdbc",
      {{"acquire", "maxWait"},
@@ -136,16 +137,48 @@ const std::map<std::string, NameTable> kOwnNames{
       {"lifetime", "maxLifetimeSeconds"}}},
 };
 
+bool is_turned_on(const Json& value) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number()) return value.get<double>() > 0;
+  return value.is_string() ? !contains({"", "0", "0s", "-1", "false"}, value.get<std::string>())
+                           : !value.is_null();
+}
+
 }  // namespace
 
-SettingNames::SettingNames(const Pool& pool, const std::string& engine) : names_(kPlainNames) {
+Settings::Settings(const Pool& pool, const std::string& engine, const History& history)
+    : names_(kPlainNames) {
   const std::string protocol = engine == "postgresql" ? "/postgresql" : "/mysql";
   for (const std::string& key :
        {pool.ecosystem, pool.ecosystem + protocol, pool.driver, pool.driver + protocol}) {
     if (!kOwnNames.contains(key)) continue;
     for (const auto& [what, name] : kOwnNames.at(key)) names_[what] = name;
   }
-  names_.try_emplace("read_only", names_.at("lifetime"));
+  const auto add_those_on = [this](const Json& settings, bool only_switches) {
+    for (const auto& [name, value] : settings.items()) {
+      if (is_turned_on(value) && (value.is_boolean() || !only_switches)) on_.insert(name);
+    }
+  };
+  for (const char* key : {"settings", "connection"}) add_those_on(pool.file.value(key, Json()), false);
+  if (history.knows_timeouts()) add_those_on(history.start.at("effective").value("settings", Json()), true);
+  // It takes the place of validate_on_borrow.
+  if (on_.contains("validate_after_idle")) names_["validate"] = "validate_after_idle";
+  for (const Layer& layer : kPoolLayers) {
+    if (history.timeout(layer) || pool.timeouts.contains(layer)) layers_.insert(layer);
+  }
+}
+
+std::string Settings::turned_on(const std::string& what) const {
+  Names words = split(replaced(name(what), ",", ""), ' ');
+  std::erase_if(words, [this](const std::string& word) { return !on_.contains(word); });
+  return join(words, " with ");
+}
+
+bool Settings::is_set(const std::string& what) const {
+  // In some libraries one setting serves two layers.
+  return !turned_on(what).empty() || std::ranges::any_of(layers_, [&](const Layer& layer) {
+    return layer == what || name(layer) == name(what);
+  });
 }
 
 }  // namespace poolchaos

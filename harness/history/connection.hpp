@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/history/event.hpp"
+
+namespace poolchaos {
+
+/// What one fault did to one connection.
+struct Hit {
+  enum class Kind { dropped, forged, forgotten, held };
+
+  size_t fault = 0;
+  /// The first thing that it did.
+  Kind kind = Kind::dropped;
+  Duration first{};
+  Duration last{};
+  /// Which way the packets were going that it dropped.
+  bool to_server = false;
+  bool to_client = false;
+};
+
+/// A TCP connection, from the side of whoever opened it.
+struct Connection {
+  std::string server;
+  /// The server that opened it; empty for the client.
+  std::string opened_by;
+  Duration attempted{};
+  std::optional<Duration> opened;
+  std::optional<Duration> closed;
+  std::string closed_how;
+  /// When the client said something that was still unanswered at the close, or at the end.
+  std::optional<Duration> awaited_since;
+  /// Whether a call had it when it closed, or has it now.
+  bool is_lent = false;
+  /// Whether the wire showed that it only carried a cancel.
+  bool is_cancel = false;
+  /// When the pool said that it gave the connection up.
+  std::optional<Duration> discarded;
+  /// The call that last used it, and when an operation on it last ended.
+  std::optional<int> call;
+  std::optional<Duration> last_used;
+  /// By its answers, the server surely had its session from the first of these until the second.
+  std::optional<Duration> logged_in_by;
+  std::optional<Duration> alive_until;
+  /// When bytes last moved, for a connection that is still open at the end.
+  Duration last_progress{};
+  /// When the client sent them.
+  std::vector<Duration> retransmissions;
+  std::vector<Duration> keepalive_probes;
+  /// One for each fault, in order of time.
+  std::vector<Hit> hits;
+
+  /// Takes an event that names a fault.
+  void add_hit(const Event& event);
+  /// Whether it was open, or being opened, at some moment from `from` to `to`.
+  bool overlaps(Duration from, Duration to) const { return attempted <= to && closed.value_or(to) >= from; }
+};
+
+}  // namespace poolchaos
