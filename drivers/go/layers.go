@@ -43,7 +43,7 @@ func (p *pool) describe(ctx context.Context, err error, used link) *failure {
 	if errors.As(err, &connecting) {
 		used = connecting.link
 	}
-	problem := &failure{Message: err.Error()}
+	problem := &failure{Message: err.Error(), Connecting: connecting != nil}
 	problem.Code, problem.SQLState = p.backend.codes(err)
 	if cause := p.backend.hiddenCause(err, used); cause != nil {
 		problem.Message += " (" + cause.Error() + ")"

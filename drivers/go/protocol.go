@@ -45,6 +45,7 @@ type failure struct {
 	Code        int    `json:"code,omitempty"`
 	SQLState    string `json:"sqlstate,omitempty"`
 	Layer       string `json:"layer,omitempty"`
+	Connecting  bool   `json:"connecting,omitempty"`
 	Unsupported bool   `json:"unsupported,omitempty"`
 }
 

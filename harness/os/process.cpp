@@ -182,6 +182,10 @@ std::string Process::describe_exit() const {
   return fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
+std::optional<int> Process::exit_status() const {
+  return status_ && WIFEXITED(*status_) ? std::optional(WEXITSTATUS(*status_)) : std::nullopt;
+}
+
 bool Process::ended_by(int signal) const {
   const int status = status_.value_or(0);
   return WIFSIGNALED(status) ? WTERMSIG(status) == signal : WEXITSTATUS(status) == 128 + signal;

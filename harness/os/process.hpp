@@ -46,6 +46,8 @@ class Process {
   bool running() const { return !status_; }
   bool succeeded() const { return status_ == 0; }
   std::string describe_exit() const;
+  /// None while it runs, or if a signal killed it.
+  std::optional<int> exit_status() const;
   /// Whether that signal killed it, or it says so by its status as a shell or a JVM does.
   bool ended_by(int signal) const;
   void signal(int number) const;

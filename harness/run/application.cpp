@@ -23,12 +23,34 @@ Application::Application(const Scenario& scenario, Lab& lab, Driver& driver, Tim
   driver_.on_event([this](const Json& event) { on_event(event); });
 }
 
+void Application::pool_opened(const Json& error) {
+  open_error_.emplace(error.is_null() ? error : describe_error(error));
+  for (ActiveCall* call : std::exchange(awaiting_pool_, {})) end_wait_for_pool(*call);
+}
+
+void Application::await_pool(ActiveCall& call) {
+  lab_.recorder.record("operation_start", {{"call", call.id}, {"id", 0}, {"op", "open"}});
+  open_error_ ? end_wait_for_pool(call) : awaiting_pool_.push_back(&call);
+}
+
+void Application::end_wait_for_pool(ActiveCall& call) {
+  lab_.recorder.record("operation_end", {{"call", call.id}, {"id", 0}, {"error", *open_error_}});
+  call.failed = !is_open();
+  advance(call);
+}
+
+void Application::require_open_pool() const {
+  if (!is_open()) throw Error("the pool is not open");
+}
+
 void Application::notify(Json event) {
+  require_open_pool();
   event["op"] = "notify";
   send_expecting_success(event, [] {});
 }
 
 void Application::shut_down() {
+  require_open_pool();
   shutting_down_ = awaiting_exit_ = true;
   send_expecting_success({{"op", "shutdown"}}, [this, began = now()] {
     driver_.expect_exit([this, began](bool succeeded, const std::string& how) {
@@ -70,6 +92,7 @@ void Application::start() {
 }
 
 bool Application::start_call(const Workload& workload) {
+  if (!shutting_down_) faults_.before_call(workload);
   if (shutting_down_) return false;
   const int worker =
       free_workers_.empty() ? workers_used_++ : free_workers_.extract(free_workers_.begin()).value();
@@ -83,9 +106,10 @@ void Application::advance(ActiveCall& call) {
   const std::vector<Action>& actions = call.workload->actions;
   if (stopped_) return;
   if (call.failed) return clean_up(call);
+  if (!is_open()) return await_pool(call);
   if (call.next_action == actions.size()) return end(call);
-  if (driver_.can("execute") && actions.size() == 3 && actions[1].operation() == "query" &&
-      !actions[1].timeout && !faults_.watches(call.workload->name)) {
+  if (executes_ && actions.size() == 3 && actions[1].operation() == "query" && !actions[1].timeout &&
+      !faults_.watches(call.workload->name)) {
     call.next_action = actions.size();
     return send(call, "execute", actions[1]);
   }
@@ -120,9 +144,8 @@ void Application::end(ActiveCall& call) {
   const int worker = call.worker;
   calls_.erase(worker);
   const auto free_worker = [this, worker] { free_workers_.insert(worker); };
-  scenario_.has_fault("shutdown")
-      ? send_expecting_success({{"op", "end_call"}, {"worker", worker}}, free_worker)
-      : free_worker();
+  shuts_down_&& is_open() ? send_expecting_success({{"op", "end_call"}, {"worker", worker}}, free_worker)
+                          : free_worker();
 }
 
 void Application::pause(ActiveCall& call, Duration length) {
@@ -141,6 +164,7 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
                          ? "SELECT 1"
                          : sql_for(lab_.engine, action, tag, driver_.next_id());
     event["step"] = action.name();
+    if (action.kind == Action::Kind::slow) event["length_s"] = to_seconds(action.length);
     if (action.kind == Action::Kind::write) event["tag"] = tag;
   }
   if (action.timeout) {
@@ -173,12 +197,12 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
   lab_.observer.catch_up();
   const TrackedConnection* used = operation == "execute" ? lab_.connection_in(reply) : connection_of(call);
   // A pool that does not report its timeouts may have given connections up on the way.
-  const bool may_have_closed_any =
-      !driver_.can("ports") || (!driver_.can("timeouts") && !call.held.contains(action.slot));
+  const bool may_have_closed_any = !gives_ports_ || (!tells_timeouts_ && !call.held.contains(action.slot));
   if (!ok || (may_have_closed_any && was_slow))
     lab_.observer.suspect(may_have_closed_any ? nullptr : used, may_have_closed_any);
   Json event{{"call", call.id}, {"id", reply.at("id")}};
   if (operation == "execute" && used != nullptr) event["connection"] = used->id;
+  if ((operation == "execute" || operation == "release") && used != nullptr) given_back_.insert(used->id);
   if (!ok) {
     if (used != nullptr)
       event["quiet_since_s"] = std::max(lab_.recorder.seconds(used->quiet_since(now())), 0.0);
@@ -189,6 +213,7 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
     if (const TrackedConnection* connection = lab_.connection_in(reply))
       held = {connection->flow, connection->id};
     event["connection"] = or_null(held.id);
+    given_back_.erase(held.id.value_or(0));
   } else if (action.kind == Action::Kind::read && !has_own_servers_) {
     if (used != nullptr) event["server"] = lab_.servers[used->flow.server].name();
   } else if (action.kind == Action::Kind::read || action.kind == Action::Kind::write) {
@@ -206,6 +231,7 @@ Json Application::describe_error(const Json& error) const {
   Json described{{"code", or_null(member<long long>(error, "code"))},
                  {"sqlstate", or_null(member<std::string>(error, "sqlstate"))},
                  {"message", error.at("message")}};
+  if (member<bool>(error, "connecting").value_or(false)) described["connecting"] = true;
   const auto layer = member<std::string>(error, "layer");
   if (layer && layer != "unknown") {
     described["layer"] = checked_layer(*layer);

@@ -16,6 +16,8 @@ class Application {
   Application(const Scenario& scenario, Lab& lab, Driver& driver, Timeline& timeline, FaultSchedule& faults,
               ServerWatch& watch);
 
+  /// Until this, calls wait for the pool. With an error, which is as a driver gives it, each of them fails.
+  void pool_opened(const Json& error);
   /// Puts the workloads on the timeline, once time zero is known.
   void start();
   /// From now on no call goes any further.
@@ -23,12 +25,15 @@ class Application {
   void notify(Json event);
   void shut_down();
 
-  bool idle() const { return calls_.empty() && !awaiting_exit_; }
+  bool idle() const { return calls_.empty() && !awaiting_exit_ && open_error_; }
+  size_t calls_under_way() const { return calls_.size(); }
   std::optional<Instant> oldest_call() const;
   /// Worker numbers from this one up have never been used.
   int workers_used() const { return workers_used_; }
   /// After stop(): how many connections are held by calls that are not stuck.
   int connections_in_use() const;
+  /// The connections that the pool has been given back, and has not lent since, by id.
+  const std::set<int>& given_back() const { return given_back_; }
   Instant last_call_ended() const { return last_call_ended_; }
 
  private:
@@ -55,8 +60,12 @@ class Application {
     std::optional<Instant> due;
   };
 
+  bool is_open() const { return open_error_ && open_error_->is_null(); }
   bool start_call(const Workload& workload);
   void advance(ActiveCall& call);
+  void await_pool(ActiveCall& call);
+  void end_wait_for_pool(ActiveCall& call);
+  void require_open_pool() const;
   void clean_up(ActiveCall& call);
   void end(ActiveCall& call);
   void pause(ActiveCall& call, Duration length);
@@ -76,6 +85,14 @@ class Application {
   ServerWatch& watch_;
   /// Those say in their answers who they are. Of others, the wire does.
   bool has_own_servers_ = !scenario_.own_server_names().empty();
+  const bool executes_ = driver_.can("execute");
+  const bool gives_ports_ = driver_.can("ports");
+  const bool tells_timeouts_ = driver_.can("timeouts");
+  const bool shuts_down_ = scenario_.has_fault("shutdown");
+  /// None while the pool is opening, and null once it is open.
+  std::optional<Json> open_error_;
+  std::vector<ActiveCall*> awaiting_pool_;
+  std::set<int> given_back_;
   /// By worker.
   std::map<int, ActiveCall> calls_;
   std::set<int> free_workers_;

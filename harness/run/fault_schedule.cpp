@@ -57,6 +57,17 @@ void FaultSchedule::before(const std::string& workload, const std::string& opera
   }
 }
 
+void FaultSchedule::before_call(const Workload& workload) {
+  for (auto& [fault, seen] : seen_) {
+    const Trigger& trigger = *specs_[fault].on;
+    if (faults_[fault]->capability() == "shutdown" && trigger.workload == workload.name &&
+        trigger.before == workload.actions.front().operation() && seen + 1 == trigger.nth) {
+      ++seen;
+      install_now(fault);
+    }
+  }
+}
+
 bool FaultSchedule::watches(const std::string& workload) const {
   return std::any_of(specs_.begin(), specs_.end(),
                      [&](const FaultSpec& spec) { return spec.on && spec.on->workload == workload; });

@@ -19,6 +19,8 @@ class FaultSchedule {
   void start();
   /// Installs the faults that wait for this operation.
   void before(const std::string& workload, const std::string& operation);
+  /// Installs a shutdown that waits for the very first operation of this call, which then never starts.
+  void before_call(const Workload& workload);
   bool watches(const std::string& workload) const;
   /// Takes on a fault of `scenario` while the run is under way, or throws if it is not valid.
   void add(const FaultSpec& spec, const Scenario& scenario);

@@ -30,31 +30,51 @@ void audit_writes(Lab& lab, Duration start_limit) {
   lab.loop.run_until([&] { return *unanswered == 0; }, start_limit + 1min);
 }
 
-void probe_capacity(Lab& lab, Driver& driver, const Application& application, int wanted, Duration limit) {
-  struct Tally {
-    int answered = 0;
-    int borrowed = 0;
-    std::optional<std::string> error;
-  };
-  const auto tally = std::make_shared<Tally>();
-  const Instant began = now();
-  for (int each = 0; each < wanted; ++each) {
-    driver.request({{"op", "acquire"}, {"worker", application.workers_used() + each}, {"slot", 0}},
-                   [tally](const Json& reply) {
-                     ++tally->answered;
-                     if (reply.at("ok")) {
-                       ++tally->borrowed;
-                     } else if (!tally->error) {
-                       tally->error = reply.at("error").at("message");
-                     }
-                   });
+void LastBorrower::borrow() {
+  driver_.request({{"op", "acquire"}, {"worker", application_.workers_used() + asked_++}, {"slot", 0}},
+                  [this, keep = shared_from_this()](const Json& reply) {
+                    ++answered_;
+                    if (reply.at("ok")) {
+                      ++borrowed_;
+                      if (const TrackedConnection* connection = lab_.connection_in(reply))
+                        lent_.insert(connection->id);
+                    } else if (!error_) {
+                      error_ = reply.at("error").at("message");
+                    }
+                  });
+}
+
+void LastBorrower::probe_capacity(int wanted, Duration limit) {
+  while (asked_ < wanted) borrow();
+  lab_.loop.run_until([this] { return answered_ == asked_; }, limit);
+  lab_.recorder.record("capacity_probe", {{"asked_s", lab_.recorder.seconds(began_)},
+                                          {"wanted", wanted},
+                                          {"borrowed", borrowed_},
+                                          {"in_use", application_.connections_in_use()},
+                                          {"error", or_null(error_)}});
+}
+
+std::set<int> LastBorrower::withheld() const {
+  lab_.observer.catch_up();
+  std::set<int> found;
+  for (const auto& [id, connection] : lab_.observer.flows().open()) {
+    if (application_.given_back().contains(id) && !lent_.contains(id) && connection->last_packet < began_)
+      found.insert(id);
   }
-  lab.loop.run_until([&] { return tally->answered == wanted; }, limit);
-  lab.recorder.record("capacity_probe", {{"asked_s", lab.recorder.seconds(began)},
-                                         {"wanted", wanted},
-                                         {"borrowed", tally->borrowed},
-                                         {"in_use", application.connections_in_use()},
-                                         {"error", or_null(tally->error)}});
+  return found;
+}
+
+void LastBorrower::probe_reuse(int max_size) {
+  constexpr Duration kTimeToLendAnIdleOne = 2s;
+  // A pool that keeps topping up its idle connections may lend those first, until it is full.
+  constexpr int kMostNewOnes = 100;
+  const int most =
+      std::min(max_size > 0 ? max_size : INT_MAX, static_cast<int>(withheld().size()) + kMostNewOnes);
+  while (asked_ < most && borrowed_ == asked_ && !withheld().empty()) {
+    borrow();
+    lab_.loop.run_until([this] { return answered_ == asked_; }, kTimeToLendAnIdleOne);
+  }
+  lab_.recorder.record("reuse_probe", {{"borrowed", borrowed_}, {"withheld", withheld()}});
 }
 
 }  // namespace poolchaos

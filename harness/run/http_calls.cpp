@@ -19,6 +19,7 @@ void HttpCalls::start() {
     const Workload& workload = scenario_.workloads[position];
     if (!workload.is_http()) continue;
     timeline_.add_calls(workload, position, [this, &workload] {
+      faults_.before_call(workload);
       if (!starting_) return false;
       calls_[++last_call_] = {&workload, now()};
       lab_.recorder.record("call_start", {{"call", last_call_}, {"workload", workload.name}});

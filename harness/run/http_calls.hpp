@@ -19,6 +19,7 @@ class HttpCalls {
   void stop() { stopped_ = true; }
 
   bool idle() const { return calls_.empty(); }
+  size_t under_way() const { return calls_.size(); }
   std::optional<Instant> oldest() const {
     return idle() ? std::nullopt : std::optional(calls_.begin()->second.began);
   }

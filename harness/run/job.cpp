@@ -8,16 +8,20 @@ namespace poolchaos {
 
 Job Job::prepare(const Scenario& scenario, const LabOptions& options, int repeat) {
   const Pool& pool = scenario.pools.front();
-  return {scenario, options, poolchaos::driver_command(pool, scenario.engine()),
+  return {scenario,
+          options,
+          poolchaos::driver_command(pool, scenario.engine()),
           scenario.own_server_names().empty() ? Installation()
                                               : prepare_installation(engine_named(scenario.engine())),
-          repeat};
+          repeat,
+          std::stoll(read_file("/proc/sys/kernel/pid_max"))};
 }
 
 std::string Job::to_line() const {
   Json line{{"scenario", scenario.source.json()},
             {"pcap", options.pcap},
             {"repeat", repeat},
+            {"process_ids", process_ids},
             {"by_hand", options.by_hand},
             {"skip_unsupported", options.skip_unsupported},
             {"start_limit_s", to_seconds(options.start_limit)},
@@ -36,7 +40,8 @@ Job Job::from_line(std::string_view line) {
            .by_hand = fields.at("by_hand")},
           fields.at("driver"),
           {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()},
-          fields.at("repeat")};
+          fields.at("repeat"),
+          fields.at("process_ids")};
 }
 
 }  // namespace poolchaos

@@ -24,6 +24,8 @@ struct Job {
   Names driver_command;
   Installation installation;
   int repeat = 0;
+  /// The machine's pid_max, which a PID namespace does not show.
+  long long process_ids = 0;
 
   /// Finds the programs that the scenario needs, or throws with what to install.
   static Job prepare(const Scenario& scenario, const LabOptions& options, int repeat);

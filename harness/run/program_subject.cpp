@@ -69,6 +69,8 @@ class ProgramSubject : public Subject {
     return calls_ ? calls_->idle() && !(shutdown_began_ && process_->running()) : !process_->running();
   }
   bool over() const override { return !calls_ && !process_->running() && watch_.idle(); }
+  size_t calls_under_way() const override { return calls_ ? calls_->under_way() : 0; }
+  bool may_yet_exit() const override { return process_->running(); }
   pid_t process() const override { return process_->id(); }
   Instant last_call_ended() const override { return now(); }
   std::optional<Instant> oldest_call() const override {
@@ -97,12 +99,14 @@ class ProgramSubject : public Subject {
   void on_exit(const std::string& how) {
     if (stopped_) return;
     lab_.observer.suspect(nullptr, true);
-    if (!calls_ && !control_ && lab_.observer.flows().last_id() == 0 &&
+    if (!calls_ && !control_ && !lab_.observer.flows().client_has_tried() &&
         !lab_.resolver.has_failed_on_purpose()) {
       throw PartFailed(kProgramLog, "the program {} without connecting to {}", how, kDatabaseHost);
     }
     const bool obeyed = shutdown_began_ && process_->ended_by(SIGTERM);
-    lab_.recorder.record("driver_exited", {{"succeeded", process_->succeeded() || obeyed}, {"how", how}});
+    lab_.recorder.record("driver_exited", {{"succeeded", process_->succeeded() || obeyed},
+                                           {"how", how},
+                                           {"status", or_null(process_->exit_status())}});
     if (shutdown_began_) watch_.follow_exit(*shutdown_began_);
   }
 

@@ -8,6 +8,7 @@
 #include "harness/lab/mounts.hpp"
 #include "harness/run/final_probes.hpp"
 #include "harness/run/hang_watch.hpp"
+#include "harness/run/headroom.hpp"
 #include "harness/run/memory_watch.hpp"
 #include "harness/run/pool_subject.hpp"
 #include "harness/run/program_subject.hpp"
@@ -30,6 +31,7 @@ class Runner {
           if (!ended_) outbox_.append("history.jsonl", line);
         }),
         timeline_(loop, recorder_),
+        headroom_(job.process_ids),
         start_{{"version", 1},
                {"scenario", scenario_.name},
                {"pool", scenario_.pools.front().name},
@@ -96,7 +98,12 @@ class Runner {
     subject_->start();
     if (scenario_.on_hang) hang_watch_.emplace(*scenario_.on_hang, scenario_, *lab_, *subject_);
     pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
-    const auto finished = [this] {
+    const auto keep_within_limits = [this] {
+      headroom_.look(subject_->calls_under_way(), lab_->observer.flows().open().size(), subject_->process());
+    };
+    timeline_.on_call(keep_within_limits);
+    const auto finished = [&] {
+      keep_within_limits();
       return !needs_.whole_duration && (subject_->over() || (timeline_.empty() && subject_->idle() &&
                                                              faults_->idle() && watch_->idle()));
     };
@@ -104,6 +111,8 @@ class Runner {
       recorder_.note_lateness(end);
       return false;
     }
+    loop_.run_until([this] { return !subject_->may_yet_exit(); },
+                    std::min(recorder_.zero() + needs_.await_exit, end) - now());
     loop_.run_until([] { return false; }, std::min(subject_->last_call_ended() + needs_.linger, end) - now());
     return true;
   }
@@ -141,6 +150,7 @@ class Runner {
   bool workload_ended_ = false;
   Recorder recorder_;
   Timeline timeline_;
+  Headroom headroom_;
   Json start_;
   std::optional<Lab> lab_;
 

@@ -17,7 +17,7 @@ class Subject : public ApplicationControl {
   /// Adds what it is to the history's `start`. Throws EarlyEnd unless it has the capabilities that are
   /// `needed`.
   virtual void introduce(Names needed, Json& start) = 0;
-  /// Returns when it is ready for time zero.
+  /// Returns when it is ready for time zero, or when a fault is keeping it from that.
   virtual void open(FaultSchedule& faults, Json& start) = 0;
   /// Puts the workloads on the timeline.
   virtual void start() = 0;
@@ -31,6 +31,9 @@ class Subject : public ApplicationControl {
   virtual bool idle() const = 0;
   /// Whether nothing more can happen, whatever is still on the timeline.
   virtual bool over() const { return false; }
+  virtual size_t calls_under_way() const = 0;
+  /// Whether it is a program that has not exited.
+  virtual bool may_yet_exit() const { return false; }
   virtual pid_t process() const = 0;
   virtual Instant last_call_ended() const = 0;
   /// The start of the oldest call under way.

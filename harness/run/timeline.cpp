@@ -19,6 +19,7 @@ void Timeline::add_calls(const Workload& workload, size_t position, const std::f
     add(due, kFirstCallRank + position, "starting a call",
         [this, &workload, position, start_call, tick, each] {
           if (start_call() && each == 0) add_calls(workload, position, start_call, tick + 1);
+          on_call_();
         });
   }
 }

@@ -22,6 +22,8 @@ class Timeline {
   /// Adds the starts of a workload's calls, from that `tick` on and until `start_call` returns false.
   void add_calls(const Workload& workload, size_t position, const std::function<bool()>& start_call,
                  long long tick = 0);
+  /// Runs after each call has started.
+  void on_call(Callback callback) { on_call_ = std::move(callback); }
   /// Nothing due at or after `end` will run.
   void end_at(Instant end) { end_ = end; }
   bool empty() const { return actions_.empty() && !overruns_; }
@@ -32,6 +34,7 @@ class Timeline {
 
   EventLoop& loop_;
   Recorder& recorder_;
+  Callback on_call_ = [] {};
   Instant end_ = Instant::max();
   bool overruns_ = false;
   std::multimap<std::pair<Instant, size_t>, std::pair<const char*, Callback>> actions_;

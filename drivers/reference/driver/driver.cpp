@@ -1,6 +1,8 @@
 #include "drivers/reference/driver/driver.hpp"
 
+#include <iostream>
 #include <stdexcept>
+#include <system_error>
 
 #include "drivers/reference/mysql/backend.hpp"
 #include "drivers/reference/postgresql/backend.hpp"
@@ -24,6 +26,10 @@ void Driver::serve() {
     if (!request.refusal && request.op == Op::close) return finish(request.id);
     try {
       dispatch(request);
+    } catch (const std::system_error& error) {
+      // A thread that the machine refused is no error of the pool's, and a reply would be judged as one.
+      std::cerr << "the driver cannot go on: " << error.what() << '\n';
+      std::_Exit(2);
     } catch (const std::exception& error) {
       channel_.send(outcome_reply(request.id, Outcome::failure(error.what())));
     }
