@@ -75,7 +75,7 @@ int Workspace::poolchaos(const Names& arguments) {
 void Workspace::write_scenario(const std::string& members, const std::string& pool) const {
   const bool has_checks = members.find("\"checks\"") != std::string::npos;
   write("s.json", fmt::format(R"({{"version": 1, "pools": {{"p": {{{}}}}}, {}{}}})", pool, members,
-                              has_checks ? "" : R"(, "checks": [{"kind": "bounded", "within": "1d"}])"));
+                              has_checks ? "" : R"(, "checks": [{"kind": "bounded", "within": "10s"}])"));
 }
 
 int Workspace::run(const std::string& members, const std::string& pool, const Names& options) {

@@ -41,7 +41,7 @@ class Workspace : public testing::Test {
   /// Runs poolchaos to its end and returns its exit status. `output` has what it printed.
   int poolchaos(const Names& arguments);
   /// Writes s.json, a scenario with these members and one pool "p" with those. Without checks of its own it
-  /// gets one.
+  /// gets one: that every call ends within 10 s.
   void write_scenario(const std::string& members, const std::string& pool = "") const;
   /// Runs such a scenario, with a capture.
   int run(const std::string& members, const std::string& pool = "", const Names& options = {});
