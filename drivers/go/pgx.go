@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +67,15 @@ func (pgxBackend) configure(p *pool, db database, options map[string]string) (dr
 		}
 	}
 	config.Password = db.Password
+	// A connect that fails in its handshake leaves no connection to ask.
+	dial := config.DialFunc
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		socket, err := dial(ctx, network, address)
+		if err == nil {
+			noteLink(ctx, linkBetween(socket.LocalAddr(), socket.RemoteAddr()))
+		}
+		return socket, err
+	}
 	if limit := p.timeouts["connect"]; limit != 0 {
 		config.ConnectTimeout = limit
 	}

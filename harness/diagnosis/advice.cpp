@@ -36,7 +36,8 @@ class Adviser {
   /// A shorter wait does nothing for a call that only had to succeed, unless it was spent on a dead
   /// connection that the pool then replaces.
   Facts bound(const Layer& layer) const {
-    const bool helps = inquiry_.limit || !call_.end || span_.what == "validate";
+    const bool took_too_long = inquiry_.limit && inquiry_.history.duration_of(call_) > *inquiry_.limit;
+    const bool helps = took_too_long || !call_.end || span_.what == "validate";
     return helps && span_.length() >= kWorthCallingAWait ? advise_bound(inquiry_, layer, span_) : Facts();
   }
 

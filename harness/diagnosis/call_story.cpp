@@ -49,7 +49,12 @@ class CallStory {
       append(facts, timers());
       if (telling != Telling::with_advice) return facts;
       append(facts, explain_empty_pool(inquiry_, span_.from, span_.to, call_));
-      if (waited() && (inquiry_.limit || !call_.end)) append(facts, advise_bound(inquiry_, "acquire", span_));
+      const bool needs_longer =
+          std::ranges::any_of(facts, [](const Fact& each) { return each.kind == &says::kHandshakeCut; });
+      const bool outlasted_check =
+          !call_.end || (inquiry_.limit && history_.duration_of(call_) > *inquiry_.limit);
+      if (waited() && outlasted_check && !needs_longer)
+        append(facts, advise_bound(inquiry_, "acquire", span_));
       return facts;
     }
     append(facts, network_.facts);

@@ -116,7 +116,8 @@ Facts explain_no_attempt(const Inquiry& inquiry, Duration from, Duration to) {
   return facts;
 }
 
-Facts explain_attempts(const Inquiry& inquiry, const std::vector<int>& attempts, Duration from, Duration to) {
+Facts explain_attempts(const Inquiry& inquiry, const std::vector<int>& attempts, Duration from, Duration to,
+                       const Call& waiter) {
   const History& history = inquiry.history;
   const auto span_of = [&](int id) {
     const Connection& connection = history.connections.at(id);
@@ -140,6 +141,8 @@ Facts explain_attempts(const Inquiry& inquiry, const std::vector<int>& attempts,
     facts.push_back(
         {.kind = &says::kAttemptTimedOut, .connection = attempt.connection, .length = attempt.length()});
     append(facts, explain_cut_handshake(inquiry, attempt, "connect"));
+  } else if (connection.closed && connection.closed <= to + kLeastTolerance && attempt.from >= from) {
+    append(facts, explain_cut_handshake(inquiry, attempt, waiter.ended_by.text()));
   }
   if (network.is_stale_address) {
     facts.push_back({.kind = &says::kShorten, .subject = inquiry.settings.name("dns")});
@@ -169,7 +172,7 @@ Facts explain_empty_pool(const Inquiry& inquiry, Duration from, Duration to, con
       {.kind = loans.all() == 0 ? &says::kNoneHeld : &says::kSomeHeld, .at = at, .count = loans.all()}};
   if (!history.wire_is_whole) return facts;
   append(facts, attempts.empty() ? explain_no_attempt(inquiry, from, to)
-                                 : explain_attempts(inquiry, attempts, from, to));
+                                 : explain_attempts(inquiry, attempts, from, to, waiter));
   if (attempts.empty()) append(facts, compare_counts(history, at));
   return facts;
 }
