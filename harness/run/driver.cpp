@@ -39,7 +39,7 @@ Driver::Driver(EventLoop& loop, Outbox& outbox, const Names& command, const NetN
     if (on_exit_) return on_exit_(process_->succeeded(), how);
     throw PartFailed(kLog, "the driver {}{}", how, hello_.is_null() ? " before its hello" : "");
   });
-  requests_ = std::make_unique<Writer>(loop, std::move(requests.write));
+  requests_ = std::make_unique<RequestPipe>(loop, std::move(requests.write));
   messages_ = std::make_unique<Reader>(
       loop, std::move(messages.read),
       [this](std::string_view bytes) {
@@ -64,7 +64,7 @@ void Driver::request(Json message, OnMessage on_reply) {
   message["id"] = ++last_id_;
   allowance_ += kLinesPerRequest;
   awaited_[last_id_] = std::move(on_reply);
-  requests_->write(to_text(message) + "\n");
+  requests_->send(to_text(message) + "\n", member<int>(message, "worker"));
 }
 
 void Driver::close() {

@@ -6,6 +6,7 @@
 #include "harness/lab/net_namespace.hpp"
 #include "harness/lab/outbox.hpp"
 #include "harness/os/process.hpp"
+#include "harness/run/request_pipe.hpp"
 
 namespace poolchaos {
 
@@ -53,7 +54,7 @@ class Driver {
   double allowance_;
   Instant last_heard_ = now();
   LineSplitter lines_;
-  std::unique_ptr<Writer> requests_;
+  std::unique_ptr<RequestPipe> requests_;
   std::unique_ptr<Reader> messages_;
   std::unique_ptr<Process> process_;
   EventLoop::Handle hung_up_;

@@ -24,6 +24,15 @@ TEST_P(GoOnBothProtocols, Conforms) {
   expect_conforms(kGoSql, engine() == "postgresql" ? Names{"socket-timeout"} : Names{});
 }
 
+TEST_P(GoOnBothProtocols, ADeadlineBelowTheHandshakeIsDiagnosedAsThat) {
+  ASSERT_EQ(run_on_engine(R"("workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}],
+                             "faults": [{"kind": "shape", "at": "0s", "delay": "150ms"}])",
+                          kGoSql + R"(, "timeouts": {"statement": "800ms"})", R"("tls": true)"),
+            1);
+  EXPECT_THAT(output, testing::AllOf(testing::HasSubstr(" connecting, and failed"),
+                                     testing::HasSubstr("handshake of connection 1 takes longer")));
+}
+
 TEST_P(GoOnBothProtocols, TellsTheConnectTimeoutFromTheKernel) {
   expect_tells_connect_from_kernel(kGoSql);
 }

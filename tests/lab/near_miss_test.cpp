@@ -11,8 +11,11 @@ class NearMisses : public Workspace {
  protected:
   std::string verdict(const std::string& members, const std::string& pool = "") {
     run(members, pool);
+    EXPECT_EQ(result().at("not_judged"), nullptr) << "a lab that is broken gives no verdict either";
     return result().at("verdict");
   }
+
+  std::string message() const { return result().at("checks").at(0).at("message"); }
 };
 
 TEST_F(NearMisses, AStatementThatArrivesAfterItsCallerGaveUpIsNotCancelled) {
@@ -32,11 +35,65 @@ TEST_F(NearMisses, AnAbandonedTransactionIsNeitherCancelledNorReused) {
 }
 
 TEST_F(NearMisses, ABriefPeakOfConnectionsDoesNotPass) {
-  EXPECT_NE(
-      verdict(R"("duration": "1s", "workload": [{"name": "w", "workers": 10, "steps": [{"wait": "40ms"}]}],
-                       "checks": [{"kind": "server_connections", "max": 2}])",
-              R"("settings": {"idle_timeout": "1ms"})"),
+  const auto peak_of = [&](const std::string& steps) {
+    return verdict(R"("duration": "1s", "checks": [{"kind": "server_connections", "max": 1}],
+                      "workload": [{"name": "w", "workers": 2, "steps": [)" +
+                       steps + "]}]",
+                   R"("settings": {"max_lifetime": "10ms"})");
+  };
+  EXPECT_EQ(peak_of(R"({"slow": "60ms"})"), "fail");
+  EXPECT_THAT(message(), HasSubstr("server a had 2 connections"));
+  // With no answer to show the sessions, only a count that happens to fall in the peak can.
+  EXPECT_NE(peak_of(R"({"wait": "40ms"})"), "pass");
+  EXPECT_THAT(message(),
+              testing::ContainsRegex("2 connections were open to server a at once|had 2 connections"));
+}
+
+TEST_F(NearMisses, StepsThatACheckIsNotAboutDoNotFailIt) {
+  EXPECT_EQ(
+      verdict(
+          R"("workload": [{"name": "w", "steps": ["read"]}, {"name": "x", "steps": [{"slow": "1s", "timeout": "100ms"}]},
+                                    {"name": "y", "steps": ["read", {"query": "SELEC 1"}]}],
+                       "checks": [{"kind": "served_by", "server": "a"}])"),
       "pass");
+  EXPECT_EQ(outcomes("x") + outcomes("y"), "ee");
+  EXPECT_EQ(
+      verdict(
+          R"("workload": [{"name": "w", "steps": ["read"], "at": "300ms"}, {"name": "bad", "steps": [{"query": "SELECT nope"}], "at": "600ms"},
+                                    {"name": "s", "steps": [{"slow": "800ms"}], "at": "700ms"}],
+                       "faults": [{"kind": "drop", "at": "100ms", "for": "100ms"}], "checks": [{"kind": "recovers", "after": "drop", "within": "1s"}])"),
+      "pass");
+  EXPECT_EQ(outcomes("bad"), "e");
+}
+
+TEST_F(NearMisses, ACallThatAShutdownCameBeforeNeverStarts) {
+  EXPECT_EQ(
+      verdict(
+          R"("workload": [{"name": "w", "every": "100ms", "until": "1s", "steps": ["read"]}], "checks": [{"kind": "clean_shutdown", "within": "1s"}],
+                       "faults": [{"kind": "shutdown", "on": {"workload": "w", "before": "acquire", "nth": 2}}])"),
+      "pass");
+  EXPECT_EQ(outcomes("w"), "o");
+}
+
+TEST_F(NearMisses, ACallersOwnCommitIsNoLostOrPhantomWrite) {
+  EXPECT_EQ(
+      verdict(
+          R"("workload": [{"name": "w", "steps": [{"transaction": ["write", {"query": "COMMIT"}, {"query": "SELEC 1"}]}]}],
+                       "checks": [{"kind": "writes_intact"}])"),
+      "unknown");
+  EXPECT_THAT(message(), HasSubstr("its own SQL"));
+}
+
+TEST_F(NearMisses, SteadyWorkThatRunsIntoTheEndPassesUnlessAFaultHoldsItUp) {
+  const std::string members =
+      R"("duration": "1500ms", "workload": [{"name": "w", "steps": [{"transaction": ["write", {"slow": "400ms"}]}], "every": "200ms"}],
+      "checks": [{"kind": "succeeds"}, {"kind": "bounded", "within": "2s"}, {"kind": "served_by", "server": "a"}, {"kind": "timeout_order", "fired": []},
+                 {"kind": "outcome", "is": "ok"}, {"kind": "writes_intact", "max_in_doubt": 0}])";
+  EXPECT_EQ(verdict(members), "pass");
+  EXPECT_THAT(outcomes("w"), testing::MatchesRegex("o+h+"));
+  EXPECT_THAT(message(), HasSubstr("the end of the run cut off"));
+  EXPECT_EQ(verdict(members + R"(, "faults": [{"kind": "drop", "at": "900ms"}])"), "fail");
+  EXPECT_THAT(message(), HasSubstr("still hung"));
 }
 
 TEST_F(NearMisses, AnAnsweredReadDoesNotExcuseAnUnansweredWrite) {
@@ -55,12 +112,14 @@ TEST_F(NearMisses, HealthyCallsThatTheEndCutsShortFailNothing) {
                        "checks": [{"kind": "capacity", "within": "300ms"}])",
           R"("max_size": 2)"),
       "unknown");
+  EXPECT_THAT(message(), HasSubstr("calls that the end of the run cut short held 2"));
   EXPECT_EQ(
       verdict(
           R"("duration": "1500ms", "workload": [{"name": "hog", "steps": [{"wait": "5s"}]}, {"name": "w", "at": "200ms", "steps": [{"slow": "5s"}]}],
                        "checks": [{"kind": "timeout_order", "workload": "w", "fired": ["statement"]}])",
           R"("max_size": 1, "timeouts": {"statement": "300ms"})"),
       "unknown");
+  EXPECT_THAT(message(), HasSubstr("so more might have fired"));
 }
 
 TEST_F(NearMisses, APoolMayConnectLongBeforeItIsOpen) {
@@ -82,10 +141,10 @@ TEST_F(NearMisses, AnExpiredTransactionIsNotInDoubt) {
 
 TEST_F(NearMisses, ReadOnlyBehindALockWaitSaysWhyItFailed) {
   EXPECT_EQ(
-      verdict(
+      run(
           R"("workload": [{"name": "w", "workers": 2, "steps": [{"transaction": [{"lock": "k"}, {"wait": "1s"}]}]}],
                        "faults": [{"kind": "read_only", "at": "500ms"}])"),
-      "unknown");
+      3);
   EXPECT_THAT(output, HasSubstr("cannot turn read-only while"));
 }
 

@@ -1,25 +1,11 @@
 #include "harness/os/cache.hpp"
-#include "tests/support/workspace.hpp"
+#include "tests/support/programs.hpp"
 
 namespace poolchaos {
 namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-class Programs : public Workspace {
- protected:
-  int exec(const std::string& members, const Names& options_and_command) {
-    write("s.json", fmt::format(R"({{"version": 1, {}}})", members));
-    Names arguments{"exec", "s.json"};
-    arguments.insert(arguments.end(), options_and_command.begin(), options_and_command.end());
-    return poolchaos(arguments);
-  }
-
-  Json result_of(const std::string& program) const {
-    return Json::parse(read_file(folder / "poolchaos-out/s" / program / "result.json"));
-  }
-};
 
 TEST_F(Programs, TheMariadbClientHangsAndRecovers) {
   EXPECT_EQ(exec(R"("dns": {"names": ["orders-db.internal"]},

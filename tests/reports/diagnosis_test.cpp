@@ -41,7 +41,7 @@ TEST_F(Diagnoses, FollowFromTheHistory) {
   const std::vector<Case> cases{
       {fails + R"("workload": [{"name": "w", "steps": [{"slow": "5s"}]}])",
        R"("timeouts": {"socket": "300ms"})",
-       "The network was healthy.*Set timeouts.socket above timeouts.statement"},
+       "The network was healthy.*Set timeouts.statement below timeouts.socket"},
       {fails +
            R"("duration": "1s", "workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "freeze", "on": {"workload": "w", "before": "query"}}])",
        R"("timeouts": {"statement": "300ms"})",
@@ -80,6 +80,101 @@ TEST_F(Diagnoses, FollowFromTheHistory) {
     EXPECT_EQ(run(members, pool), 1) << output;
     EXPECT_THAT(diagnosis(), testing::ContainsRegex(expected));
   }
+}
+
+TEST_F(Diagnoses, DateADropFromItsBeginning) {
+  ASSERT_EQ(
+      run(R"("duration": "2s", "workload": [{"name": "warm", "steps": ["read"]}, {"name": "late", "at": "1s", "steps": ["read"]}],
+                   "faults": [{"kind": "drop", "at": "500ms"}], "checks": [{"kind": "bounded", "within": "500ms"}])"),
+      1);
+  EXPECT_THAT(diagnosis(), testing::ContainsRegex("From 5[0-9]0 ms the network silently dropped"));
+  const Json dropped = result().at("checks").at(0).at("findings").at(1);
+  EXPECT_EQ(dropped.at("at_s"), time_of("fault_installed"));
+  EXPECT_EQ(dropped.at("connection"), 1);
+}
+
+TEST_F(Diagnoses, NeverAdviseWhatIsSet) {
+  ASSERT_EQ(
+      run(R"("duration": "1s", "workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "drop", "at": "0s"}],
+                   "checks": [{"kind": "bounded", "within": "500ms"}])",
+          R"("timeouts": {"connect": "200ms"}, "settings": {"single_creator": true})"),
+      1);
+  EXPECT_THAT(diagnosis(), AllOf(HasSubstr("as its connect timeout says"), HasSubstr("Set timeouts.acquire"),
+                                 Not(HasSubstr("timeouts.connect"))));
+  ASSERT_EQ(
+      run(R"("workload": [{"name": "w", "every": "600ms", "until": "1s", "steps": ["read"]}], "faults": [{"kind": "kill_connections", "at": "300ms"}],
+                   "checks": [{"kind": "succeeds"}])",
+          R"("settings": {"validate_after_idle": "1m"})"),
+      1);
+  EXPECT_THAT(diagnosis(), AllOf(HasSubstr("validate_after_idle is set"), Not(HasSubstr("Turn on"))));
+}
+
+TEST_F(Diagnoses, SeeTheLostReplyBehindASilentRetry) {
+  ASSERT_EQ(run(R"("workload": [{"name": "w", "steps": ["write"]}], "checks": [{"kind": "writes_intact"}],
+                   "faults": [{"kind": "drop", "on": {"workload": "w", "before": "query"}, "direction": "to_client", "flows": "existing"}])",
+                R"("timeouts": {"socket": "300ms"}, "defects": ["retry_write"])"),
+            1);
+  EXPECT_THAT(diagnosis(),
+              AllOf(HasSubstr("dropped the replies of connection 1"),
+                    HasSubstr("the pool or its driver ran it again"), Not(HasSubstr("healthy"))));
+}
+
+TEST_F(Diagnoses, SeeThatDruidStoppedTrying) {
+  ASSERT_EQ(run(R"("workload": [{"name": "w", "every": "500ms", "until": "7s", "steps": ["read"]}],
+                   "faults": [{"kind": "crash", "at": "2250ms", "for": "2s"}], "checks": [{"kind": "recovers", "after": "crash", "within": "1500ms"}])",
+                R"("driver": "druid", "timeouts": {"acquire": "1s"},
+                   "settings": {"breakAfterAcquireFailure": true, "connectionErrorRetryAttempts": 1, "timeBetweenConnectErrorMillis": 200})"),
+            1);
+  EXPECT_THAT(diagnosis(), AllOf(HasSubstr("made no attempt to open one after"),
+                                 HasSubstr("Turn off breakAfterAcquireFailure")));
+}
+
+TEST_F(Diagnoses, SeeThatDbcpHangsWhileItOpens) {
+  ASSERT_EQ(
+      run(R"("duration": "2s", "workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "stall", "at": "0s"}],
+                   "checks": [{"kind": "bounded", "within": "1s"}])",
+          R"("driver": "dbcp2")"),
+      1);
+  EXPECT_THAT(diagnosis(), AllOf(HasSubstr("for the pool to open"), HasSubstr("acknowledged connection 1"),
+                                 HasSubstr("connectTimeout")));
+}
+
+TEST(Diagnosis, SeesADeadlineBelowTheHandshake) {
+  Story story({{"statement", 250}}, {"layers", "ports", "execute"});
+  story.start(1)
+      .event(1, "operation_start", {{"call", 1}, {"id", 1}, {"op", "execute"}, {"step", "read"}})
+      .event(1.001, "connection_attempt", {{"connection", 1}, {"server", "a"}})
+      .event(1.08, "connection_opened", {{"connection", 1}})
+      .event(1.25, "connection_closed",
+             {{"connection", 1}, {"how", "client_closed"}, {"awaited_since_s", 1.24}})
+      .reply(1.251, {{"connection", 1},
+                     {"error", {{"message", "deadline"}, {"layer", "statement"}, {"connecting", true}}}})
+      .event(1.251, "call_end", {{"call", 1}})
+      .end(2);
+  EXPECT_THAT(
+      story.result(R"("checks": [{"kind": "succeeds"}])").at("checks").at(0).value("diagnosis", ""),
+      AllOf(HasSubstr("250 ms connecting"), HasSubstr("takes longer than the statement timeout allows"),
+            HasSubstr("could not refill"), Not(HasSubstr("shorter"))));
+}
+
+TEST(Diagnosis, OrACheckThatBreaksDownCostsNoOtherVerdict) {
+  // An edited scenario has lost the fault that the history speaks of, and the history a connection.
+  Story story = Story().event(0, "fault_installed", {{"fault", 0}}).hung(0);
+  story.event(0.1, "packet_dropped", {{"connection", 1}, {"fault", 0}}).ok(1, 1.1).end(5);
+  const std::string checks =
+      R"("checks": [{"kind": "bounded", "within": "1s"}, {"kind": "succeeds", "from": "1s"}])";
+  const Json result = story.result(checks);
+  EXPECT_EQ(result.at("checks").at(0).at("verdict"), "fail");
+  EXPECT_THAT(result.at("checks").at(0).value("diagnosis", ""), HasSubstr("broke down"));
+  EXPECT_EQ(result.at("checks").at(1).at("verdict"), "pass");
+
+  Story other = Story().ok(0, 0.1).end(5);
+  other.history.connections.clear();
+  const Json judged =
+      other.result(R"("checks": [{"kind": "outcome", "connection": "reused"}, {"kind": "succeeds"}])")
+          .at("checks");
+  EXPECT_EQ(judged.at(0).at("verdict"), "unknown");
+  EXPECT_EQ(judged.at(1).at("verdict"), "pass");
 }
 
 TEST(Diagnosis, UsesEachPoolsOwnNamesAndFindsValidationOnTheWire) {

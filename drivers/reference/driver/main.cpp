@@ -1,3 +1,4 @@
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -19,11 +20,20 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// From Linux 6.16 a process hashes its futexes into four slots for each CPU, so with thousands of waiting
+// workers each wake-up would walk through hundreds. Older kernels refuse this, and have no such table.
+void enlarge_futex_table() {
+  constexpr int futex_hash = 78;
+  constexpr unsigned long set_slots = 1;
+  prctl(futex_hash, set_slots, 8192UL, 0UL, 0UL);
+}
+
 }  // namespace
 
 int main() {
   std::signal(SIGPIPE, SIG_IGN);
   raise_descriptor_limit();
+  enlarge_futex_table();
   // Workers may still be using the driver, so the process leaves without running any destructor.
   poolchaos::reference::Driver driver(request_descriptor, reply_descriptor);
   try {

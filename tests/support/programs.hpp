@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+
+/// A test of `exec`.
+class Programs : public Workspace {
+ protected:
+  int exec(const std::string& members, const Names& options_and_command) {
+    write("s.json", fmt::format(R"({{"version": 1, {}}})", members));
+    Names arguments{"exec", "s.json"};
+    arguments.insert(arguments.end(), options_and_command.begin(), options_and_command.end());
+    return poolchaos(arguments);
+  }
+
+  Json result_of(const std::string& program) const {
+    return Json::parse(read_file(folder / "poolchaos-out/s" / program / "result.json"));
+  }
+};
+
+}  // namespace poolchaos
