@@ -138,7 +138,9 @@ Facts advise_bound(const Inquiry& inquiry, const Layer& layer, const Span& span)
   const auto length = inquiry.history.timeout(layer);
   if (length && span.length() <= *length + default_tolerance(*length)) {
     if (!inquiry.limit || *length + default_tolerance(*length) <= *inquiry.limit) return {};
-    return {{.kind = &says::kShortenFrom, .length = length, .subject = settings.name(layer)}};
+    // Of several names, the first is the one with that value.
+    const std::string name = settings.name(layer);
+    return {{.kind = &says::kShortenFrom, .length = length, .subject = name.substr(0, name.find(" and "))}};
   }
   Facts facts;
   if (length) facts.push_back({.kind = &says::kOutlasted, .length = length, .subject = layer});

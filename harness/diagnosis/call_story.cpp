@@ -37,6 +37,8 @@ class CallStory {
         spans_(spans_of(history_, call)),
         span_(telling_span(spans_, call)) {
     if (span_.what == "open") span_.connection = connection_that_held_up_the_opening();
+    if (span_.what == "execute" && !span_.connection && others_had_all(history_, span_.to, call))
+      span_.what = "acquire";
     // What happened to a statement that took its own time did not make it wait.
     if (span_.operation == nullptr || !span_.operation->succeeded() || !went_as_planned(span_))
       network_ = tell_network(inquiry, span_);

@@ -47,7 +47,8 @@ Loans loans_at(const History& history, Duration at, const Call* waiter) {
         continue;
       if (span.what == "acquire") {
         loans.nested += std::exchange(held, 0);
-      } else if (&call != waiter && span.connection && being_tried.insert(*span.connection).second) {
+      } else if (&call != waiter && span.connection &&
+                 (span.operation->op == "execute" || being_tried.insert(*span.connection).second)) {
         ++held;
       }
     }
@@ -175,6 +176,10 @@ Facts explain_empty_pool(const Inquiry& inquiry, Duration from, Duration to, con
                                  : explain_attempts(inquiry, attempts, from, to, waiter));
   if (attempts.empty()) append(facts, compare_counts(history, at));
   return facts;
+}
+
+bool others_had_all(const History& history, Duration at, const Call& waiter) {
+  return history.max_size() && loans_at(history, at, &waiter).all() >= history.max_size();
 }
 
 Facts explain_missing_places(const Inquiry& inquiry, long long missing) {

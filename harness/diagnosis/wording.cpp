@@ -9,7 +9,7 @@ namespace {
 
 std::string moment(const std::optional<Duration>& at) {
   return describe(
-      std::chrono::round<std::chrono::duration<long, std::centi>>(std::max<Duration>(at.value_or(0s), 0s)));
+      std::chrono::round<std::chrono::duration<long, std::deci>>(std::max<Duration>(at.value_or(0s), 0s)));
 }
 
 std::string place_words(const std::string& place) {
