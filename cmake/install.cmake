@@ -10,10 +10,6 @@ install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES cmake/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
   RENAME poolchaos)
 
-add_custom_command(OUTPUT poolchaos.1 DEPENDS poolchaos cmake/man_page.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:poolchaos> -DPAGE=${CMAKE_BINARY_DIR}/poolchaos.1
-    -P ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
-add_custom_target(man_page ALL DEPENDS poolchaos.1)
 install(FILES ${CMAKE_BINARY_DIR}/poolchaos.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 set(CPACK_GENERATOR DEB)

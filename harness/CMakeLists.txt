@@ -17,7 +17,12 @@ add_sources_by_folder(harness base os scenario history checks diagnosis lab wire
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)
-set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
+# The man page comes with the program, so that building this one target makes all that is installed.
+add_custom_command(TARGET poolchaos POST_BUILD BYPRODUCTS ${CMAKE_BINARY_DIR}/poolchaos.1 VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:poolchaos> -DPAGE=${CMAKE_BINARY_DIR}/poolchaos.1
+    -P ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
 
 # The first process of the warp clock's machine, which starts with no libraries.
 add_executable(poolchaos-guest)

@@ -33,6 +33,13 @@ try au; try run --ju; try run basics/dns; try run x --engine po)"),
             "audit\n--junit\nbasics/dns-flip\npostgresql\n");
 }
 
+// scripts/run builds only that target.
+TEST_F(Installs, BuildingTheProgramMakesItsManPage) {
+  if (!exists(Path(POOLCHAOS_PROGRAM).parent_path() / "build.ninja")) GTEST_SKIP() << "this asks Ninja";
+  EXPECT_THAT(shell(R"(ninja -C "$0" -t commands poolchaos | grep -o '[^ ]*poolchaos\.1' || true)"),
+              HasSubstr("poolchaos.1"));
+}
+
 TEST_F(Installs, TheDebNamesItsDependenciesAndRuns) {
   EXPECT_THAT(
       shell(R"(cpack --config "$0/CPackConfig.cmake" -B "$PWD" >/dev/null; dpkg-deb -f poolchaos_*.deb Depends
