@@ -7,7 +7,8 @@ namespace poolchaos {
 namespace {
 
 std::string xml_text(const std::string& text) {
-  return printable(Json::parse(to_text(text)).get<std::string>());
+  const std::string valid = printable(Json::parse(to_text(text)).get<std::string>());
+  return replaced(replaced(valid, "\xEF\xBF\xBE", "\uFFFD"), "\xEF\xBF\xBF", "\uFFFD");
 }
 
 }  // namespace
