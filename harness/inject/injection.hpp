@@ -26,7 +26,8 @@ inline bool is_ipv6(const std::string& address) {
 /// fault by itself if this process stops or dies.
 void inject(const Injection& injection, const Callback& on_begun);
 
-/// A shell script that does the same with iptables and tc. Each command begins with `prefix`.
+/// A shell script that does the same with iptables and tc, and undoes it however it ends, short of SIGKILL.
+/// Each command begins with `prefix`.
 std::string equivalent_commands(const Injection& injection, const std::string& prefix);
 
 /// Quoted for a shell, if it needs that.

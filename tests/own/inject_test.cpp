@@ -76,6 +76,21 @@ done)sh");
   }
 }
 
+TEST_F(Injections, ThePrintedScriptUndoesItselfWhenInterruptedOrWhenAStepFails) {
+  in_a_lab(R"sh("$poolchaos" inject drop --to a.db.test:3306 --for 1m --dry-run >drop.sh
+rules() { iptables -S | grep -c DROP; }
+for signal in HUP INT TERM; do
+  env --default-signal=INT sh drop.sh &
+  for _ in {1..200}; do (($(rules) == 4)) && break; sleep 0.1; done
+  kill -$signal $!; wait $!; echo "$signal: status $?, $(rules) rules"
+done
+mkdir bin; printf '#!/bin/sh\n[ "$1 $2" != "-I FORWARD" ] || exit 9\nexec %s "$@"' "$(command -v iptables)" >bin/iptables
+chmod +x bin/iptables; PATH=$PWD/bin:$PATH timeout 20 sh drop.sh; echo "failed: status $?, $(rules) rules"; look after)sh");
+  EXPECT_THAT(output, AllOf(HasSubstr("HUP: status 129, 0 rules"), HasSubstr("INT: status 130, 0 rules"),
+                            HasSubstr("TERM: status 143, 0 rules"), HasSubstr("failed: status 9, 0 rules"),
+                            HasSubstr("after: a up")));
+}
+
 TEST_F(Injections, NeedADestinationAndADuration) {
   EXPECT_EQ(poolchaos({"inject", "drop", "--dry-run", "--for", "1s"}), 2);
   EXPECT_THAT(output, HasSubstr("--to HOST:PORT"));
