@@ -80,7 +80,9 @@ int dispatch(const Names& words) {
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    return poolchaos::dispatch({argv + 1, argv + argc});
+    const int status = poolchaos::dispatch({argv + 1, argv + argc});
+    poolchaos::throw_if_interrupted();
+    return status;
   } catch (const poolchaos::Interrupted& interrupted) {
     return 128 + interrupted.signal;
   } catch (const std::exception& problem) {

@@ -37,6 +37,7 @@ struct EventLoop::Registration : std::enable_shared_from_this<Registration> {
 
 EventLoop::EventLoop() : base_(new_precise_base(), event_base_free) {
   if (interrupt_fd() < 0) return;
+  allow_time_to_wind_up();
   interrupts_ = on_readable(interrupt_fd(), [this] {
     interrupts_.reset();
     throw_if_interrupted();
