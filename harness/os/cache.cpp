@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "harness/base/error.hpp"
+#include "harness/os/cache_seal.hpp"
 #include "harness/os/event_loop.hpp"
 
 namespace poolchaos {
@@ -28,6 +29,45 @@ void prune_cache(const Path& folder) {
   for (size_t i = kEntriesKeptOfAKind; i < entries.size(); ++i) {
     if (entries[i].first < idle_before) remove_all(entries[i].second);
   }
+  for (const Path& file : std::vector<Path>(std::filesystem::directory_iterator(folder), {})) {
+    const auto seal = file.extension() == ".seal" ? CacheSeal::read(file) : std::nullopt;
+    if (seal && !exists(seal->folder)) remove(file);
+  }
+}
+
+Path noted_as_used(const Path& entry) {
+  ::utimensat(AT_FDCWD, entry.c_str(), nullptr, 0);
+  return entry;
+}
+
+Fd await_cache_lock(const Path& folder) {
+  Fd lock = open_file(folder / "lock", O_WRONLY | O_CREAT);
+  const Instant give_up = now() + kCacheLockLimit;
+  EventLoop loop;
+  while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK || now() > give_up) checked(-1, "lock " + folder.string());
+    loop.run_until([] { return false; }, 50ms);
+  }
+  return lock;
+}
+
+/// Under a name of its own, since a run may still be reading an entry that this one replaces.
+Path build_entry(const Path& first_choice, const std::function<void(const Path&)>& build) {
+  const Path partial = first_choice.parent_path() / "partial";
+  remove_all(partial);
+  make_directories(partial);
+  try {
+    build(partial);
+  } catch (...) {
+    std::error_code ignored;
+    remove_all(partial, ignored);
+    throw;
+  }
+  Path entry = first_choice;
+  for (int number = 2; exists(symlink_status(entry)); ++number)
+    entry = fmt::format("{}-{}", first_choice.string(), number);
+  rename(partial, entry);
+  return entry;
 }
 
 }  // namespace
@@ -61,30 +101,33 @@ std::string file_stamp(const Path& path) {
 Path cached(const Path& cache, std::string_view kind, std::string_view inputs,
             const std::function<void(const Path&)>& build) {
   const Path folder = cache / kind;
-  Path entry = folder / fmt::format("{:016x}", std::hash<std::string_view>()(inputs));
-  if (::utimensat(AT_FDCWD, entry.c_str(), nullptr, 0) == 0) return entry;
+  const Path first_choice = folder / fmt::format("{:016x}", std::hash<std::string_view>()(inputs));
+  const Path seal_file = first_choice.string() + ".seal";
+  if (const auto seal = CacheSeal::read(seal_file); seal && seal->is_untouched())
+    return noted_as_used(seal->folder);
 
   make_directories(folder);
-  const Fd lock = open_file(folder / "lock", O_WRONLY | O_CREAT);
-  const Instant give_up = now() + kCacheLockLimit;
-  EventLoop loop;
-  while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK || now() > give_up) checked(-1, "lock " + folder.string());
-    loop.run_until([] { return false; }, 50ms);
+  const Fd lock = await_cache_lock(folder);
+  if (const auto seal = CacheSeal::read(seal_file); seal && exists(seal->folder)) {
+    if (seal->is_untouched()) return noted_as_used(seal->folder);
+    // A copy of a cache, as CI restores it, has other times and the same bytes.
+    if (const CacheSeal present = CacheSeal::of(seal->folder); present.contents == seal->contents) {
+      present.write(seal_file);
+      return noted_as_used(seal->folder);
+    }
+    announce(fmt::format("{} is damaged, and is being built again", seal->folder.string()));
   }
-  if (exists(entry)) return entry;
-
-  const Path partial = folder / "partial";
-  remove_all(partial);
-  make_directories(partial);
+  Path entry;
   try {
-    build(partial);
-  } catch (...) {
-    std::error_code ignored;
-    remove_all(partial, ignored);
-    throw;
+    entry = build_entry(first_choice, build);
+  } catch (const Error& problem) {
+    // An entry from before there were seals is better than none, on a machine that cannot fetch another.
+    if (exists(seal_file) || !is_directory(first_choice)) throw;
+    announce(fmt::format("using {} unchecked, since it cannot be built again: {}", first_choice.string(),
+                         problem.what()));
+    return noted_as_used(first_choice);
   }
-  rename(partial, entry);
+  CacheSeal::of(entry).write(seal_file);
   prune_cache(folder);
   return entry;
 }

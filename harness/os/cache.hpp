@@ -17,8 +17,8 @@ void announce(std::string_view work);
 /// Changes whenever the file is replaced or rewritten.
 std::string file_stamp(const Path& path);
 
-/// The cache entry of that `kind` for `inputs`, which `build` fills first if it is missing.
-/// Processes take turns, and an entry appears only when whole.
+/// The cache entry of that `kind` for `inputs`, which `build` fills first if it is missing or damaged.
+/// Processes take turns, and an entry appears only when whole. Nothing may write to it afterwards.
 Path cached(const Path& cache, std::string_view kind, std::string_view inputs,
             const std::function<void(const Path& empty_folder)>& build);
 

@@ -8,6 +8,7 @@
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
+#include "harness/toolchains/maven_repository.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
@@ -91,11 +92,13 @@ struct Jar {
 std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
                               const std::string& scope) {
   const Path maven = require_program("POOLCHAOS_MVN", "mvn", {}, "run `sudo apt-get install maven`");
+  const Path repository = cache / "maven-repository";
+  remove_damaged_artifacts(repository);
   try {
     run_to_end(
         {.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
-                       "-Dmaven.repo.local=" + (cache / "maven-repository").string(),
-                       "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
+                       "-Dmaven.repo.local=" + repository.string(), "-DincludeScope=" + scope,
+                       "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
          .environment = {{"JAVA_HOME", jdk.home()},
                          {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
          .folder = folder},
