@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace poolchaos {
 
@@ -17,13 +18,17 @@ inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-/// As `get`, but it throws std::range_error for a floating-point number that is too large for an integer.
+/// As `get`, but it throws std::range_error for a number that an integer type cannot hold.
 template <typename Value>
 Value value_as(const Json& value) {
-  if constexpr (std::is_integral_v<Value>) {
+  if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) {
     const double beyond = std::ldexp(1.0, std::numeric_limits<Value>::digits);
-    if (value.is_number_float() && std::abs(value.get<double>()) >= beyond)
-      throw std::range_error(to_text(value) + " is out of range");
+    const bool fits = value.is_number_unsigned()  ? std::in_range<Value>(value.get<uint64_t>())
+                      : value.is_number_integer() ? std::in_range<Value>(value.get<int64_t>())
+                      : value.is_number_float()   ? value.get<double>() < beyond &&
+                                                      value.get<double>() >= std::numeric_limits<Value>::min()
+                                                : true;
+    if (!fits) throw std::range_error(to_text(value) + " is out of range");
   }
   return value.get<Value>();
 }

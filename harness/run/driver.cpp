@@ -1,5 +1,7 @@
 #include "harness/run/driver.hpp"
 
+#include <climits>
+
 #include "harness/lab/mounts.hpp"
 
 namespace poolchaos {
@@ -15,6 +17,42 @@ constexpr int kDeepestMessage = 64;
 constexpr double kLinesAtOnce = 200'000;
 constexpr double kLinesPerRequest = 100;
 constexpr double kLinesPerSecond = 1'000;
+
+/// Throws std::range_error if the member is a number outside those bounds.
+void require_within(const Json& object, const std::string& key, double least, double most) {
+  const auto found = object.find(key);
+  if (found != object.end() && found->is_number() &&
+      (found->get<double>() < least || found->get<double>() > most))
+    throw std::range_error(fmt::format("\"{}\": {} is out of range", key, to_text(*found)));
+}
+
+/// Checks each number that the protocol gives a meaning, so that no reader of the message or the history has
+/// to.
+void check_numbers(const Json& message) {
+  // In microseconds, sums of these still fit.
+  constexpr double kLongestTimeoutMs = 1e15;
+  constexpr double kLargestExactInteger = 1LL << 53;
+  const auto require_ints = [](const Json& object, std::initializer_list<const char*> keys) {
+    for (const char* key : keys) require_within(object, key, INT_MIN, INT_MAX);
+  };
+  const auto event = message.find("event");
+  const bool is_reply = event == message.end();
+  const bool is_of_worker = !is_reply && (*event == "phase" || *event == "timeout");
+  // Java gives -1 for a socket that is not bound yet.
+  if (is_reply || is_of_worker || *event == "discarded") require_within(message, "port", -1, UINT16_MAX);
+  if (is_of_worker) require_ints(message, {"worker"});
+  if (!is_reply && *event == "pool") require_ints(message, {"total", "idle", "waiting"});
+  if (!is_reply) return;
+  if (const auto error = message.find("error"); error != message.end())
+    require_within(*error, "code", -kLargestExactInteger, kLargestExactInteger);
+  const auto effective = message.find("effective");
+  if (effective == message.end()) return;
+  require_ints(*effective, {"max_size", "min_idle"});
+  const auto timeouts = effective->find("timeouts");
+  if (timeouts == effective->end()) return;
+  for (const auto& layer : timeouts->items())
+    require_within(*timeouts, layer.key(), -kLongestTimeoutMs, kLongestTimeoutMs);
+}
 
 }  // namespace
 
@@ -104,6 +142,7 @@ void Driver::receive(std::string_view line) {
 
 void Driver::dispatch(const Json& message) {
   if (hello_.is_null()) return accept_hello(message);
+  check_numbers(message);
   if (message.contains("event")) {
     if (on_event_) on_event_(message);
     return;

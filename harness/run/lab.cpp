@@ -83,8 +83,8 @@ void Lab::start_relay(const Scenario& scenario) {
 }
 
 TrackedConnection* Lab::connection_in(const Json& message) {
-  const auto port = member<uint16_t>(message, "port");
-  if (!port) return nullptr;
+  const auto port = member<int>(message, "port");
+  if (!port || !std::in_range<uint16_t>(*port)) return nullptr;
   const auto peer = member<std::string>(message, "peer");
   std::optional<size_t> server;
   for (size_t each = 0; peer && each < servers.size(); ++each) {
