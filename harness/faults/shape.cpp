@@ -6,6 +6,26 @@
 namespace poolchaos {
 namespace {
 
+/// The shaper's limit.
+constexpr size_t kMostOverlappingShapes = 5;
+
+/// How many of the scenario's other shapes are in force when this one begins, as far as their times show.
+/// What is due at the same moment happens in the order of the faults.
+size_t shapes_in_force_at(const FaultSpec& spec, const Scenario& scenario) {
+  size_t count = 0;
+  bool is_listed_earlier = true;
+  const auto comes_first = [&](Duration time) {
+    return is_listed_earlier ? time <= spec.at : time < spec.at;
+  };
+  for (const FaultSpec& other : scenario.faults) {
+    if (&other.source.json() == &spec.source.json()) is_listed_earlier = false;
+    if (other.kind == spec.kind && other.at && comes_first(*other.at) &&
+        !(other.heal_after && comes_first(*other.at + *other.heal_after)))
+      ++count;
+  }
+  return count;
+}
+
 /// A poor link: packets are late, lost or queued.
 class Shape : public Fault {
  public:
@@ -14,6 +34,10 @@ class Shape : public Fault {
     const auto is_shape = [&](const FaultSpec& other) { return other.kind == spec.kind; };
     if (std::ranges::count_if(scenario.faults, is_shape) > static_cast<long>(Shaper::kMostFaults)) {
       spec.source.fail("a scenario has at most " + counted(Shaper::kMostFaults, "shape fault"));
+    }
+    if (spec.at && shapes_in_force_at(spec, scenario) >= kMostOverlappingShapes) {
+      spec.source.fail(fmt::format("at most {} can be in force at once, and this is one more at {}",
+                                   counted(kMostOverlappingShapes, "shape fault"), describe(*spec.at)));
     }
   }
 
