@@ -17,10 +17,12 @@ constexpr const char* kWelcome =
     "  exit                                  ends the lab, and writes the report\n";
 
 /// The given scenario's servers, names and kernel settings, and nothing that happens by itself.
-Json shell_scenario(const Arguments& arguments) {
+Scenario shell_scenario(const Arguments& arguments) {
+  Json params;
   Json scenario{{"version", 1}, {"name", "shell"}, {"duration", "1d"}};
   for (const Path& file : list_files(find_scenarios(arguments.operands()))) {
     const Scenario given = load_scenario(Document::load(file), arguments.assignments("set"), "real");
+    params = given.params;
     for (const char* key : {"servers", "dns", "client", "on_hang"}) {
       if (given.portable_source().contains(key)) scenario[key] = given.portable_source().at(key);
     }
@@ -28,7 +30,10 @@ Json shell_scenario(const Arguments& arguments) {
   scenario["checks"] = {
       {{"kind", "bounded"},
        {"within", fmt::format("{}ms", to_milliseconds(arguments.duration("hang-budget").value_or(10s)))}}};
-  return scenario;
+  Scenario resolved = read_resolved(scenario, "shell");
+  // Some may be secrets.
+  resolved.params = params;
+  return resolved;
 }
 
 /// The same faults at the same times, against any pool or program.
@@ -41,7 +46,7 @@ Json replay_of(const RunReport& report) {
   replay["duration"] = fmt::format("{}s", seconds + budget / 1s + 2);
   replay["workload"] = {
       {{"name", "traffic"}, {"every", "1s"}, {"until", fmt::format("{}s", seconds)}, {"steps", {"read"}}}};
-  return replay;
+  return runnable_by_itself(replay);
 }
 
 }  // namespace
@@ -62,7 +67,7 @@ int shell_command(const Names& words) {
   if (!arguments.parse(words)) return 0;
   if (list_files(find_scenarios(arguments.operands())).size() > 1)
     throw Error("name at most one scenario; see `poolchaos shell --help`");
-  Request request{.scenarios = {read_resolved(shell_scenario(arguments), "shell")},
+  Request request{.scenarios = {shell_scenario(arguments)},
                   .pools = {program_pool({environment("SHELL").value_or("/bin/sh")})},
                   .engine = arguments.choice("engine", engine_names()),
                   .out = arguments.text("out").value_or("poolchaos-out")};

@@ -42,13 +42,27 @@ Fd Outbox::open_log(const std::string& file) {
   Pipe pipe = make_pipe();
   Log& log = logs_.emplace_back(Log{file});
   append(file, "");
-  log.reader = std::make_unique<Reader>(loop_, std::move(pipe.read), [this, &log](std::string_view bytes) {
-    log.size += bytes.size();
-    if (log.size <= kLogHeadBytes) return append(log.file, bytes);
-    log.tail += bytes;
-    log.tail.erase(0, log.tail.size() - std::min(log.tail.size(), kLogTailBytes));
-  });
+  log.reader = std::make_unique<Reader>(loop_, std::move(pipe.read),
+                                        [this, &log](std::string_view bytes) { add_to_log(log, bytes); });
   return std::move(pipe.write);
+}
+
+/// A flooded log is cut between lines where it can be, since half a password would not be found and hidden.
+void Outbox::add_to_log(Log& log, std::string_view bytes) {
+  log.size += bytes.size();
+  if (log.size <= kLogHeadBytes) return append(log.file, bytes);
+  if (!log.is_flooded) {
+    const size_t line_end = bytes.find('\n');
+    const std::string_view rest_of_line = bytes.substr(0, line_end);
+    append(log.file, rest_of_line);
+    bytes.remove_prefix(rest_of_line.size());
+    log.is_flooded = line_end != std::string_view::npos || log.size > kLogHeadBytes + kLogTailBytes;
+  }
+  log.tail += bytes;
+  if (log.tail.size() <= kLogTailBytes) return;
+  const size_t excess = log.tail.size() - kLogTailBytes;
+  const size_t line_end = log.tail.find('\n', excess - 1);
+  log.tail.erase(0, line_end < log.tail.size() - 1 ? line_end + 1 : excess);
 }
 
 void Outbox::finish() {

@@ -46,10 +46,12 @@ class Outbox {
   struct Log {
     std::string file;
     size_t size = 0;
+    bool is_flooded = false;
     std::string tail;
     std::unique_ptr<Reader> reader;
   };
 
+  void add_to_log(Log& log, std::string_view bytes);
   void send();
 
   EventLoop& loop_;

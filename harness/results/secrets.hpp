@@ -1,8 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "harness/base/json.hpp"
+#include "harness/results/secret_search.hpp"
 
 namespace poolchaos {
 
@@ -13,14 +12,18 @@ class Secrets {
   /// `others` are passwords from elsewhere.
   explicit Secrets(const Json& inputs, const Names& others = {});
 
-  /// Hides what looks like a password, and wherever else a known one stands.
+  /// Hides what looks like a password, and wherever else in free text a known one stands. A scenario stays
+  /// valid.
   Json hide_in(Json value) const;
-  std::string hide_in_text(std::string text) const;
-  /// Whether a known one stands in the text.
-  bool appear_in(std::string_view text) const;
+  /// Gives the text from `begin` to `end`; the rest is context.
+  std::string hide_in_text(std::string_view text, size_t begin = 0, size_t end = SIZE_MAX) const;
+  /// Whether there is anything to hide in a line of a history.
+  bool appear_in(std::string_view event) const;
+
+  const SecretSearch& known() const { return known_; }
 
  private:
-  std::set<std::string> known_;
+  SecretSearch known_;
 };
 
 }  // namespace poolchaos

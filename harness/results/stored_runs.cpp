@@ -36,10 +36,12 @@ Json read_stored(const Path& file) {
 RunReport begin_report(const Path& folder) {
   const Node inputs(Document::load(folder / "scenario.json"));
   if (inputs.at("pools").members().size() != 1) inputs.at("pools").fail("a stored run has one pool");
+  Json resolved = inputs.json();
+  resolved.erase("params");
   return {.scenario = inputs.at("name").text(),
           .pool = inputs.at("pools").members().front().first,
           .folder = folder,
-          .inputs = inputs.json()};
+          .inputs = resolved};
 }
 
 }  // namespace

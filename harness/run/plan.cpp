@@ -1,6 +1,7 @@
 #include "harness/run/plan.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "harness/base/error.hpp"
@@ -91,7 +92,8 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
   PlannedRun run{.scenario_name = scenario.name,
                  .pool_name = pool.name,
                  .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name + suffix),
-                 .repeat = repeat};
+                 .repeat = repeat,
+                 .secrets = secret_values(scenario.params)};
   if (contains({"report.html", "compare.html", "compare.md", "compare.json"}, scenario.name)) {
     scenario.source.fail(
         fmt::format(R"(a report goes by "{}"; give the scenario another "name")", scenario.name));
@@ -132,10 +134,9 @@ std::vector<Scenario> load_scenarios(const Request& request) {
   for (const Scenario& scenario : scenarios) {
     for (const auto& param : scenario.params.items()) declared.insert(param.key());
   }
-  for (const auto& [name, value] : request.overrides) {
+  for (const std::string& name : std::views::keys(request.overrides)) {
     if (declared.contains(name)) continue;
-    throw Error("--set {}={}: no such parameter; {}", name, value,
-                suggest(name, {declared.begin(), declared.end()}));
+    throw Error("--set {}: no such parameter; {}", name, suggest(name, {declared.begin(), declared.end()}));
   }
   return scenarios;
 }

@@ -47,6 +47,8 @@ struct PlannedRun {
   Path folder;
   /// From 1, or 0 if it is not repeated.
   int repeat = 0;
+  /// The values of the secret parameters that went into it.
+  Names secrets;
 
   RunReport blank_report() const {
     return {.scenario = scenario_name,

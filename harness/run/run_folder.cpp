@@ -5,12 +5,14 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
+#include "harness/scenario/params.hpp"
 #include "harness/warp/qemu.hpp"
 
 namespace poolchaos {
 namespace {
 
 constexpr const char* kEarlier = "earlier.run";
+constexpr const char* kUnfinished = "unfinished.run";
 constexpr const char* kEarlierInPart = ".earlier.run";
 
 bool is_run_output(const std::string& name) {
@@ -25,10 +27,53 @@ bool was_judged(const Path& result_file) {
   return result.is_object() && result.value("not_judged", Json("")).is_null();
 }
 
+/// Takes a folder of a run's files away in one step.
+void discard_aside(const Path& aside) {
+  if (!exists(aside)) return;
+  const Path partial = aside.parent_path() / kEarlierInPart;
+  remove_all(partial);
+  rename(aside, partial);
+  remove_all(partial);
+}
+
+void link_aside(const std::vector<Path>& files, const Path& aside) {
+  discard_aside(aside);
+  const Path partial = aside.parent_path() / kEarlierInPart;
+  remove_all(partial);
+  make_directories(partial);
+  for (const Path& file : files) {
+    // Some file systems that are shared with a container have no links.
+    if (::link(file.c_str(), (partial / file.filename()).c_str()) != 0)
+      copy_file(file, partial / file.filename());
+  }
+  rename(partial, aside);
+}
+
+/// The folder must be locked. What gave no result never displaces what did.
+void clear_run_folder(const Path& folder) {
+  std::vector<Path> files(std::filesystem::directory_iterator(folder), {});
+  std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
+  const Path result = folder / "result.json";
+  if (exists(result) && (!exists(folder / kEarlier) || was_judged(result))) {
+    link_aside(files, folder / kEarlier);
+  } else if (exists(folder / "history.jsonl")) {
+    link_aside(files, folder / kUnfinished);
+  }
+  // The result goes first, so that it is never there without the rest.
+  std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
+  for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
+}
+
 }  // namespace
 
 bool holds_earlier_run(const Path& folder) {
-  return folder.filename() == kEarlier || folder.filename() == kEarlierInPart;
+  return contains({kEarlier, kUnfinished, kEarlierInPart}, folder.filename().string());
+}
+
+void set_earlier_run_aside(const Path& folder) {
+  if (!is_directory(folder)) return;
+  const Fd lock = lock_run_folder(folder);
+  clear_run_folder(folder);
 }
 
 Fd lock_run_folder(const Path& folder) {
@@ -43,38 +88,18 @@ Fd lock_run_folder(const Path& folder) {
 RunFolder::RunFolder(Path path, const Json& resolved_scenario) : path_(std::move(path)) {
   make_directories(path_);
   lock_ = lock_run_folder(path_);
-  std::vector<Path> files(std::filesystem::directory_iterator(path_), {});
-  std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
-  if (exists(path_ / "result.json")) {
-    // The run before may have been killed just as it was about to do this.
-    if (exists(path_ / kEarlier) && was_judged(path_ / "result.json")) discard_earlier();
-    if (!exists(path_ / kEarlier)) set_aside(files);
-  }
-  // The result goes first, so that it is never there without the rest.
-  std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
-  for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
-  write_whole(path_ / "scenario.json", to_text(resolved_scenario, 2) + "\n");
+  clear_run_folder(path_);
+  write_scenario(resolved_scenario);
   write_whole(path_ / "pool.json", to_text(resolved_scenario.at("pools").front(), 2) + "\n");
   append("history.jsonl", "");
 }
 
-void RunFolder::set_aside(const std::vector<Path>& files) const {
-  const Path partial = path_ / kEarlierInPart;
-  remove_all(partial);
-  make_directories(partial);
-  for (const Path& file : files) {
-    // Some file systems that are shared with a container have no links.
-    if (::link(file.c_str(), (partial / file.filename()).c_str()) != 0)
-      copy_file(file, partial / file.filename());
-  }
-  rename(partial, path_ / kEarlier);
+void RunFolder::write_scenario(const Json& resolved_scenario) const {
+  write_whole(path_ / "scenario.json", to_text(runnable_by_itself(resolved_scenario), 2) + "\n");
 }
 
 void RunFolder::discard_earlier() const {
-  if (!exists(path_ / kEarlier)) return;
-  remove_all(path_ / kEarlierInPart);
-  rename(path_ / kEarlier, path_ / kEarlierInPart);
-  remove_all(path_ / kEarlierInPart);
+  for (const char* aside : {kEarlier, kUnfinished}) discard_aside(path_ / aside);
 }
 
 void RunFolder::append(const std::string& file, std::string_view bytes) {

@@ -10,21 +10,23 @@ namespace poolchaos {
 /// OUT/SCENARIO/POOL, held by one run at a time.
 class RunFolder {
  public:
-  /// Writes the inputs. An earlier run moves to the folder "earlier.run", so that its result is neither taken
-  /// for this one's nor lost if this one breaks down.
+  /// Sets an earlier run aside, and writes the inputs.
   RunFolder(Path path, const Json& resolved_scenario);
 
+  void write_scenario(const Json& resolved_scenario) const;
   void append(const std::string& file, std::string_view bytes);
   /// For when this run has a whole result of its own.
   void discard_earlier() const;
 
  private:
-  void set_aside(const std::vector<Path>& files) const;
-
   Path path_;
   Fd lock_;
   std::map<std::string, Fd> files_;
 };
+
+/// Moves a run's files to "earlier.run" in its folder, so that its result is neither taken for the next one's
+/// nor lost if that is skipped or breaks down. Those of a run that gave no result go to "unfinished.run".
+void set_earlier_run_aside(const Path& folder);
 
 /// Whether a run has set an earlier one aside there.
 bool holds_earlier_run(const Path& folder);

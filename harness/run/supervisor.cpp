@@ -3,9 +3,10 @@
 #include "harness/lab/outbox.hpp"
 #include "harness/os/interrupt.hpp"
 #include "harness/os/terminal_relay.hpp"
-#include "harness/results/secrets.hpp"
+#include "harness/results/secret_filter.hpp"
 #include "harness/results/stored_runs.hpp"
 #include "harness/run/account.hpp"
+#include "harness/run/inherited_variables.hpp"
 #include "harness/run/outside.hpp"
 #include "harness/run/program_subject.hpp"
 #include "harness/run/run_folder.hpp"
@@ -15,22 +16,29 @@ namespace poolchaos {
 namespace {
 
 constexpr Duration kProgressTick = 100ms;
+/// How long an unfinished line of a shell waits for its end.
+constexpr Duration kPromptDelay = 30ms;
 constexpr Duration kTimeToStop = 2s;
 /// Beyond the lab's own limits, for a lab that is itself stuck.
 constexpr Duration kLabSlack = 3min;
 
-/// The lab's own password is public.
-Names external_passwords(const Scenario& scenario) {
-  return scenario.first_server(ServerSpec::Kind::external) != nullptr ? Names{account_of(scenario).password}
-                                                                      : Names();
+Secrets secrets_of(const PlannedRun& run, const InheritedVariables& variables) {
+  Names others = run.secrets;
+  others.insert(others.end(), variables.secrets().begin(), variables.secrets().end());
+  // The lab's own password is public.
+  if (run.scenario->first_server(ServerSpec::Kind::external) != nullptr)
+    others.push_back(account_of(*run.scenario).password);
+  return Secrets(Json::array({run.scenario->source.json(), variables.values()}), others);
 }
 
 class Supervisor {
  public:
-  Supervisor(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
-             const Progress& progress)
+  Supervisor(const PlannedRun& run, const InheritedVariables& variables, const Secrets& secrets,
+             const LabOptions& options, const WarpOptions& warp, const Progress& progress)
       : job_(Job::prepare(*run.scenario, options, run.repeat)),
-        secrets_(run.scenario->source.json(), external_passwords(*run.scenario)),
+        variables_(variables),
+        secrets_(secrets),
+        stored_(as_stored(run.scenario->source.json(), run.folder)),
         outside_(run.scenario->first_server(ServerSpec::Kind::external) != nullptr
                      ? std::make_unique<Outside>(*run.scenario)
                      : nullptr),
@@ -38,8 +46,9 @@ class Supervisor {
         limit_(guest_ ? warp.wall_limit : options.start_limit * 2 + run.scenario->duration + kLabSlack),
         log_name_(guest_ ? "console.log" : "lab.log"),
         progress_(progress),
-        folder_(run.folder, secrets_.hide_in(run.scenario->source.json())),
+        folder_(run.folder, stored_.source.json()),
         history_(run.folder),
+        screen_(secrets),
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
 
   void run(RunReport& report) {
@@ -58,19 +67,26 @@ class Supervisor {
     }
     while (!lab_->running() && !files_->ended()) files_->drain();
     log_->drain();
+    for (auto& [file, filter] : logs_) folder_.append(file, filter.finish());
+    show(screen_.finish());
     terminal_.reset();
     if (!faults_by_hand_.is_null()) adopt_faults_by_hand(report.folder);
 
     if (history_.end.is_null() && report.interrupted_by == 0) {
       throw Error("{}{}", describe_breakdown(in_time), end_of_log(report.folder / log_name_));
     }
-    report.inputs = secrets_.hide_in(job_.scenario.source.json());
-    conclude_run(job_.scenario, history_, to_seconds(now() - began), report);
+    report.inputs = stored_.source.json();
+    conclude_run(stored_, history_, to_seconds(now() - began), report);
     if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
       folder_.discard_earlier();
   }
 
  private:
+  /// A run is judged by this, so that no verdict can quote a secret.
+  Scenario as_stored(const Json& resolved, const Path& folder) const {
+    return read_resolved(secrets_.hide_in(resolved), folder / "scenario.json");
+  }
+
   std::string describe_breakdown(bool in_time) const {
     if (!guest_) return "the lab " + (in_time ? lab_->describe_exit() : "is stuck");
     if (in_time) return "the guest crashed: QEMU " + lab_->describe_exit();
@@ -82,8 +98,8 @@ class Supervisor {
   void adopt_faults_by_hand(const Path& folder) {
     Json whole = job_.scenario.source.json();
     whole["faults"] = faults_by_hand_;
-    job_.scenario = read_resolved(whole, folder / "scenario.json");
-    write_whole(folder / "scenario.json", to_text(secrets_.hide_in(whole), 2) + "\n");
+    stored_ = as_stored(whole, folder);
+    folder_.write_scenario(stored_.source.json());
   }
 
   void start_lab() {
@@ -106,8 +122,7 @@ class Supervisor {
     orders_.emplace(loop_, duplicate(ours.get()));
     orders_->write((guest_ ? guest_->order : "") + job_.to_line());
     files_.emplace(loop_, std::move(ours), [this](std::string_view bytes) { inbox_.feed(bytes); });
-    log_.emplace(loop_, std::move(log.read),
-                 [this](std::string_view bytes) { folder_.append(log_name_, bytes); });
+    log_.emplace(loop_, std::move(log.read), [this](std::string_view bytes) { store_log(log_name_, bytes); });
   }
 
   void store(const std::string& file, std::string_view bytes) {
@@ -118,22 +133,40 @@ class Supervisor {
                           [this](std::string_view line) { told_time_ = from_seconds(Json::parse(line)); });
     } else if (file == "history.jsonl") {
       store_events(bytes);
+    } else if (file.ends_with(".log")) {
+      store_log(file, bytes);
     } else {
-      const std::string safe =
-          file.ends_with(".log") ? secrets_.hide_in_text(std::string(bytes)) : std::string(bytes);
-      folder_.append(file, safe);
-      if (file == kProgramLog && progress_.on_output) progress_.on_output(safe);
+      folder_.append(file, bytes);
     }
+  }
+
+  void store_log(const std::string& file, std::string_view bytes) {
+    folder_.append(file, logs_.try_emplace(file, secrets_).first->second.feed(bytes));
+    if (file != kProgramLog || !progress_.on_output) return;
+    show(screen_.feed(bytes));
+    if (!job_.options.by_hand || prompt_due_) return;
+    prompt_due_ = loop_.after(kPromptDelay, [this] {
+      prompt_due_.reset();
+      show(screen_.hurry());
+    });
+  }
+
+  void show(const std::string& output) const {
+    if (!output.empty()) progress_.on_output(output);
+  }
+
+  std::string without_secrets(std::string_view line) const {
+    if (last_event_ && !secrets_.appear_in(line)) return std::string(line);
+    Json event = Json::parse(line);
+    // The first event has the settings that the pool really used.
+    if (!last_event_) variables_.add_to(event);
+    return to_text(secrets_.hide_in(std::move(event)));
   }
 
   void store_events(std::string_view bytes) {
     std::string stored;
     lines_.feed(bytes, [&](std::string_view line) {
-      // The first event has the settings that the pool really used.
-      const std::string safe = !last_event_ || secrets_.appear_in(line)
-                                   ? to_text(secrets_.hide_in(Json::parse(line)))
-                                   : std::string(line);
-      stored += safe + "\n";
+      stored += without_secrets(line) + "\n";
       if (!last_event_) first_event_ = now();
       last_event_ = now();
     });
@@ -164,7 +197,9 @@ class Supervisor {
   }
 
   Job job_;
-  Secrets secrets_;
+  const InheritedVariables& variables_;
+  const Secrets& secrets_;
+  Scenario stored_;
   std::unique_ptr<Outside> outside_;
   std::optional<Guest> guest_;
   Duration limit_;
@@ -172,6 +207,8 @@ class Supervisor {
   const Progress& progress_;
   RunFolder folder_;
   History history_;
+  std::map<std::string, SecretFilter> logs_;
+  SecretFilter screen_;
   Json faults_by_hand_;
   Event event_;
   std::optional<Instant> last_event_;
@@ -187,6 +224,7 @@ class Supervisor {
   std::optional<Reader> files_;
   std::optional<Reader> log_;
   EventLoop::Handle ticker_;
+  EventLoop::Handle prompt_due_;
 };
 
 }  // namespace
@@ -194,14 +232,18 @@ class Supervisor {
 RunReport supervise(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
                     const Progress& progress) {
   RunReport report = run.blank_report();
-  if (!run.scenario) return report;
+  std::optional<Secrets> secrets;
   try {
-    Supervisor(run, options, warp, progress).run(report);
+    set_earlier_run_aside(run.folder);
+    if (!run.scenario) return report;
+    const InheritedVariables variables(*run.scenario);
+    secrets = secrets_of(run, variables);
+    Supervisor(run, variables, *secrets, options, warp, progress).run(report);
   } catch (const Interrupted& interrupted) {
     report.interrupted_by = interrupted.signal;
     report.why_skipped = "interrupted";
   } catch (const std::exception& problem) {
-    report.error = problem.what();
+    report.error = secrets ? secrets->hide_in_text(problem.what()) : problem.what();
   }
   return report;
 }

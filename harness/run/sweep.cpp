@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/base/passwords.hpp"
 
 namespace poolchaos {
 namespace {
@@ -39,11 +40,15 @@ std::vector<Pool> sweep_pool(const Pool& pool, const Names& sweeps) {
     if (sweep.substr(equals + 1) == "none") throw Error("--sweep {}: give a value beside none", sweep);
     for (const Json& base : std::exchange(files, {})) {
       std::istringstream values(sweep.substr(equals + 1));
+      int number = 0;
       for (std::string value; std::getline(values, value, ',');) {
+        ++number;
+        const bool is_secret = names_a_secret(path) || !find_passwords(value).empty();
         Json& file = files.emplace_back(base);
         set_swept(file, path, value);
-        file["name"] = fmt::format("{},{}={}", base.at("name").get<std::string>(),
-                                   path.substr(path.find('.') + 1), value);
+        file["name"] =
+            fmt::format("{},{}{}", base.at("name").get<std::string>(), path.substr(path.find('.') + 1),
+                        is_secret ? fmt::format("-{}", number) : "=" + value);
       }
       if (files.size() > kMostVariants) throw Error("--sweep makes over {} pools of one", kMostVariants);
     }

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/base/passwords.hpp"
 
 namespace poolchaos {
 namespace {
@@ -79,7 +80,9 @@ std::shared_ptr<Document> Document::parse(std::string_view text, const Path& fil
   try {
     document->root = Json::parse(input, follow, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& problem) {
-    const std::string_view cause = problem.what();
+    std::string_view cause = problem.what();
+    // What the parser last read may be a password, and broken text does not show where that ends.
+    if (mentions_a_secret(text)) cause = cause.substr(0, cause.find("; last read"));
     throw Error("{}:{}: not valid UTF-8 JSON: {}", file.string(), tracker.line(),
                 cause.substr(cause.find("] ") + 2));
   }

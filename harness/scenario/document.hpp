@@ -18,6 +18,8 @@ struct Document {
   /// Whether poolchaos wrote it, from input that it had checked. What it names need not exist on this
   /// machine.
   bool is_resolved = false;
+  /// The values of its secret parameters, which no message may show.
+  std::vector<std::string> secrets;
 
   /// Allows comments; refuses duplicate keys. Errors name `file` and the line.
   static std::shared_ptr<Document> parse(std::string_view text, const Path& file);

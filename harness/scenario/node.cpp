@@ -1,6 +1,7 @@
 #include "harness/scenario/node.hpp"
 
 #include "harness/base/error.hpp"
+#include "harness/base/passwords.hpp"
 
 namespace poolchaos {
 
@@ -20,7 +21,13 @@ std::string Node::where() const {
 }
 
 void Node::fail(std::string_view cause) const {
-  throw BadValue(where(), place_, cause);
+  std::string shown(cause);
+  for (const std::string& secret : document_->secrets) {
+    const std::string quoted = to_text(secret);
+    if (secret.size() >= kShortestToSearchFor)
+      shown = replaced(replaced(shown, secret, kHidden), quoted.substr(1, quoted.size() - 2), kHidden);
+  }
+  throw BadValue(where(), place_, hide_passwords(shown));
 }
 
 void Node::expect(bool holds, std::string_view expected) const {

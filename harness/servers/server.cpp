@@ -6,6 +6,7 @@
 #include <csignal>
 #include <future>
 
+#include "harness/base/passwords.hpp"
 #include "harness/lab/mounts.hpp"
 #include "harness/servers/certificate.hpp"
 
@@ -152,7 +153,10 @@ void Server::run_now(const Names& statements) {
     try {
       session->query(sql);
     } catch (const Error& problem) {
-      throw Error("the set-up of server \"{}\" failed at {}: {}", name_, to_text(sql), problem.what());
+      // Hiding the statement later would take the rest of the line with it.
+      const std::string shown =
+          sets_a_password(sql) ? fmt::format("statement {}", &sql - statements.data() + 1) : to_text(sql);
+      throw Error("the set-up of server \"{}\" failed at {}: {}", name_, shown, problem.what());
     }
   }
 }

@@ -1,0 +1,163 @@
+#include "harness/base/passwords.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <regex>
+
+#include "harness/base/text.hpp"
+
+// Every repetition in these patterns has a bound, since std::regex recurses on each character.
+namespace poolchaos {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kLongestSecretName = 200;
+constexpr std::string_view kSqlQuotes = "'\"$";
+constexpr std::array<std::string_view, 3> kSqlPasswordWords{"identified", "passw", "authentication_string"};
+
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& each : lower) each = each >= 'A' && each <= 'Z' ? static_cast<char>(each - 'A' + 'a') : each;
+  return lower;
+}
+
+bool begins_like(std::string_view text, const std::regex& pattern, std::cmatch& match) {
+  return std::regex_search(text.begin(), text.end(), match, pattern, std::regex_constants::match_continuous);
+}
+
+/// Where the words stand that may lead to a password, in order.
+std::vector<size_t> password_clues(std::string_view lower) {
+  std::vector<size_t> clues;
+  for (const std::string_view word :
+       {"identified", "passw", "authentication_string", "pwd", "secret", "token", "://"}) {
+    for (size_t at = lower.find(word); at != kNowhere; at = lower.find(word, at + 1)) clues.push_back(at);
+  }
+  std::ranges::sort(clues);
+  return clues;
+}
+
+/// Where the statement begins, if the clue belongs to one that sets a password.
+std::optional<size_t> statement_around(std::string_view line, size_t clue) {
+  static const std::regex kCommand(
+      R"(\b((create|alter) {1,9}(or replace )?(user|role|group|server|subscription)\b|grant |set {1,9}password\b)"
+      R"(|change (master|replication) |start (slave|replica|group_replication)\b|update \S{1,99} set ))");
+  static const std::regex kClause(R"(identified\s{1,20}(by|with|via)\b[\w\s(]{0,80}\\?['"$])"
+                                  R"(|password[\s(]{1,20}((e|n|u&)?'|\$\w{0,40}\$))");
+  constexpr size_t kReach = 1000;
+  const std::string_view rest = line.substr(clue, kReach);
+  if (std::ranges::none_of(kSqlPasswordWords, [&](auto word) { return rest.starts_with(word); }))
+    return std::nullopt;
+  const size_t from = clue - std::min(clue, kReach);
+  const std::string_view before = line.substr(from, clue - from + std::string_view("password ").size());
+  std::cmatch match;
+  if ((rest.starts_with("identified") || rest.find_first_of(kSqlQuotes) != kNowhere) &&
+      std::regex_search(before.begin(), before.end(), match, kCommand))
+    return from + match.position();
+  return begins_like(rest, kClause, match) ? std::optional(clue) : std::nullopt;
+}
+
+/// The password of a URL or an option, if the clue leads to one.
+std::optional<PasswordSpan> value_after(std::string_view line, size_t clue) {
+  static const std::regex kValue(
+      R"((?:password|passwd|pwd|secret|token)[0-9]?)"
+      R"((?:(?:['"]?\s{0,9}[:=]\s{0,9}|[\s(]{1,9}(?="))(?:'((?:\\.|''|[^']){1,200})|"((?:\\.|[^"]){1,200})))"
+      R"(|=([^&;\s'"][^&;\s]{0,199})))"
+      R"(|://[^:/@\s]{0,100}:([^/\s]{1,200})@)");
+  const std::string_view rest = line.substr(clue);
+  std::cmatch match;
+  // That one is a shell's working folder.
+  if (rest.starts_with("pwd=/") || !begins_like(rest, kValue, match)) return std::nullopt;
+  size_t group = 1;
+  while (!match[group].matched) ++group;
+  const size_t begin = clue + match.position(group);
+  return PasswordSpan{begin, begin + match.length(group)};
+}
+
+void find_in_line(std::string_view line, size_t offset, std::vector<PasswordSpan>& spans) {
+  size_t done = 0;
+  for (const size_t clue : password_clues(line)) {
+    if (clue < done) continue;
+    if (const auto begin = statement_around(line, clue)) {
+      while (!spans.empty() && spans.back().end > offset + *begin) spans.pop_back();
+      return spans.push_back({offset + *begin, offset + line.size(), true});
+    }
+    if (const auto value = value_after(line, clue)) {
+      spans.push_back({offset + value->begin, offset + value->end});
+      done = value->end;
+    }
+  }
+}
+
+}  // namespace
+
+bool names_a_secret(const std::string& key) {
+  static const std::regex kKey(
+      "(pass(word|wd|phrase)[0-9]?|[-_.]pass|pwd|secret|token|(api|secret)[-_]?key|^authorization)$",
+      std::regex::icase);
+  return key.size() < kLongestSecretName && std::regex_search(key, kKey);
+}
+
+bool hints_at_a_secret(const std::string& name) {
+  static const std::regex kWord(
+      "pass(word|wd|phrase)|pwd|secret|token|credential|(^|[-_.])(pass|pw)($|[-_.0-9])", std::regex::icase);
+  return names_a_secret(name) || (name.size() < kLongestSecretName && std::regex_search(name, kWord));
+}
+
+bool mentions_a_secret(std::string_view text) {
+  return !password_clues(in_lower_case(text)).empty();
+}
+
+std::vector<PasswordSpan> find_passwords(std::string_view text) {
+  const std::string lower = in_lower_case(text);
+  std::vector<PasswordSpan> spans;
+  if (password_clues(lower).empty()) return spans;
+  for (size_t begin = 0; begin < lower.size();) {
+    const size_t end = std::min(lower.find('\n', begin), lower.size());
+    find_in_line(std::string_view(lower).substr(begin, end - begin), begin, spans);
+    begin = end + 1;
+  }
+  return spans;
+}
+
+std::string hide_passwords(std::string text) {
+  const std::vector<PasswordSpan> spans = find_passwords(text);
+  for (auto span = spans.rbegin(); span != spans.rend(); ++span)
+    text.replace(span->begin, span->end - span->begin, kHidden);
+  return text;
+}
+
+bool sets_a_password(std::string_view sql) {
+  static const Names kWriters{"create", "alter",  "grant",   "set", "change",
+                              "start",  "insert", "replace", "call"};
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz_";
+  const std::string lower = in_lower_case(sql);
+  const size_t last_quote = lower.find_last_of(kSqlQuotes);
+  bool writes = false;
+  for (size_t at = lower.find_first_of(kLetters); at != kNowhere; at = lower.find_first_of(kLetters, at)) {
+    const auto word = std::string_view(lower).substr(at, lower.find_first_not_of(kLetters, at) - at);
+    at += word.size();
+    // A table's definition only names a column.
+    writes = word != "table" && (writes || contains(kWriters, word));
+    const bool has_value = word == "identified" || (last_quote != kNowhere && last_quote >= at);
+    if (writes && has_value &&
+        std::ranges::any_of(kSqlPasswordWords, [&](auto each) { return word.find(each) != kNowhere; }))
+      return true;
+  }
+  return std::ranges::any_of(find_passwords(sql), &PasswordSpan::is_statement);
+}
+
+std::string_view password_part(std::string_view statement) {
+  const std::string lower = in_lower_case(statement);
+  size_t word = statement.size();
+  for (const std::string_view each : kSqlPasswordWords) word = std::min(word, lower.find(each));
+  std::string_view part = statement.substr(
+      std::min(lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", word), statement.size()));
+  const size_t first = part.find_first_of(kSqlQuotes);
+  const size_t last = part.find_last_of(kSqlQuotes);
+  if (first == kNowhere) return part;
+  if (last != first) part = part.substr(0, part.find_first_of(" \t\n;,)", last));
+  return part.substr(first);
+}
+
+}  // namespace poolchaos
