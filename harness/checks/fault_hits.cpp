@@ -60,9 +60,12 @@ class ImpactFinder {
   bool had_connection_until(Duration until) const {
     const auto was_there = [&](const auto& entry) {
       const Connection& connection = entry.second;
-      // The server's close comes before the record of the fault that caused it.
-      const Duration margin = connection.closed_how.starts_with("server_") ? kLeastTolerance : 0s;
-      return in_scope(connection) && connection.overlaps(*record_.installed - margin, until);
+      if (!in_scope(connection) || (fault_.kind == "kill_connections" && !connection.opened)) return false;
+      // The server's close comes before the record of the fault that caused it, but not before that was due.
+      const bool may_be_its_doing = connection.opened && connection.closed_how.starts_with("server_");
+      const Duration due = fault_.at.value_or(*record_.installed - kLeastTolerance);
+      return connection.overlaps(may_be_its_doing ? std::min(due, *record_.installed) : *record_.installed,
+                                 until);
     };
     return std::ranges::any_of(history_.connections, was_there) ||
            std::ranges::any_of(history_.links, was_there);

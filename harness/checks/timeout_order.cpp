@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/checks/evidence.hpp"
 
@@ -14,8 +15,12 @@ std::string sequence(const Names& layers) {
 /// The stated layers fire in the stated order, each on time by the pool's own configuration.
 class TimeoutOrder : public Check {
  public:
-  TimeoutOrder(const CheckSpec& spec, const Scenario& /*scenario*/)
+  TimeoutOrder(const CheckSpec& spec, const Scenario& scenario)
       : Check(spec), tolerance_(spec.source.duration_at("tolerance")) {
+    for (const Workload& workload : scenario.workloads) {
+      if (std::ranges::any_of(workload.actions, [](const Action& each) { return each.timeout.has_value(); }))
+        with_own_timeouts_.insert(workload.name);
+    }
     if (const auto fired = spec.source.find("fired")) {
       fired_.emplace();
       for (const Node& layer : fired->items()) fired_->push_back(layer.one_of(kLayers, "layer"));
@@ -96,6 +101,7 @@ class TimeoutOrder : public Check {
       const auto own_limit =
           layer == "statement" && !call.operations.empty() ? call.operations.back().timeout() : std::nullopt;
       const auto configured = own_limit ? own_limit : history.timeout(layer);
+      if (!configured && layer == "statement" && with_own_timeouts_.contains(call.workload.text())) continue;
       if (!configured)
         return {Verdict::fail,
                 fmt::format("{0}; expected {1}, but the pool has no {1} timeout", story, layer)};
@@ -165,6 +171,8 @@ class TimeoutOrder : public Check {
   }
 
   std::optional<Duration> tolerance_;
+  /// The workloads in which a step has a statement timeout of its own.
+  std::set<std::string> with_own_timeouts_;
   std::optional<Names> fired_;
   /// Empty stands for null: no timeout ends the call.
   std::optional<Layer> ended_by_;
