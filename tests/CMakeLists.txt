@@ -12,17 +12,19 @@ target_compile_definitions(test_support PUBLIC
 target_compile_options(test_support PUBLIC -O0)
 
 # Tests that need no network, tests of the program against real packets, on each engine, of each driver, of reports,
-# and of what users bring of their own.
-foreach(kind unit lab engines drivers reports own)
+# of what users bring of their own, and of random scenarios against an oracle.
+foreach(kind unit lab engines drivers reports own property)
   add_executable(${kind}_tests)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.* PROPERTIES TIMEOUT 400)
+  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:RandomScenarios.* PROPERTIES TIMEOUT 400)
   if(kind STREQUAL own)
     # An audit makes several runs at once.
     gtest_discover_tests(own_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
+  elseif(kind STREQUAL property)
+    gtest_discover_tests(property_tests ${discovery} TEST_FILTER RandomScenarios.* PROPERTIES TIMEOUT 900 PROCESSORS 3)
   endif()
 endforeach()
 
