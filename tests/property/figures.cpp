@@ -38,12 +38,12 @@ std::vector<json> hits_allowed(const Record& record, size_t index) {
   if (among(kind, {"crash", "restart", "kill_connections"})) {
     // A fault is recorded once it is in force, which may be after the connections that it closed.
     const auto met = [&](double since) {
-      return any(
-          record.find({{"event", "connection_attempt"}}, -kNever, kind == "kill_connections" ? from : until),
-          [&](const json& attempt) {
-            return is_on_server(record, fault, attempt.at("connection")) &&
-                   record.closed(attempt.at("connection")) >= since;
-          });
+      return any(kind == "kill_connections" ? record.find({{"event", "connection_opened"}}, -kNever, from)
+                                            : record.find({{"event", "connection_attempt"}}, -kNever, until),
+                 [&](const json& attempt) {
+                   return is_on_server(record, fault, attempt.at("connection")) &&
+                          record.closed(attempt.at("connection")) >= since;
+                 });
     };
     const json installation = record.find({{"event", "fault_installed"}, {"fault", index}}).front();
     return {met(from), met(installation.value("due_s", from))};

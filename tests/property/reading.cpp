@@ -53,7 +53,9 @@ Ending Reading::ending(const Call& call) const {
   const auto overruns = [&](double usual) {
     return exceeds(current.start, call.end, planned_length(current) + usual + kHealthyOverrun);
   };
-  if (!record.hindrances(current.connection(), current.start, call.end).empty())
+  json connection = current.connection();
+  for (const json& notice : current.notices) connection = notice.value("connection", connection);
+  if (!record.hindrances(connection, current.start, call.end).empty())
     return overruns(0) ? Ending::hung : Ending::undecided;
   const std::vector<double> usual = overruns_before(record, call);
   const double lately =

@@ -7,6 +7,8 @@
 namespace poolchaos::property {
 namespace {
 
+constexpr double kTimeToAnswer = 0.02;
+
 enum class Write { acknowledged, refused, in_doubt };
 
 bool is_refusal(const json& error) {
@@ -157,7 +159,8 @@ Verdicts Reading::capacity(const json&) const {
   if (missing == 0) return kPass;
   const bool healthy_calls =
       any(record.calls, [&](const Call& call) { return !call.finished() && ending(call) != Ending::hung; });
-  return healthy_calls ? either(kFail, kUnknown) : kFail;
+  const bool ended_meanwhile = record.has({{"event", "operation_end"}}, record.end);
+  return healthy_calls || ended_meanwhile ? either(kFail, kUnknown) : kFail;
 }
 
 Verdicts Reading::clean_shutdown(const json& check) const {
@@ -176,9 +179,8 @@ Verdicts Reading::clean_shutdown(const json& check) const {
   for (const auto& server : record.scenario.at("servers").items()) {
     Verdicts own = kUnknown;
     for (const json& sample : record.find({{"event", "server_sample"}, {"server", server.key()}}, exited)) {
-      const bool late = exceeds(began, sample.at("asked_s"), within);
-      if (sample.at("sessions") > 0 && late) own = kFail;
-      if (sample.at("sessions") == 0 && !late) own = kPass;
+      if (sample.at("sessions") > 0 && exceeds(began, sample.at("asked_s"), within)) own = kFail;
+      if (sample.at("sessions") == 0 && !exceeds(began, sample.at("t"), within + kTimeToAnswer)) own = kPass;
     }
     all = worst(all, own);
   }
