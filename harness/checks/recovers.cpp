@@ -159,7 +159,10 @@ class Recovers : public Check {
     const Call& attempt = *tally.first_attempt;
     if (attempt.start + planned_length(scenario_.find_workload(attempt.workload.text())) + kLeastTolerance >
         deadline)
-      return {Verdict::unknown, story + ", but no call tried in time; make calls more often"};
+      return {
+          Verdict::unknown,
+          story +
+              ", but the first of them did not start in time to meet the deadline; make calls more often"};
     Finding late = timing(took_at_most(history, since, *tally.first_success->end, within_), story);
     late.call = &attempt;
     return late;

@@ -84,7 +84,9 @@ void History::add_run_event(const Event& event) {
   } else if (kind == "pool_opened" && opening) {
     opening->ended = event.at();
     opening->failed = event.has("error");
-    start.update(event.json().value("adds", Json::object()));
+    Json adds = event.json().value("adds", Json::object());
+    for (const std::string& warning : start.value("warnings", Names())) adds["warnings"].push_back(warning);
+    start.update(adds);
     note_timeouts();
   } else if (kind == "workload_end") {
     end_workload(event.at());
