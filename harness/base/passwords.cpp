@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <ranges>
 #include <regex>
 
 #include "harness/base/text.hpp"
@@ -122,8 +123,8 @@ std::vector<PasswordSpan> find_passwords(std::string_view text) {
 
 std::string hide_passwords(std::string text) {
   const std::vector<PasswordSpan> spans = find_passwords(text);
-  for (auto span = spans.rbegin(); span != spans.rend(); ++span)
-    text.replace(span->begin, span->end - span->begin, kHidden);
+  for (const PasswordSpan& span : std::views::reverse(spans))
+    text.replace(span.begin, span.end - span.begin, kHidden);
   return text;
 }
 
