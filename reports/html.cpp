@@ -171,8 +171,8 @@ class Page {
     }
     add_program_evidence(article, report.result);
     Json ran;
-    for (const char* key :
-         {"driver", "effective", "servers", "kernel", "sysctl", "shaper", "seed", "poolchaos"}) {
+    for (const char* key : {"driver", "effective", "environment", "servers", "kernel", "sysctl", "shaper",
+                            "seed", "poolchaos"}) {
       if (report.result.contains(key)) ran[key] = report.result.at(key);
     }
     const Element details = article.append_child("details");

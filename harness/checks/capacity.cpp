@@ -27,7 +27,7 @@ class Capacity : public Check {
   Finding judge(const History& history) const override {
     if (!history.capacity)
       return {Verdict::unknown,
-              "it was not tried: the driver gave no max_size, or the run had no such check"};
+              "it was not tried: the driver gave no max_size up to 10,000, or the run had no such check"};
     const CapacityProbe& probe = *history.capacity;
     if (probe.borrowed == probe.wanted && probe.answered - probe.asked > within_ + kLeastTolerance) {
       return {Verdict::unknown, fmt::format("it was tried for {}, which is longer than this check allows",

@@ -7,8 +7,6 @@ namespace poolchaos {
 namespace {
 
 /// The shaper's limit.
-constexpr size_t kMostOverlappingShapes = 5;
-
 /// How many of the scenario's other shapes are in force when this one begins, as far as their times show.
 /// What is due at the same moment happens in the order of the faults.
 size_t shapes_in_force_at(const FaultSpec& spec, const Scenario& scenario) {
@@ -35,9 +33,9 @@ class Shape : public Fault {
     if (std::ranges::count_if(scenario.faults, is_shape) > static_cast<long>(Shaper::kMostFaults)) {
       spec.source.fail("a scenario has at most " + counted(Shaper::kMostFaults, "shape fault"));
     }
-    if (spec.at && shapes_in_force_at(spec, scenario) >= kMostOverlappingShapes) {
+    if (spec.at && shapes_in_force_at(spec, scenario) >= Shaper::kMostAtOnce) {
       spec.source.fail(fmt::format("at most {} can be in force at once, and this is one more at {}",
-                                   counted(kMostOverlappingShapes, "shape fault"), describe(*spec.at)));
+                                   counted(Shaper::kMostAtOnce, "shape fault"), describe(*spec.at)));
     }
   }
 

@@ -8,8 +8,6 @@
 namespace poolchaos {
 namespace {
 
-constexpr size_t kMostShapesAtOnce = 5;
-
 /// One link after the other.
 LinkQuality in_series(const LinkQuality& first, const LinkQuality& second) {
   return {first.delay + second.delay, first.jitter + second.jitter, 1 - (1 - first.loss) * (1 - second.loss),
@@ -28,8 +26,8 @@ Shaper::Shaper(EventLoop& loop, Recorder& recorder, Firewall& firewall, size_t s
 }
 
 void Shaper::begin(size_t fault, const PacketFilter& packets, const LinkQuality& quality) {
-  if (bits_.size() == kMostShapesAtOnce)
-    throw Error("at most {} shape faults can be in force at once", kMostShapesAtOnce);
+  if (bits_.size() == kMostAtOnce)
+    throw Error("at most {} shape faults can be in force at once", kMostAtOnce);
   const uint32_t bit = bits_[fault] = 1U << bits_used_++;
   for (const auto& [mark, others] : std::map(classes_)) {
     backend_->add_class(mark | bit, classes_[mark | bit] = in_series(others, quality));

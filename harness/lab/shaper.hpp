@@ -38,6 +38,7 @@ class ShapingBackend {
 class Shaper {
  public:
   static constexpr size_t kMostFaults = 32;
+  static constexpr size_t kMostAtOnce = 5;
 
   /// Uses netem if the kernel has it, and else a delay line. POOLCHAOS_SHAPER=delay-line insists on that.
   Shaper(EventLoop& loop, Recorder& recorder, Firewall& firewall, size_t servers, long long seed);

@@ -3,6 +3,7 @@
 #include "harness/checks/judge.hpp"
 #include "harness/run/account.hpp"
 #include "harness/run/final_probes.hpp"
+#include "harness/run/headroom.hpp"
 
 namespace poolchaos {
 namespace {
@@ -62,7 +63,8 @@ class PoolSubject : public Subject {
     const Needs needs = needs_of(job_.scenario);
     const int size = member<int>(opened_.at("effective"), "max_size").value_or(0);
     const auto borrower = std::make_shared<LastBorrower>(lab_, driver_, *application_);
-    if (needs.probe_capacity && size > 0) borrower->probe_capacity(size, *needs.probe_capacity);
+    if (needs.probe_capacity && size > 0 && size <= static_cast<int>(Headroom::kMostCallsUnderWay))
+      borrower->probe_capacity(size, *needs.probe_capacity);
     if (needs.probe_reuse) borrower->probe_reuse(size);
   }
 
