@@ -100,7 +100,7 @@ void compare_workloads(const Record& record, Opinion& opinion) {
       const bool close =
           value.is_number() && said.is_number() && std::abs(value.get<double>() - said.get<double>()) < 1e-5;
       opinion.expect(close || said == value, "figures",
-                     name + "'s " + key + " is " + said.dump() + ", not " + value.dump());
+                     json{{"workload", name}, {key, said}, {"should be", value}}.dump());
     }
     const auto cut_off = [&](int lean) {
       const Reading reading{record, lean};

@@ -53,9 +53,7 @@ Ending Reading::ending(const Call& call) const {
   const auto overruns = [&](double usual) {
     return exceeds(current.start, call.end, planned_length(current) + usual + kHealthyOverrun);
   };
-  json connection = current.connection();
-  for (const json& notice : current.notices) connection = notice.value("connection", connection);
-  if (!record.hindrances(connection, current.start, call.end).empty())
+  if (!record.hindrances(current.connection(), current.start, call.end).empty())
     return overruns(0) ? Ending::hung : Ending::undecided;
   const std::vector<double> usual = overruns_before(record, call);
   const double lately =

@@ -44,6 +44,12 @@ bool is_read_only_error(const json& error) {
   return among(member(error, "code"), {1290, 1792, 1836}) || member(error, "sqlstate") == "25006";
 }
 
+json Operation::connection() const {
+  json latest = member(request, "connection");
+  for (const json& notice : notices) latest = notice.value("connection", latest);
+  return reply.contains("connection") ? reply.at("connection") : latest;
+}
+
 json Call::error() const {
   for (const Operation& operation : operations) {
     if (operation.attempt == attempts && !operation.error().is_null()) return operation.error();
@@ -103,7 +109,7 @@ Events Record::hindrances(const json& connection, double from, double until) con
     if (event.contains("connection") && closed(event.at("connection")) < from) continue;
     // A connection stays forgotten for good, and held until the fault heals.
     if (kind == "connection_forgotten" || (kind == "connection_held" && healed(event.at("fault")) >= from) ||
-        (among(kind, {"packet_dropped", "dns"}) && event.at("t") >= from))
+        (among(kind, {"packet_dropped", "packet_forged", "dns"}) && event.at("t") >= from))
       found.push_back(event);
   }
   return found;

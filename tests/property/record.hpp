@@ -39,7 +39,8 @@ struct Operation {
   bool is(const char* op) const { return request.at("op") == op; }
   json step() const { return member(request, "step"); }
   json error() const { return member(reply, "error"); }
-  json connection() const { return member(is("acquire") ? reply : request, "connection"); }
+  /// The one that it used or got, or else the last that it tried; null if there is none.
+  json connection() const;
   bool succeeded() const { return !reply.is_null() && error().is_null(); }
 };
 
@@ -76,7 +77,8 @@ struct Record {
     return time_of({{"event", "connection_closed"}, {"connection", connection}});
   }
   json server_of(const json& connection) const;
-  /// The events in which a fault dropped, held or forgot something of a connection, or of any if it is null.
+  /// The events in which a fault dropped, reset, held or forgot something of a connection, or of any if it is
+  /// null.
   Events hindrances(const json& connection, double from, double until) const;
   /// How long the harness stalled between those times.
   double stalled(double from, double until) const;
