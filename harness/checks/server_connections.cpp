@@ -20,7 +20,8 @@ std::pair<long long, Duration> peak_of(const History& history, const std::string
   }
   std::pair<long long, Duration> peak;
   for (long long open = 0; const auto& [at, change] : changes) {
-    if ((open += change) > peak.first) peak = {open, at};
+    open += change;
+    if (open > peak.first) peak = {open, at};
   }
   return peak;
 }
