@@ -125,7 +125,10 @@ Layer guard_of(const Span& span) {
 Facts advise_bound(const Inquiry& inquiry, const Layer& layer, const Span& span) {
   const Settings& settings = inquiry.settings;
   const bool is_own_limit = layer == "statement" && span.operation != nullptr && span.operation->timeout();
-  if (is_own_limit) return {};
+  // A silent retry may have spent the time on another connection, before the statement.
+  const bool is_retry = layer == "statement" && span.operation != nullptr && span.operation->op == "query" &&
+                        span.from > span.operation->start;
+  if (is_own_limit || is_retry) return {};
   if (!settings.is_set(layer)) {
     // In most libraries a connect timeout ends at TCP's handshake, and the login is under the socket timeout.
     const bool is_login =

@@ -62,6 +62,13 @@ class CallStory {
     append(facts, network_.facts);
     if (network_.cause == Cause::none) append(facts, other_trouble());
     append(facts, timers());
+    // With no timer to end it, and nothing from the other end, the pool itself may have.
+    if (call_.error != nullptr && call_.ended_by.empty() &&
+        (network_.cause == Cause::none || network_.is_silence())) {
+      const Facts discard = tell_discard(history_, span_.connection, span_.to);
+      append(facts, discard);
+      if (!discard.empty()) return facts;
+    }
     const Facts handshake = explain_cut_handshake(inquiry_, span_, call_.ended_by.text());
     append(facts, handshake);
     if (telling != Telling::facts_alone && handshake.empty())
@@ -118,6 +125,8 @@ class CallStory {
                        : span_.operation->error != nullptr ? "succeeded on a retry"
                                                            : "then succeeded";
     }
+    if (call_.attempts > 1)
+      facts.push_back({.kind = &says::kAttempts, .call = call_.id, .count = call_.attempts});
     if (span_.what == "statement" && span_.operation->planned() >= kWorthCallingAWait)
       facts.push_back({.kind = &says::kSlowStep, .length = span_.operation->planned()});
     return facts;
@@ -146,6 +155,11 @@ class CallStory {
       // Where the evidence does not decide, only the layer that the error names is sure.
       if (!call_.fired_is_known && call_.ended_by.text() != firing.layer) continue;
       if (firing.layer == "os" || (!told.empty() && told.back().subject == firing.layer)) continue;
+      if (!firing.since && firing.layer != "server") {
+        told.push_back(
+            {.kind = &says::kFiredUntimed, .call = call_.id, .at = firing.at, .subject = firing.layer});
+        continue;
+      }
       const bool is_cancel = firing.layer == "statement" || firing.layer == "transaction";
       const bool in_vain = is_cancel && firing.at >= span_.from && span_.to - firing.at > kWorthCallingAWait;
       told.push_back({.kind = firing.layer == "server" ? &says::kServersTimeout

@@ -4,6 +4,7 @@
 
 #include "harness/diagnosis/call_story.hpp"
 #include "harness/diagnosis/empty_pool.hpp"
+#include "harness/diagnosis/network_story.hpp"
 #include "harness/diagnosis/program_story.hpp"
 
 namespace poolchaos {
@@ -157,14 +158,23 @@ Facts diagnose_writes(const Inquiry& inquiry, const Call& call) {
   return facts;
 }
 
-/// Empty unless the pool withheld the last connection that the call gave back.
-Facts diagnose_withheld(const Inquiry& inquiry, const CheckSpec& check, const Call& call) {
+/// What became of the last connection that the call held. Empty unless the check is about that, and it went
+/// wrong.
+Facts diagnose_connection(const Inquiry& inquiry, const CheckSpec& check, const Call& call) {
   const History& history = inquiry.history;
-  const std::optional<int> id = call.operations.empty() ? std::nullopt : call.operations.back().connection;
-  if (!check.source.find("connection") || !id || !history.reuse || !history.reuse->withheld.contains(*id))
+  const auto last_use = std::find_if(call.operations.rbegin(), call.operations.rend(),
+                                     [](const Operation& each) { return each.connection.has_value(); });
+  if (check.source.json().value("connection", "") != "reused" || last_use == call.operations.rend() ||
+      !call.end)
     return {};
+  const int id = *last_use->connection;
+  const Facts fate =
+      history.reuse && history.reuse->withheld.contains(id)
+          ? Facts{{.kind = &says::kNeverLentAgain, .connection = id, .count = history.reuse->borrowed}}
+          : tell_discard(history, id, *call.end + kLeastTolerance);
+  if (fate.empty()) return {};
   Facts facts = tell_call(inquiry, call, Telling::facts_alone);
-  facts.push_back({.kind = &says::kNeverLentAgain, .connection = id, .count = history.reuse->borrowed});
+  if (facts.back().kind != fate.back().kind) append(facts, fate);
   return facts;
 }
 
@@ -183,8 +193,8 @@ Facts diagnose(const Scenario& scenario, const History& history, const CheckSpec
   if (finding.call == nullptr) return diagnose_shutdown(inquiry);
   if (check.kind == "cancelled") return diagnose_cancel(inquiry, *finding.call);
   if (check.kind == "writes_intact") return diagnose_writes(inquiry, *finding.call);
-  Facts withheld = diagnose_withheld(inquiry, check, *finding.call);
-  return withheld.empty() ? tell_call(inquiry, *finding.call) : withheld;
+  Facts of_connection = diagnose_connection(inquiry, check, *finding.call);
+  return of_connection.empty() ? tell_call(inquiry, *finding.call) : of_connection;
 }
 
 }  // namespace poolchaos

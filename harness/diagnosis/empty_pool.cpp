@@ -100,6 +100,8 @@ Facts compare_counts(const History& history, Duration at) {
 
 Facts explain_no_attempt(const Inquiry& inquiry, Duration from, Duration to) {
   const History& history = inquiry.history;
+  const auto opened = std::distance(history.attempts.lower_bound(from), history.attempts.upper_bound(to));
+  if (opened > 0) return {{.kind = &says::kOpenedForOthers, .at = from, .until = to, .count = opened}};
   // A pool may be testing a connection that it already has, and not say so.
   for (const auto& [id, connection] : history.connections) {
     if (!connection.is_lent && history.hit_during(connection, from, to) != nullptr)

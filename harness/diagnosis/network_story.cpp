@@ -22,7 +22,7 @@ class NetworkTeller {
     }
     const int id = *span_.connection;
     const Connection& connection = history_.connections.at(id);
-    const Hit* hit = history_.hit_during(connection, span_.from, span_.to);
+    const Hit* hit = history_.hit_during(connection, first_packet(connection), span_.to);
     if (hit != nullptr) tell_hit(id, *hit);
     tell_ending(id, connection, hit);
     if (story_.cause == Cause::none) tell_behind(connection);
@@ -32,6 +32,16 @@ class NetworkTeller {
   }
 
  private:
+  /// The first packet of a connect or a ping leaves before the driver says so.
+  Duration first_packet(const Connection& connection) const {
+    if (span_.operation == nullptr) return span_.from;
+    const bool is_new = connection.attempted >= span_.operation->start;
+    if (span_.what == "connect" || (is_new && !connection.logged_in_by))
+      return std::min(span_.from, connection.attempted);
+    return span_.what == "validate" ? std::max(span_.operation->start, span_.from - kLeastTolerance)
+                                    : span_.from;
+  }
+
   /// The first cause found stands.
   void say(Cause cause, Fact fact) {
     if (story_.cause == Cause::none) story_.cause = cause;
@@ -58,6 +68,28 @@ class NetworkTeller {
       fact.kind = &says::kDropped;
       fact.subject = what_vanishes(fault);
       say(Cause::silence, fact);
+    } else if (const Connection& connection = history_.connection(id);
+               fault.scope.to_server &&
+               (connection.closed_how != "firewall_reset" || connection.closed > span_.to)) {
+      const bool client_heard = connection.closed_how.starts_with("server_") && connection.closed <= span_.to;
+      say(client_heard ? Cause::closed : Cause::silence,
+          {.kind = &says::kResetTowardsServer, .connection = id, .fault = hit.fault, .at = hit.first});
+    }
+  }
+
+  /// The fault that made a server close or refuse a connection, if one did.
+  void tell_server_fault(const Connection& connection) {
+    for (const auto& [index, record] : history_.faults) {
+      const FaultSpec& fault = inquiry_.scenario.faults.at(index);
+      const bool is_kill =
+          fault.kind == "kill_connections" && connection.opened && connection.opened <= record.installed;
+      if (!record.installed || (!is_kill && fault.kind != "crash" && fault.kind != "restart")) continue;
+      const Duration until =
+          is_kill ? *record.installed + kLeastTolerance : record.healed.value_or(history_.elapsed);
+      const Duration from = connection.opened ? record.due.value_or(*record.installed) : *record.installed;
+      if (contains({"", connection.server}, fault.scope.server) && connection.closed >= from &&
+          connection.closed <= until)
+        return story_.facts.push_back({.kind = &says::kServerStruck, .fault = index, .at = record.installed});
     }
   }
 
@@ -81,7 +113,9 @@ class NetworkTeller {
                          : connection.closed_how == "server_closed" ? "closed"
                                                                     : "reset";
       fact.subject = (was_idle ? "had " : "") + std::string(verb);
-      return say(cause, fact);
+      say(cause, fact);
+      if (fact.kind == &says::kServerClosed) tell_server_fault(connection);
+      return;
     }
     const bool by_keepalive = !connection.keepalive_probes.empty() &&
                               (connection.retransmissions.empty() ||
@@ -178,6 +212,16 @@ class NetworkTeller {
 
 NetworkStory tell_network(const Inquiry& inquiry, const Span& span) {
   return NetworkTeller(inquiry, span).tell();
+}
+
+Facts tell_discard(const History& history, std::optional<int> connection, Duration by) {
+  if (!connection) return {};
+  const Connection& given_up = history.connections.at(*connection);
+  if (given_up.why_discarded.empty() || given_up.discarded > by) return {};
+  return {{.kind = &says::kDiscarded,
+           .connection = connection,
+           .at = given_up.discarded,
+           .subject = given_up.why_discarded}};
 }
 
 Facts vouch_for_network(const Inquiry& inquiry, const Call& call, const Span& span) {

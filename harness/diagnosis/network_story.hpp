@@ -25,6 +25,9 @@ struct NetworkStory {
 /// It names a fault only where the history shows that fault acting on the span's connection.
 NetworkStory tell_network(const Inquiry& inquiry, const Span& span);
 
+/// The pool's own reason for giving that connection up, if it gave one by then.
+Facts tell_discard(const History& history, std::optional<int> connection, Duration by);
+
 /// For a span in which that found no cause: as much as can be said for the network, over the whole `call`.
 Facts vouch_for_network(const Inquiry& inquiry, const Call& call, const Span& span);
 

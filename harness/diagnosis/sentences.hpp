@@ -10,9 +10,10 @@ using enum FactKind::Role;
 // Where a call waited. The subject is a place, as in Span.
 inline constexpr FactKind kWaited{"waited", "{call} waited {length} {place}, and {other}"};
 inline constexpr FactKind kFailedAtOnce{"failed_at_once",
-                                        "{call} failed after only {length} {place} ({error})"};
-inline constexpr FactKind kNoLongWait{"no_long_wait", "{call} {fate}, with no long wait"};
+                                        "{call} waited only {length} {place}, and failed ({error})"};
+inline constexpr FactKind kNoLongWait{"no_long_wait", "{call} {fate}, with no single long wait"};
 inline constexpr FactKind kFate{"fate", "{call} {fate}"};
+inline constexpr FactKind kAttempts{"attempts", "it made {counted} in all", event, "attempt"};
 inline constexpr FactKind kSlowStep{"slow_step", "the step is meant to run for {length}"};
 
 // What happened on the way to the server.
@@ -38,6 +39,11 @@ inline constexpr FactKind kServerClosed{"server_closed",
                                         "server {server} {subject} connection {connection} at {at}"};
 inline constexpr FactKind kFirewallReset{"firewall_reset",
                                          "the firewall {subject} connection {connection} at {at}"};
+inline constexpr FactKind kResetTowardsServer{
+    "reset_towards_server", "fault {fault} reset connection {connection} on the server's side at {at}"};
+inline constexpr FactKind kServerStruck{"server_struck", "fault {fault} had struck that server at {at}"};
+inline constexpr FactKind kDiscarded{"discarded",
+                                     "the pool gave connection {connection} up at {at} ({subject})"};
 inline constexpr FactKind kTroubleBehind{
     "trouble_behind",
     "its connection to {subject} was healthy, but another server met the fault {fault} on connection "
@@ -64,6 +70,7 @@ inline constexpr FactKind kWithinTtl{
 inline constexpr FactKind kFired{"fired", "the {subject} timeout fired after {length}", timer};
 inline constexpr FactKind kFiredInVain{
     "fired", "the {subject} timeout fired after {length} but could not end the wait", timer};
+inline constexpr FactKind kFiredUntimed{"fired_untimed", "the {subject} timeout fired", timer};
 inline constexpr FactKind kServersTimeout{"fired", "one of the server's own timeouts fired", timer};
 inline constexpr FactKind kNoSuchTimeout{"no_timeout", "there is no {subject} timeout", timer};
 inline constexpr FactKind kNoneFired{"none_fired", "no timeout of the pool's fired", timer};
@@ -86,6 +93,8 @@ inline constexpr FactKind kTriedToOpen{"tried_to_open", "meanwhile the pool made
 inline constexpr FactKind kAttemptTimedOut{
     "attempt_timed_out",
     "the pool gave connection {connection} up after {length}, as its connect timeout says"};
+inline constexpr FactKind kOpenedForOthers{
+    "opened_for_others", "meanwhile the pool opened {counted}, for other calls", event, "connection"};
 inline constexpr FactKind kNoAttempt{"no_attempt", "the pool made no attempt to open one meanwhile"};
 inline constexpr FactKind kNeverTriedAgain{"never_tried_again",
                                            "the pool made no attempt to open one after {at}"};

@@ -120,7 +120,8 @@ std::vector<Span> spans_of(const History& history, const Call& call) {
     for (size_t i = 0; i < parts.size(); ++i) {
       parts[i].to = i + 1 < parts.size() ? parts[i + 1].from : whole.to;
       // A statement's own phases are a silent retry, after which it runs again.
-      if (i > 0 && operation.op == "query") parts[i].what = whole.what;
+      const bool never_opened = parts[i].connection && !history.connections.at(*parts[i].connection).opened;
+      if (i > 0 && operation.op == "query" && !never_opened) parts[i].what = whole.what;
       if (parts[i].length() > 0s || i + 1 == parts.size()) spans.push_back(parts[i]);
     }
   }

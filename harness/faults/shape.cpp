@@ -6,7 +6,6 @@
 namespace poolchaos {
 namespace {
 
-/// The shaper's limit.
 /// How many of the scenario's other shapes are in force when this one begins, as far as their times show.
 /// What is due at the same moment happens in the order of the faults.
 size_t shapes_in_force_at(const FaultSpec& spec, const Scenario& scenario) {

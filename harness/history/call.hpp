@@ -95,6 +95,7 @@ struct Call {
   int id = 0;
   /// The position in `operations` at which its latest attempt begins.
   int attempt_begins = 0;
+  int16_t attempts = 1;
   Word workload;
   /// The layer that the error belongs to, if any.
   Word ended_by;

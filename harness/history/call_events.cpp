@@ -14,6 +14,8 @@ namespace {
 std::optional<Duration> timer_start(const Call& call, const Layer& layer, const Event& event) {
   if (layer == "transaction") return call.transaction_start();
   const Operation& operation = call.operations.back();
+  // A pool that borrows again in the middle of a statement does not say when it began to.
+  if (layer == "acquire" && operation.op == "query") return std::nullopt;
   if (layer == "acquire" || (layer == "statement" && operation.op != "execute")) return operation.start;
   if (layer == "connect" || layer == "validation") return call.phase;
   // A blocked read or write starts afresh whenever bytes move, and when a pool tries again after one has
@@ -72,6 +74,7 @@ void History::add_call_event(const Event& event) {
     call.phase.reset();
     note_connection(call, event);
   } else if (kind == "call_retry") {
+    ++call.attempts;
     call.attempt_begins = static_cast<int>(call.operations.size());
     call.error = nullptr;
     call.ended_by = {};

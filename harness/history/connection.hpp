@@ -39,6 +39,7 @@ struct Connection {
   bool is_cancel = false;
   /// When the pool said that it gave the connection up.
   std::optional<Duration> discarded;
+  std::string why_discarded;
   /// The call that last used it, and when an operation on it last ended.
   std::optional<int> call;
   std::optional<Duration> last_used;

@@ -108,6 +108,7 @@ void History::add_fault_event(const Event& event) {
   const std::string_view kind = event.kind();
   FaultRecord& fault = faults[event.integer("fault")];
   if (kind == "fault_installed") {
+    fault.due = event.time_if_any("due_s");
     fault.installed = event.at();
   } else if (kind == "fault_healed") {
     fault.healed = event.at();
@@ -152,6 +153,7 @@ void History::add_connection_event(const Event& event) {
     add_exchange(event);
   } else if (kind == "connection_discarded") {
     connection.discarded = event.at();
+    connection.why_discarded = event.text("reason");
   } else if (event.text("from") == "client" && !connection.closed) {
     if (kind == "retransmission") connection.retransmissions.push_back(event.at());
     if (kind == "keepalive_probe") connection.keepalive_probes.push_back(event.at());

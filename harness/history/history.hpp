@@ -16,6 +16,8 @@
 namespace poolchaos {
 
 struct FaultRecord {
+  /// When the harness set about it, unless that was before time zero.
+  std::optional<Duration> due;
   std::optional<Duration> installed;
   std::optional<Duration> healed;
   /// Why it could not be installed or healed.

@@ -164,6 +164,17 @@ const std::map<std::string, bool (*)(const Claim&)> kProofs{
      [](const Claim& c) { return c.record.has({{"event", "packets_shaped"}, {"fault", c["fault"]}}); }},
     {"read_only", [](const Claim& c) { return c.fault_began_then(); }},
     {"crashed_since", [](const Claim& c) { return c.fault_began_then(); }},
+    {"server_struck", [](const Claim& c) { return c.fault_began_then(); }},
+    {"reset_towards_server",
+     [](const Claim& c) { return c.fault_did("packet_forged") || c.fault_did("packet_dropped"); }},
+    {"discarded", [](const Claim& c) { return c.happened(c.about("connection_discarded")); }},
+    {"attempts",
+     [](const Claim& c) {
+       return c["count"] ==
+              c.record.find({{"event", "call_retry"}, {"call", c["call"]}}, -kNever, c.record.end).size() + 1;
+     }},
+    {"opened_for_others",
+     [](const Claim& c) { return attempts_between(c, c.at() - kSkew, c.wait_end() + kSkew) >= c["count"]; }},
     {"lookup_failed",
      [](const Claim& c) { return c.happened({{"event", "dns"}, {"failure", c["subject"]}}); }},
     {"older_than_move",
@@ -221,7 +232,9 @@ void compare_findings(const Record& record, const json& check, Opinion& opinion)
     const std::string told =
         finding.dump() + " in " + check.value("name", "") + ": " + check.value("diagnosis", "");
     if (among(finding.at("kind"), {"waited", "failed_at_once", "no_long_wait"})) wait = finding;
-    if (finding.contains("fault")) {
+    // That nobody asked for a name after it had moved is the pool's doing, and no blame on the move.
+    if (finding.contains("fault") &&
+        !among(finding.at("kind"), {"older_than_move", "stale_address", "within_ttl"})) {
       const json& fault = record.result.at("faults").at(finding.at("fault").get<size_t>());
       opinion.expect(fault.at("hit") != false, "blame", told);
     }
