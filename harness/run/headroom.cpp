@@ -43,10 +43,17 @@ void Headroom::look(size_t calls_under_way, size_t connections, pid_t caller) {
                     kMostCallsUnderWay)};
   }
   if (calls_under_way + connections < next_look_) return;
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  long long least_room =
+      static_cast<long long>(files.rlim_cur) - static_cast<long long>(connections) - 2 * kLeastGrowth;
+  if (least_room < 0) {
+    throw EarlyEnd{"limit", fmt::format("{} were about to use up the limit of {} open files (ulimit -n)",
+                                        counted(connections, "connection"), files.rlim_cur)};
+  }
   // The driver may not have got round to its latest calls.
   const long long still_to_start =
       std::max(static_cast<long long>(calls_under_way) - threads_of(fmt::format("/proc/{}", caller)), 0LL);
-  long long least_room = LLONG_MAX;
   for (const Limit& limit : limits()) {
     const long long reserve = 2 * kLeastGrowth + limit.most / 20;
     const long long room = limit.most - limit.used - still_to_start - reserve;

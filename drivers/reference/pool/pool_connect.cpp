@@ -8,17 +8,18 @@
 namespace poolchaos::reference {
 
 Pool::Opening Pool::open(ConnectionId id, BorrowerObserver& observer, Deadline deadline) {
+  const auto place = std::make_shared<Place>(id);
+  {
+    const std::lock_guard lock(mutex_);
+    places_.emplace(id, place);
+  }
   std::optional<Error> error;
   try {
-    const auto place = std::make_shared<Place>(id);
-    {
-      const std::lock_guard lock(mutex_);
-      places_.emplace(id, place);
-    }
     error = connect(*place, observer, deadline).error;
   } catch (const std::system_error& failure) {
     error = backend_.error(Failure::connect, failure.what());  // out of descriptors
   }
+  place->interrupt.rest();
 
   const std::lock_guard lock(mutex_);
   const bool out_of_time = error && error->layer == Layer::acquire;
