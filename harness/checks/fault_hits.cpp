@@ -63,7 +63,7 @@ class ImpactFinder {
       if (!in_scope(connection) || (fault_.kind == "kill_connections" && !connection.opened)) return false;
       // The server's close comes before the record of the fault that caused it, but not before that was due.
       const bool may_be_its_doing = connection.opened && connection.closed_how.starts_with("server_");
-      const Duration due = record_.due.value_or(*record_.installed);
+      const Duration due = record_.due.value_or(fault_.at.value_or(*record_.installed));
       return connection.overlaps(may_be_its_doing ? std::min(due, *record_.installed) : *record_.installed,
                                  until);
     };
