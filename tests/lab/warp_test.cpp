@@ -90,8 +90,9 @@ TEST_F(Warp, AReaderKilledWhileItWaitsForTheHostDoesNotHoldTheClockBack) {
   for (int i = 0; i < 20; ++i) write(fmt::format("cold/{}", i), std::string(4'000'000, 'x'));
   const std::string pool =
       driver_that("for f in cold/*; do cat $f > /dev/null & sleep 0.002; kill -9 $!; done; sleep 600");
-  EXPECT_EQ(run(R"("clock": "warp", "duration": "1h", "workload": [{"name": "w", "steps": ["read"]}])", pool,
-                {"--wall-limit", "2m"}),
+  EXPECT_EQ(run(R"("clock": "warp", "duration": "1h", "workload": [{"name": "w", "steps": ["read"]}],
+                   "checks": [{"kind": "bounded", "within": "11m"}])",
+                pool, {"--wall-limit", "2m"}),
             0);
 }
 
