@@ -111,6 +111,7 @@ pid_t start_lab(Order& order, int port, int host_waits) {
       CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
   const rlimit descriptors{65536, 65536};
   must(::setrlimit(RLIMIT_NOFILE, &descriptors), "raise the limit on descriptors");
+  must(::fchown(STDERR_FILENO, order.user, order.groups.at(0)), "give the user the console");
   must(::setgroups(order.groups.size(), order.groups.data()), "take the user's groups");
   must(::setgid(order.groups.at(0)), "take the user's group");
   must(::setuid(order.user), "become the user");
