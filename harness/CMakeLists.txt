@@ -4,7 +4,7 @@ pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
   libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto)
 
 add_library(harness STATIC)
-target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}" POOLCHAOS_MYSQL_CLIENT="${mysql_client}")
 # Where an installed program finds its other parts, from its own folder.
 file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/poolchaos)
 file(RELATIVE_PATH data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/poolchaos)
@@ -21,7 +21,7 @@ set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINA
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
 # The man page comes with the program, so that building this one target makes all that is installed.
 add_custom_command(TARGET poolchaos POST_BUILD BYPRODUCTS ${CMAKE_BINARY_DIR}/poolchaos.1 VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:poolchaos> -DPAGE=${CMAKE_BINARY_DIR}/poolchaos.1
+  COMMAND ${CMAKE_COMMAND} "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" -DPROGRAM=$<TARGET_FILE:poolchaos> -DPAGE=${CMAKE_BINARY_DIR}/poolchaos.1
     -P ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
 
 # The first process of the warp clock's machine, which starts with no libraries.

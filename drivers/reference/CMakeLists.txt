@@ -24,9 +24,14 @@ function(add_reference_program name folder library)
   add_sources_by_folder(${name} ${folder})
   target_link_libraries(${name} PRIVATE ${library} reference_driver)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+  if(folder STREQUAL mysql/oracle)
+    # See mysql/oracle/poll_hook.hpp.
+    target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+    target_link_options(${name} PRIVATE LINKER:--export-dynamic-symbol=ppoll)
+  endif()
 endfunction()
 
-add_reference_program(poolchaos-reference mysql/mariadb PkgConfig::MYSQL)
+add_reference_program(poolchaos-reference ${mysql_back_end} PkgConfig::MYSQL)
 
 if(POOLCHAOS_ORACLE_MYSQL)
   find_path(oracle_include mysql.h PATHS ${POOLCHAOS_ORACLE_MYSQL} PATH_SUFFIXES include/mysql include
@@ -37,7 +42,4 @@ if(POOLCHAOS_ORACLE_MYSQL)
   # OpenSSL in the process is the prefix's: libpq can use a newer one than it was built for, but not the reverse.
   add_reference_program(poolchaos-reference-oracle mysql/oracle ${oracle_library})
   target_include_directories(poolchaos-reference-oracle SYSTEM PRIVATE ${oracle_include})
-  target_link_libraries(poolchaos-reference-oracle PRIVATE ${CMAKE_DL_LIBS})
-  # See mysql/oracle/poll_hook.hpp.
-  target_link_options(poolchaos-reference-oracle PRIVATE LINKER:--export-dynamic-symbol=ppoll)
 endif()

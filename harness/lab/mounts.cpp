@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 
 #include "harness/base/error.hpp"
 #include "harness/lab/address.hpp"
+#include "harness/os/process.hpp"
 
 namespace poolchaos {
 namespace {
@@ -15,8 +17,12 @@ void cover_in_etc(const std::string& name, std::string_view content) {
   const Path target = "/etc/" + name;
   write_file(source, content);
   const std::string attempt = "put the lab's own file over " + target.string();
-  const Fd copy(checked(::open_tree(AT_FDCWD, source.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), attempt));
-  checked(::move_mount(copy.get(), "", AT_FDCWD, target.c_str(), MOVE_MOUNT_F_EMPTY_PATH), attempt);
+  // glibc has these calls and their flags only from 2.36, where the kernel's header clashes with its own.
+  constexpr int kOpenTreeClone = 1;
+  constexpr int kMoveFromEmptyPath = 4;
+  const Fd copy(static_cast<int>(
+      checked(::syscall(SYS_open_tree, AT_FDCWD, source.c_str(), kOpenTreeClone | O_CLOEXEC), attempt)));
+  checked(::syscall(SYS_move_mount, copy.get(), "", AT_FDCWD, target.c_str(), kMoveFromEmptyPath), attempt);
 }
 
 void mount_memory(const Path& where) {
@@ -26,8 +32,10 @@ void mount_memory(const Path& where) {
 }  // namespace
 
 void mount_lab_files(const Names& servers) {
-  checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make the lab's mounts private");
-  checked(::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mount /proc");
+  // A container may allow namespaces, and yet no mounts in them.
+  if (::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
+      ::mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0)
+    throw NamespacesRefused("cannot mount a private /proc: {}", std::strerror(errno));
   mount_memory(kScratch);
   cover_in_etc("resolv.conf", fmt::format("nameserver {}\nsearch .\n", dotted(kResolverAddress)));
   std::string hosts = "127.0.0.1 localhost poolchaos\n";

@@ -16,6 +16,12 @@ class MysqlSession : public Session {
     for (const auto option : {MYSQL_OPT_CONNECT_TIMEOUT, MYSQL_OPT_READ_TIMEOUT, MYSQL_OPT_WRITE_TIMEOUT}) {
       mysql_options(handle_.get(), option, &limit_s);
     }
+#ifdef MARIADB_PACKAGE_VERSION
+    // From Connector/C 3.4 both are on by default, and a server without TLS is refused.
+    const my_bool off = 0;
+    for (const auto option : {MYSQL_OPT_SSL_VERIFY_SERVER_CERT, MYSQL_OPT_SSL_ENFORCE})
+      mysql_options(handle_.get(), option, &off);
+#endif
     mysql_options(handle_.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
     if (mysql_real_connect(handle_.get(), "localhost", "root", "", kAccount, 0, socket.c_str(), 0) == nullptr)
       fail();
