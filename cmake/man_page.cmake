@@ -1,6 +1,6 @@
-# Writes the man page PAGE from PROGRAM's --help, so that the two cannot differ.
+# Writes the man page PAGE from PROGRAM's --help, so that the two cannot differ. A cross-build has an EMULATOR.
 function(add_section title)
-  execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE help TIMEOUT 60 COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${EMULATOR} ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE help TIMEOUT 60 COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\\" "\\e" text "${help}")
   string(REPLACE "-" "\\-" text "${text}")
   string(REPLACE "'" "\\(aq" text "${text}")

@@ -30,7 +30,7 @@ endforeach()
 
 # For scripts/bench.
 add_executable(round_trip EXCLUDE_FROM_ALL bench/round_trip.cpp)
-add_sources_by_folder(round_trip ../drivers/reference/mysql ../drivers/reference/mysql/mariadb)
+add_sources_by_folder(round_trip ../drivers/reference/mysql ../drivers/reference/${mysql_back_end})
 target_link_libraries(round_trip PRIVATE reference_pool PkgConfig::MYSQL)
 
 # For scripts/fuzz. Only clang can link it.

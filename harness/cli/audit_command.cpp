@@ -41,6 +41,7 @@ Arguments audit_arguments() {
   arguments.option("engine", "NAME", "the server: mariadb, mysql or postgresql");
   arguments.option("jobs", "N", "make N runs at once (default: one for each CPU, up to 9)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
+  add_warp_options(arguments);
   return arguments;
 }
 
@@ -65,6 +66,7 @@ class Audit {
       : file_(find_pools(arguments.operands()).front()),
         out_(arguments.text("out").value_or("poolchaos-out")),
         budgets_{budget_from(arguments, "hang-budget"), budget_from(arguments, "recovery-budget")},
+        warp_(warp_options(arguments)),
         jobs_(arguments.integer("jobs", 1, 256).value_or(std::max(std::thread::hardware_concurrency(), 1U))) {
     const AuditOptions options{
         split(join(arguments.list("profile"), ","), ','),
@@ -120,7 +122,7 @@ class Audit {
     const std::vector<PlannedRun> runs = plan_runs(request);
     say(fmt::format("\nRunning {} on the warp clock:", counted(runs.size(), "scenario")));
     std::vector<RunReport> reports =
-        run_batch(runs, {.start_limit = 2min}, {}, jobs_, [](const RunReport& report) {
+        run_batch(runs, {.start_limit = 2min}, warp_, jobs_, [](const RunReport& report) {
           say(" " + report.scenario);
           return report.error.empty();
         });
@@ -191,6 +193,7 @@ class Audit {
   Path file_;
   Path out_;
   Budgets budgets_;
+  WarpOptions warp_;
   size_t jobs_;
   std::unique_ptr<AuditedFile> subject_;
 };

@@ -2,13 +2,15 @@
 
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/cli/remedies.hpp"
+#include "harness/cli/running.hpp"
 #include "harness/lab/firewall.hpp"
 #include "harness/lab/mounts.hpp"
 #include "harness/lab/network.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/run/job.hpp"
+#include "harness/run/remedies.hpp"
 #include "harness/run/sandbox.hpp"
+#include "harness/toolchains/jdk.hpp"
 #include "harness/toolchains/toolchain.hpp"
 #include "harness/warp/qemu.hpp"
 #include "harness/wire/observer.hpp"
@@ -62,11 +64,16 @@ int doctor_probe_command(const Names& /*words*/) {
 
 int doctor_command(const Names& words) {
   Arguments arguments(
-      "Usage: poolchaos doctor\n\n"
-      "Builds a small lab, and names whatever this machine lacks with the command that fixes it.",
+      "Usage: poolchaos doctor [OPTIONS]\n\n"
+      "Builds a small lab, and names whatever this machine lacks with the command that fixes it.\n"
+      "With --kernel, it also boots that kernel.",
       "The exit status is 2 if something that every run needs is missing, and otherwise 0.");
+  add_warp_options(arguments);
   if (!arguments.parse(words)) return 0;
   if (!arguments.operands().empty()) throw Error("doctor takes no arguments");
+  const WarpOptions warp = warp_options(arguments);
+  // It only looks.
+  ::unsetenv("POOLCHAOS_INSTALLER");
 
   std::string findings;
   bool ready = examine(
@@ -91,13 +98,17 @@ int doctor_command(const Names& words) {
       "export POOLCHAOS_CACHE=/a/writable/folder");
   examine("MySQL (optional)", [] { return engine_named("mysql").find_program().string(); });
   examine("PostgreSQL (optional)", [] { return engine_named("postgresql").find_program().string(); });
-  for (const auto& [tool, pools] :
-       {std::pair{"mvn", "JDBC pools"}, {"go", "go-sql"}, {"python3", "sqlalchemy"}, {"npm", "Node pools"}}) {
-    const auto found = find_program(tool, {"/usr/local/go/bin"});
-    std::cout << fmt::format("{:<8} {}, for {} (optional){}\n", found ? "ok" : "absent", tool, pools,
-                             found ? ": " + found->string() : "");
+  examine("JDBC pools (optional)", [] { return join({Jdk().home(), find_maven()}); });
+  examine("go-sql (optional)", [] { return find_go().string(); });
+  examine("sqlalchemy (optional)", [] { return find_python().string(); });
+  examine("Node pools (optional)", [] { return find_node().string(); });
+  if (warp.kernel) {
+    ready = examine("the warp clock on that kernel",
+                    [&] { return Guest::prepare(warp).command.arguments.front(); }) &&
+            ready;
+  } else {
+    examine("the warp clock (optional)", [] { return find_qemu().string(); });
   }
-  examine("the warp clock (optional)", [] { return find_qemu().string(); });
   std::cout << (ready ? "\nThis machine can run scenarios.\n" : "\nThis machine cannot run scenarios yet.\n");
   return ready ? 0 : 2;
 }

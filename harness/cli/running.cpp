@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "harness/base/error.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/results/publish.hpp"
 #include "harness/results/stored_runs.hpp"
 #include "reports/comparison_text.hpp"
@@ -13,15 +14,6 @@
 
 namespace poolchaos {
 namespace {
-
-WarpOptions warp_options(const Arguments& arguments) {
-  WarpOptions warp;
-  warp.wall_limit = arguments.duration("wall-limit").value_or(warp.wall_limit);
-  if (const auto image = arguments.text("kernel"))
-    warp.kernel = own_kernel(*image, arguments.text("modules"));
-  if (!warp.kernel && arguments.has("modules")) throw Error("--modules goes with --kernel");
-  return warp;
-}
 
 /// A run on the host's kernel must not pass for a test of another.
 void require_warp_clock(const std::vector<PlannedRun>& runs) {
@@ -48,10 +40,23 @@ void add_running_options(Arguments& arguments) {
   arguments.option("seed", "N", "use this seed instead of the scenarios' own");
   arguments.option("start-limit", "TIME",
                    "how long a server, driver or program may take to start (default: 30s; exec: 5m)");
+  add_warp_options(arguments);
+}
+
+void add_warp_options(Arguments& arguments) {
   arguments.option("kernel", "FILE", "warp clock: boot this kernel image instead of the distribution's");
   arguments.option("modules", "DIR",
                    "warp clock: that kernel's modules (default: ../lib/modules/RELEASE from it)");
   arguments.option("wall-limit", "TIME", "warp clock: the most real time that a run may take (default: 15m)");
+}
+
+WarpOptions warp_options(const Arguments& arguments) {
+  WarpOptions warp;
+  warp.wall_limit = arguments.duration("wall-limit").value_or(warp.wall_limit);
+  if (const auto image = arguments.text("kernel"))
+    warp.kernel = own_kernel(*image, arguments.text("modules"));
+  if (!warp.kernel && arguments.has("modules")) throw Error("--modules goes with --kernel");
+  return warp;
 }
 
 Request request_from(const Arguments& arguments) {
@@ -92,9 +97,9 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
 
 Pool program_pool(const Names& command) {
   const std::string& program = command.front();
-  const auto found = program.find('/') != std::string::npos ? absolute(Path(program)) : find_program(program);
-  if (!found || ::access(found->c_str(), X_OK) != 0 || is_directory(*found))
-    throw Error("no such program \"{}\", or it is not executable", program);
+  const auto found = program.find('/') != std::string::npos ? absolute(Path(program))
+                                                            : find_program(program, cached_tool_folders());
+  if (!found || !is_program(*found)) throw Error("no such program \"{}\", or it is not executable", program);
   Json file{{"driver", "program"}, {"command", command}};
   file["command"][0] = found->lexically_normal();
   return read_pool(Node(Document::of(file, "the command line")), Path(program).filename());

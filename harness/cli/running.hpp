@@ -11,6 +11,10 @@ void add_running_options(Arguments& arguments);
 /// What those options ask of the operands.
 Request request_from(const Arguments& arguments);
 
+/// The warp clock's options, which are among those, and what they ask for.
+void add_warp_options(Arguments& arguments);
+WarpOptions warp_options(const Arguments& arguments);
+
 /// Makes the runs, writes the reports that the options ask for, and returns the exit status.
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);
 

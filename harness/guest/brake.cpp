@@ -65,6 +65,15 @@ bool anyone_may_be_waiting() {
   return false;
 }
 
+/// It leaves QEMU's inner loop, which costs much wall time and almost no guest time.
+void pause_cpu() {
+#ifdef __aarch64__
+  asm volatile("yield");
+#elif defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
 long own_time_us() {
   timespec time{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -79,8 +88,7 @@ long own_time_us() {
     long doubt_at = kSpinsBeforeDoubt;
     for (uint64_t answered = replies.position();
          requests.position() - replies.position() != never_answered;) {
-      // Each pause leaves QEMU's inner loop, which costs much wall time and almost no guest time.
-      __builtin_ia32_pause();
+      pause_cpu();
       if (++spins < doubt_at) continue;
       // A request whose sender was killed gets no reply.
       const uint64_t sent = requests.position();

@@ -4,9 +4,9 @@
 
 #include <array>
 #include <cstdlib>
-#include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
 
 namespace poolchaos {
 
@@ -58,27 +58,22 @@ void require_writable_folder(const Path& path) {
   checked(::access(path.c_str(), W_OK), "write in " + path.string());
 }
 
-std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also) {
-  std::vector<Path> folders;
-  std::istringstream search_path(environment("PATH").value_or("/usr/bin:/bin"));
-  for (std::string folder; std::getline(search_path, folder, ':');) folders.emplace_back(folder);
-  folders.insert(folders.end(), also.begin(), also.end());
-  for (const Path& folder : folders) {
-    const Path program = folder / name;
-    if (::access(program.c_str(), X_OK) == 0 && !is_directory(program)) return absolute(program);
-  }
-  return std::nullopt;
+std::vector<Path> search_path() {
+  const Names folders = split(environment("PATH").value_or("/usr/bin:/bin"), ':');
+  return {folders.begin(), folders.end()};
 }
 
-Path require_program(const char* variable, const std::string& name, const std::vector<Path>& also,
-                     std::string_view how_to_install) {
-  if (const auto named = environment(variable)) {
-    if (::access(named->c_str(), X_OK) != 0)
-      throw Error("{} names {}, which is not a program", variable, *named);
-    return std::filesystem::absolute(*named);
+bool is_program(const Path& path) {
+  return ::access(path.c_str(), X_OK) == 0 && !is_directory(path);
+}
+
+std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also) {
+  std::vector<Path> folders = search_path();
+  folders.insert(folders.end(), also.begin(), also.end());
+  for (const Path& folder : folders) {
+    if (is_program(folder / name)) return absolute(folder / name);
   }
-  if (const auto found = find_program(name, also)) return *found;
-  throw Error("cannot find {}; {}, or name it in {}", name, how_to_install, variable);
+  return std::nullopt;
 }
 
 std::optional<std::string> environment(const char* name) {

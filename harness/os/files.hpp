@@ -24,13 +24,11 @@ void make_directories(const Path& path);
 /// Makes it if need be.
 void require_writable_folder(const Path& path);
 
+/// The folders on PATH.
+std::vector<Path> search_path();
+bool is_program(const Path& path);
 /// Looks on PATH, then in `also`.
 std::optional<Path> find_program(std::string_view name, const std::vector<Path>& also = {});
-
-/// The program that the environment variable names, or else the one on PATH or in `also`.
-/// Throws with `how_to_install` if there is none.
-Path require_program(const char* variable, const std::string& name, const std::vector<Path>& also,
-                     std::string_view how_to_install);
 
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment(const char* name);

@@ -23,6 +23,9 @@ struct ChildFailure {
   int error;
 };
 
+/// Under Ubuntu's AppArmor rules the namespaces are made, and it is this that fails.
+constexpr const char* kMapUser = "map the user in its user namespace";
+
 std::vector<char*> c_strings(Names& strings) {
   std::vector<char*> pointers;
   for (std::string& each : strings) pointers.push_back(each.data());
@@ -62,7 +65,7 @@ class ChildSetUp {
     ::close(parents_end_);
     pollfd parent{report_.get(), 0, 0};
     if (::poll(&parent, 1, 0) != 0) ::_exit(127);  // The parent died before that request.
-    ::setsid();
+    if (!command_.shares_session) ::setsid();
     sigset_t none;
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -104,7 +107,7 @@ class ChildSetUp {
 
   void write_own(const char* path, std::string_view text) const {
     const int file = ::open(path, O_WRONLY | O_CLOEXEC);
-    require(file < 0 ? file : ::write(file, text.data(), text.size()), "map the user in its user namespace");
+    require(file < 0 ? file : ::write(file, text.data(), text.size()), kMapUser);
   }
 
   const Command& command_;
@@ -130,9 +133,10 @@ pid_t start_child(const Command& command, Pipe& report) {
   // The child gets a copy. The bare system call would need none, but sanitizers would not see it, and the
   // child could inherit their locks while another thread holds them.
   alignas(16) std::array<std::byte, 256 << 10> stack;
-  return static_cast<pid_t>(
-      checked(::clone(become_program, stack.data() + stack.size(), flags | SIGCHLD, &child),
-              flags == 0 ? "start a process" : "make namespaces"));
+  const pid_t id = ::clone(become_program, stack.data() + stack.size(), flags | SIGCHLD, &child);
+  if (id < 0 && flags != 0 && errno != EAGAIN && errno != ENOMEM)
+    throw NamespacesRefused("cannot make namespaces: {}", std::strerror(errno));
+  return checked(id, "start a process");
 }
 
 /// Empty once the child has become its program.
@@ -150,8 +154,9 @@ Process::Process(EventLoop& loop, const Command& command, std::function<void(con
   Pipe report = make_pipe();
   id_ = start_child(command, report);
   if (const auto failure = await_start(report.read)) {
-    signal(SIGKILL);  // It may have no group yet.
     reap();
+    if (failure->attempt == kMapUser)
+      throw NamespacesRefused("cannot {}: {}", kMapUser, std::strerror(failure->error));
     throw Error("cannot start {}: cannot {}: {}", command.arguments[0], failure->attempt,
                 std::strerror(failure->error));
   }
@@ -169,6 +174,7 @@ Process::~Process() {
 void Process::reap() {
   // Until the wait, the child's number cannot be anyone else's, and so neither can its group's.
   ::kill(-id_, SIGKILL);
+  ::kill(id_, SIGKILL);  // It may have no group of its own.
   int status = 0;
   ::waitpid(id_, &status, 0);
   status_ = status;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/os/event_loop.hpp"
 #include "harness/os/files.hpp"
@@ -31,10 +32,18 @@ struct Command {
   uid_t user = 0;
   /// Whether its standard input becomes its controlling terminal.
   bool takes_terminal = false;
+  /// Whether it stays in our session and process group, where sudo can ask for a password.
+  bool shares_session = false;
 };
 
-/// A child in a session of its own. It and its process group are killed when this object goes, and the kernel
-/// kills it if the thread that started it dies.
+/// The kernel's rules, and no shortage, kept a process from its new namespaces.
+class NamespacesRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A child, as a rule in a session of its own. It and its process group are killed when this object goes, and
+/// the kernel kills it if the thread that started it dies.
 class Process {
  public:
   /// `on_exit` runs in the loop with words such as "exited with status 1".

@@ -52,6 +52,8 @@ std::map<std::string, std::string> database_variables(const Scenario& scenario) 
                       {"PGDATABASE", database}});
   } else {
     variables.insert({{"MYSQL_HOST", kDatabaseHost}, {"MYSQL_TCP_PORT", port}, {"MYSQL_PWD", password}});
+    // From Connector/C 3.4, a client would otherwise refuse a server without TLS.
+    variables["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1";
   }
   return variables;
 }

@@ -13,6 +13,7 @@
 #include "harness/run/pool_subject.hpp"
 #include "harness/run/program_subject.hpp"
 #include "harness/run/pulse.hpp"
+#include "harness/run/remedies.hpp"
 #include "harness/run/statements.hpp"
 
 namespace poolchaos {
@@ -55,6 +56,8 @@ class Runner {
       end({{"reason", early.reason}, {"message", early.message}});
     } catch (const PartFailed& failure) {
       end({{"reason", "error"}, {"message", failure.what()}, {"log", failure.log}});
+    } catch (const NamespacesRefused& refusal) {
+      end({{"reason", "error"}, {"message", explain_refusal(examine_host(), refusal.what())}});
     } catch (const std::exception& problem) {
       end({{"reason", "error"}, {"message", problem.what()}});
     }

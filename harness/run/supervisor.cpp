@@ -9,6 +9,7 @@
 #include "harness/run/inherited_variables.hpp"
 #include "harness/run/outside.hpp"
 #include "harness/run/program_subject.hpp"
+#include "harness/run/remedies.hpp"
 #include "harness/run/run_folder.hpp"
 #include "harness/run/sandbox.hpp"
 
@@ -116,8 +117,8 @@ class Supervisor {
     if (guest_) folder_.append(log_name_, "");
     try {
       lab_.emplace(loop_, command);
-    } catch (const Error& problem) {
-      throw Error("{}; `poolchaos doctor` says how to fix this", problem.what());
+    } catch (const NamespacesRefused& problem) {
+      throw Error("{}", explain_refusal(examine_host(), problem.what()));
     }
     orders_.emplace(loop_, duplicate(ours.get()));
     orders_->write((guest_ ? guest_->order : "") + job_.to_line());

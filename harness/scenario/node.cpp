@@ -2,6 +2,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/passwords.hpp"
+#include "harness/os/tools.hpp"
 
 namespace poolchaos {
 
@@ -111,8 +112,9 @@ Names Node::command() const {
   const std::string program = words[0];
   if (document_->is_resolved) return words;
   const bool is_path = program.find('/') != std::string::npos;
-  const auto found =
-      is_path ? absolute(file()).parent_path() / program : find_program(program, {"/usr/sbin"});
+  std::vector<Path> also = cached_tool_folders();
+  also.emplace_back("/usr/sbin");
+  const auto found = is_path ? absolute(file()).parent_path() / program : find_program(program, also);
   if (!found || ::access(found->c_str(), X_OK) != 0) {
     fail(fmt::format("no such program \"{}\"{}", is_path ? found->string() : program,
                      is_path ? ", or it is not executable" : " on PATH"));

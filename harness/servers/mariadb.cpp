@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "harness/base/error.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/servers/mysql_family.hpp"
 
 namespace poolchaos {
@@ -22,8 +23,7 @@ class MariaDb : public MysqlFamily {
   std::string name() const override { return "mariadb"; }
 
   Path find_program() const override {
-    return require_program("POOLCHAOS_MARIADBD", "mariadbd", {"/usr/sbin", "/usr/libexec"},
-                           "run `sudo apt-get install mariadb-server-core`");
+    return require_tool({"mariadbd", "POOLCHAOS_MARIADBD", "mariadb", {"/usr/sbin", "/usr/libexec"}});
   }
 
   void initialise(const Path& program, const Path& data) const override {
@@ -38,6 +38,15 @@ class MariaDb : public MysqlFamily {
                     .descriptors = {{0, input.get()}}};
     for (const std::string& option : storage_options()) command.arguments.push_back(option);
     run_to_end(command, 2min);
+  }
+
+  Command command(const ServerSite& site) const override {
+    Command command = MysqlFamily::command(site);
+    // From 11.4 it would make a certificate of its own, and drivers that prefer TLS would hide their SQL from
+    // the wire. This stands before the user's settings, and after --no-defaults, which must be first.
+    if (!site.tls && !site.settings.contains("ssl_cert") && !site.settings.contains("ssl-cert"))
+      command.arguments.insert(command.arguments.begin() + 2, "--skip-ssl");
+    return command;
   }
 
   std::string recipe() const override { return join(storage_options()) + set_up_sql(); }

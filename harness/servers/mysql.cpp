@@ -1,5 +1,6 @@
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/servers/mysql_family.hpp"
 
 namespace poolchaos {
@@ -14,15 +15,17 @@ class OracleMysql : public MysqlFamily {
   std::string password() const override { return ""; }
 
   Path find_program() const override {
-    constexpr std::string_view kHowToInstall = "run `scripts/install-mysql`, which needs micromamba";
     Path installed = cache_folder().value_or("") / "mysql-8.4/bin/mysqld";
     if (!environment("POOLCHAOS_MYSQLD") && exists(installed)) return installed;
-    Path program = require_program("POOLCHAOS_MYSQLD", "mysqld", {"/usr/sbin"}, kHowToInstall);
-    if (canonical(program).filename() == "mariadbd") {
-      throw Error("{} is MariaDB; for Oracle's MySQL {}, or name it in POOLCHAOS_MYSQLD", program.string(),
-                  kHowToInstall);
-    }
-    return program;
+    return require_tool({"mysqld",
+                         "POOLCHAOS_MYSQLD",
+                         "mysql",
+                         {"/usr/sbin", installed.parent_path()},
+                         [](const Path& program) {
+                           return canonical(program).filename() == "mariadbd"
+                                      ? "it is MariaDB, not Oracle's MySQL"
+                                      : "";
+                         }});
   }
 
   void initialise(const Path& program, const Path& data) const override {

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <pwd.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 #include <thread>
 
 #include "harness/base/error.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/servers/postgresql_session.hpp"
 
 namespace poolchaos {
@@ -66,8 +68,7 @@ class PostgreSql : public Engine {
   int port() const override { return 5432; }
 
   Path find_program() const override {
-    return require_program("POOLCHAOS_POSTGRES", "postgres", postgresql_folders(),
-                           "run `sudo apt-get install postgresql`");
+    return require_tool({"postgres", "POOLCHAOS_POSTGRES", "postgresql", postgresql_folders()});
   }
 
   void initialise(const Path& program, const Path& data) const override {
@@ -92,6 +93,8 @@ class PostgreSql : public Engine {
   }
 
   bool can_initialise_here() const override {
+    // initdb wants its user to have a name, which one from `docker run --user` does not.
+    if (::getpwuid(::geteuid()) == nullptr) return false;
     try {
       run_to_end(not_as_root({{"/bin/true"}}), 10s);
       return true;

@@ -1,6 +1,9 @@
+#include <regex>
+
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
@@ -10,6 +13,19 @@ constexpr Duration kGoStepLimit = 10min;
 /// Their default versions are in drivers/go/go.mod. One program holds both.
 const Names kGoModules{"github.com/go-sql-driver/mysql", "github.com/jackc/pgx/v5"};
 
+std::string objection_to_go(const Path& go) {
+  constexpr int kOldestGo = 25;
+  // From this one on, Go can fetch the newer one that a module asks for.
+  constexpr int kOldestThatSwitches = 21;
+  const std::string said =
+      run_to_end({.arguments = {go, "env", "GOVERSION", "GOTOOLCHAIN"}, .folder = "/"}, 1min);
+  std::smatch version;
+  const int minor =
+      std::regex_search(said, version, std::regex(R"(go1\.(\d{1,3}))")) ? std::stoi(version[1]) : 0;
+  const bool is_fit = minor >= (said.ends_with("auto\n") ? kOldestThatSwitches : kOldestGo);
+  return is_fit ? "" : fmt::format("it is older than Go 1.{}", kOldestGo);
+}
+
 std::string run_go(const Path& go, const Path& module, Names arguments) {
   arguments.insert(arguments.begin(), go);
   // Whatever the user's settings, the program is for this machine, and needs no C compiler.
@@ -17,6 +33,7 @@ std::string run_go(const Path& go, const Path& module, Names arguments) {
                      .environment = {{"CGO_ENABLED", "0"},
                                      {"GOWORK", "off"},
                                      {"GOOS", "linux"},
+                                     {"GOROOT", ""},
                                      {"GOFLAGS", "-modcacherw"}},
                      .folder = module},
                     kGoStepLimit);
@@ -65,12 +82,17 @@ void build_go_driver(const Path& go, const Pool& pool, const Path& folder) {
 
 }  // namespace
 
+Path find_go() {
+  return require_tool(
+      {"go", "POOLCHAOS_GO", "go", {"/usr/local/go/bin"}, objection_to_go, "install Go 1.25 or later"});
+}
+
 Names go_command(const Pool& pool, const std::string& /*engine*/, const Path& cache) {
   for (const auto& [name, version] : pool.libraries) {
     if (!contains(kGoModules, name))
       throw Error("{}: go-sql uses no library \"{}\"; {}", pool.where, name, suggest(name, kGoModules));
   }
-  const Path go = require_program("POOLCHAOS_GO", "go", {"/usr/local/go/bin"}, "install Go 1.25 or later");
+  const Path go = find_go();
   const Path built = cached(cache, "go", file_stamp(go) + build_inputs(driver_sources("go"), pool),
                             [&](const Path& folder) { build_go_driver(go, pool, folder); });
   // DB.QueryContext has one context for the wait and the statement, so an acquire timeout takes DB.Conn.

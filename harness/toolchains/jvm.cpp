@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
 #include "harness/toolchains/maven.hpp"

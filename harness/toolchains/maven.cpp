@@ -8,6 +8,7 @@
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/toolchains/maven_repository.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
@@ -91,7 +92,7 @@ struct Jar {
 /// repository in the cache, since the user may have no home that Java can find.
 std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
                               const std::string& scope) {
-  const Path maven = require_program("POOLCHAOS_MVN", "mvn", {}, "run `sudo apt-get install maven`");
+  const Path maven = find_maven();
   const Path repository = cache / "maven-repository";
   remove_damaged_artifacts(repository);
   try {
@@ -171,6 +172,10 @@ const Names& coordinates_of(const std::string& part) {
 
 Path jar_in(const Path& folder, const std::string& name) {
   return folder / (name.substr(name.find(':') + 1) + ".jar");
+}
+
+Path find_maven() {
+  return require_tool({.program = "mvn", .variable = "POOLCHAOS_MVN", .recipe = "java"});
 }
 
 Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {

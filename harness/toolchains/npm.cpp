@@ -1,14 +1,30 @@
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
 namespace {
 
 constexpr Duration kNpmLimit = 10min;
-constexpr std::string_view kInstallNode =
-    "install Node.js 18 or later with npm (Debian: apt-get install nodejs npm)";
+constexpr const char* kInstallNode = "install Node.js 18 or later with npm";
+
+std::string objection_to_node(const Path& node) {
+  constexpr long kOldestNode = 18;
+  const std::string version = trimmed(run_to_end({.arguments = {node, "--version"}}, 1min));
+  // Its warnings come first.
+  const long major = std::strtol(version.substr(version.rfind('v') + 1).c_str(), nullptr, 10);
+  return major >= kOldestNode ? "" : "it is " + version;
+}
+
+/// The one that came with that Node.js, if there is one.
+Path find_npm(const Path& node) {
+  Path beside = node.parent_path() / "npm";
+  if (!environment("POOLCHAOS_NPM") && is_program(beside)) return beside;
+  return require_tool(
+      {.program = "npm", .variable = "POOLCHAOS_NPM", .recipe = "node", .by_hand = kInstallNode});
+}
 
 /// The library that the driver loads, and then those of its dependencies whose version can be chosen.
 Names node_packages(const Pool& pool) {
@@ -30,8 +46,8 @@ Json node_manifest(const Pool& pool) {
   return manifest;
 }
 
-void install_node_driver(const Pool& pool, const Path& folder) {
-  const Path npm = require_program("POOLCHAOS_NPM", "npm", {}, kInstallNode);
+void install_node_driver(const Path& node, const Pool& pool, const Path& folder) {
+  const Path npm = find_npm(node);
   announce(fmt::format("installing {} with npm, once", node_packages(pool).front()));
   const Json manifest = node_manifest(pool);
   write_file(folder / "package.json", to_text(manifest));
@@ -44,6 +60,9 @@ void install_node_driver(const Pool& pool, const Path& folder) {
   try {
     run_to_end(
         {.arguments = {npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-bin-links"},
+         // npm runs on the first node on PATH.
+         .environment = {{"PATH",
+                          node.parent_path().string() + ":" + environment("PATH").value_or("/usr/bin:/bin")}},
          .folder = folder},
         kNpmLimit);
   } catch (const Error& problem) {
@@ -62,6 +81,10 @@ void install_node_driver(const Pool& pool, const Path& folder) {
 
 }  // namespace
 
+Path find_node() {
+  return require_tool({"node", "POOLCHAOS_NODE", "node", {}, objection_to_node, kInstallNode});
+}
+
 Names node_command(const Pool& pool, const std::string& /*engine*/, const Path& cache) {
   const Names packages = node_packages(pool);
   for (const auto& [name, version] : pool.libraries) {
@@ -69,9 +92,9 @@ Names node_command(const Pool& pool, const std::string& /*engine*/, const Path& 
       throw Error("{}: {} uses no library \"{}\"; {}", pool.where, pool.driver, name,
                   suggest(name, packages));
   }
-  const Path node = require_program("POOLCHAOS_NODE", "node", {}, kInstallNode);
+  const Path node = find_node();
   const Path installed = cached(cache, "node", pool.driver + build_inputs(driver_sources("node"), pool),
-                                [&](const Path& folder) { install_node_driver(pool, folder); });
+                                [&](const Path& folder) { install_node_driver(node, pool, folder); });
   return {node, installed / "main.js", pool.driver};
 }
 

@@ -4,30 +4,13 @@
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/toolchains/toolchain.hpp"
 
 namespace poolchaos {
 namespace {
 
 constexpr Duration kPipStepLimit = 10min;
-constexpr std::string_view kInstallPython =
-    "install Python 3.10 or later with pip (Debian: apt-get install python3-pip)";
-
-/// The interpreter itself, since what is on PATH may be a version manager's script.
-Path find_python() {
-  const Path launcher = require_program("POOLCHAOS_PYTHON", "python3", {}, kInstallPython);
-  const std::string probe =
-      "import importlib.util, sys\n"
-      "if sys.version_info < (3, 10): sys.exit('it is too old')\n"
-      "if not importlib.util.find_spec('pip'): sys.exit('it has no pip')\n"
-      "sys.stdout.write('\\n' + sys.executable)";
-  try {
-    const std::string output = run_to_end({.arguments = {launcher, "-c", probe}}, 1min);
-    return output.substr(output.rfind('\n') + 1);
-  } catch (const Error& problem) {
-    throw Error("{}, or name one in POOLCHAOS_PYTHON: {}", kInstallPython, problem.what());
-  }
-}
 
 /// As requirements.txt spells it. psycopg2 is always the same release's binary build.
 std::string package_name(std::string name) {
@@ -90,6 +73,23 @@ void install_python_driver(const Path& python, const Names& requirements, const 
 }
 
 }  // namespace
+
+Path find_python() {
+  const std::string probe =
+      "import importlib.util, sys\n"
+      "if sys.version_info < (3, 10): sys.exit('it is too old')\n"
+      "if not importlib.util.find_spec('pip'): sys.exit('it has no pip')\n"
+      "sys.stdout.write('\\n' + sys.executable)";
+  // What is on PATH may be a version manager's script.
+  Path interpreter;
+  const auto ask = [&](const Path& launcher) {
+    const std::string output = run_to_end({.arguments = {launcher, "-c", probe}}, 1min);
+    interpreter = output.substr(output.rfind('\n') + 1);
+    return std::string();
+  };
+  require_tool({"python3", "POOLCHAOS_PYTHON", "python", {}, ask, "install Python 3.10 or later with pip"});
+  return interpreter;
+}
 
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache) {
   std::string connector = pool.connector;

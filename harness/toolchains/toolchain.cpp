@@ -21,7 +21,12 @@ Names driver_command(const Pool& pool, const std::string& engine) {
 }
 
 Path reference_driver(const std::string& connector) {
-  if (connector != "mysql") return helper_program("poolchaos-reference");
+  if (connector.empty() || connector == POOLCHAOS_MYSQL_CLIENT) return helper_program("poolchaos-reference");
+  if (connector == "mariadb") {
+    throw Error(
+        "the reference pool was built with Oracle's libmysqlclient; leave out \"connector\", or build it "
+        "where MariaDB's client library is installed");
+  }
   if (!exists(helper_path("poolchaos-reference-oracle"))) {
     throw Error("the reference pool was built without Oracle's libmysqlclient; run `scripts/install-mysql`");
   }

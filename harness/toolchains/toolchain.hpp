@@ -15,11 +15,18 @@ Names go_command(const Pool& pool, const std::string& engine, const Path& cache)
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names node_command(const Pool& pool, const std::string& engine, const Path& cache);
 
+/// Each throws, with what to install, if the machine has none that is new enough.
+Path find_maven();
+Path find_go();
+Path find_python();
+Path find_node();
+
 /// What a JDBC pool's libraries take: `settings`, each with its kind ("number", "flag", "duration", "list" or
 /// "text"), and the names of the `connection` properties.
 Json jdbc_names(const Pool& pool, const std::string& engine);
 
-/// Where the reference pool's driver is. Throws if it is missing.
+/// The reference pool's driver on that client library, or on the one that the build found. Throws if it is
+/// missing.
 Path reference_driver(const std::string& connector = "");
 
 /// The folder drivers/ECOSYSTEM.

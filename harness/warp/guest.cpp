@@ -1,7 +1,6 @@
 #include "harness/warp/guest.hpp"
 
-#include <fcntl.h>
-#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "harness/base/error.hpp"
 #include "harness/os/cache.hpp"
@@ -30,21 +29,15 @@ std::string order_for_guest() {
 }  // namespace
 
 Guest Guest::prepare(const WarpOptions& options) {
-  utsname host{};
-  ::uname(&host);
-  if (std::string_view(host.machine) != "x86_64") {
-    throw Error("the warp clock runs this machine's own programs in an x86_64 guest, and this machine is {}",
-                host.machine);
-  }
   const Path qemu = find_qemu();
   const auto cache = cache_folder();
   if (!cache) throw Error("the warp clock needs a cache; set POOLCHAOS_CACHE to a folder that you can write");
   const Kernel kernel = options.kernel ? *options.kernel : stock_kernel(*cache);
-  Fd snapshot = open_file(booted_snapshot(*cache, qemu, kernel, options.wall_limit), O_RDONLY);
   Command command = qemu_machine(qemu);
-  command.arguments.insert(command.arguments.end(), {"-incoming", fmt::format("fd:{}", kQemuSnapshot)});
-  command.descriptors[kQemuSnapshot] = snapshot.get();
-  return {std::move(command), order_for_guest(), std::move(snapshot)};
+  // QEMU has "file:" only from 8.2, and from 10.0 refuses an "fd:" that is a file.
+  command.arguments.insert(command.arguments.end(), {"-incoming", "exec:cat \"$POOLCHAOS_SNAPSHOT\""});
+  command.environment["POOLCHAOS_SNAPSHOT"] = booted_snapshot(*cache, qemu, kernel, options.wall_limit);
+  return {std::move(command), order_for_guest()};
 }
 
 }  // namespace poolchaos

@@ -18,7 +18,6 @@ struct Guest {
   Command command;
   /// Goes down the channel ahead of the lab's job.
   std::string order;
-  Fd snapshot;
 
   /// Fetches a kernel and boots it, unless the cache has done so.
   static Guest prepare(const WarpOptions& options);

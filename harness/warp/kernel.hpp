@@ -15,7 +15,8 @@ struct Kernel {
 /// out.
 Kernel own_kernel(const Path& image, const std::optional<Path>& modules);
 
-/// The distribution's stock kernel, fetched into the cache on first use.
+/// The distribution's stock kernel, or Debian's where apt cannot give one. It is fetched into the cache on
+/// first use.
 Kernel stock_kernel(const Path& cache);
 
 }  // namespace poolchaos

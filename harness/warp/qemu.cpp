@@ -2,12 +2,13 @@
 
 #include "harness/base/error.hpp"
 #include "harness/guest/contract.hpp"
+#include "harness/os/tools.hpp"
+#include "harness/warp/architecture.hpp"
 
 namespace poolchaos {
 
 Path find_qemu() {
-  return require_program("POOLCHAOS_QEMU", "qemu-system-x86_64", {},
-                         "run `sudo apt-get install qemu-system-x86`");
+  return require_tool({guest_architecture().qemu, "POOLCHAOS_QEMU", "qemu"});
 }
 
 Command qemu_machine(const Path& qemu) {
@@ -16,9 +17,7 @@ Command qemu_machine(const Path& qemu) {
       {"-display", "none"},
       {"-nic", "none"},
       {"-accel", "tcg"},
-      // The oldest CPU that today's distributions run on, and a source of randomness so that nothing waits
-      // for one.
-      {"-cpu", "Nehalem,+rdrand"},
+      guest_architecture().machine,
       {"-m", "3072"},
       // One instruction takes 1 ns, and an idle CPU jumps to its next timer.
       {"-icount", "shift=0,sleep=off"},

@@ -4,9 +4,8 @@
 
 namespace poolchaos {
 
-/// Descriptors that QEMU is given beside the lab's channel.
+/// A descriptor that QEMU is given beside the lab's channel.
 inline constexpr int kQemuMonitor = 4;
-inline constexpr int kQemuSnapshot = 5;
 
 /// Throws, with the command that installs it, if this machine has none.
 Path find_qemu();

@@ -7,6 +7,7 @@
 #include "harness/os/cache.hpp"
 #include "harness/os/installed.hpp"
 #include "harness/os/stream.hpp"
+#include "harness/warp/architecture.hpp"
 #include "harness/warp/initramfs.hpp"
 #include "harness/warp/modules.hpp"
 #include "harness/warp/qemu.hpp"
@@ -15,9 +16,11 @@ namespace poolchaos {
 namespace {
 
 /// Beside the console and an exit on panic, these only save time: no self-tests, watchdogs or hardening.
-constexpr const char* kKernelArguments =
-    "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests nowatchdog tsc=reliable init_on_alloc=0 "
-    "audit=0 apparmor=0 selinux=0 cgroup_disable=memory transparent_hugepage=never";
+std::string kernel_arguments() {
+  return guest_architecture().kernel_arguments +
+         " quiet panic=-1 mitigations=off cryptomgr.notests nowatchdog init_on_alloc=0 audit=0 apparmor=0 "
+         "selinux=0 cgroup_disable=memory transparent_hugepage=never";
+}
 
 constexpr std::string_view kSaveState =
     R"({"execute": "qmp_capabilities"})"
@@ -36,7 +39,7 @@ class Boot {
     Command command = qemu_machine(qemu);
     command.arguments.insert(
         command.arguments.end(),
-        {"-kernel", kernel.image, "-initrd", "initramfs", "-append", kKernelArguments, "-chardev",
+        {"-kernel", kernel.image, "-initrd", "initramfs", "-append", kernel_arguments(), "-chardev",
          fmt::format("socket,id=monitor,fd={}", kQemuMonitor), "-mon", "monitor,mode=control"});
     command.folder = folder;
     command.descriptors = {{1, console.write.get()},
@@ -94,7 +97,7 @@ Path booted_snapshot(const Path& cache, const Path& qemu, const Kernel& kernel, 
   const Path init = helper_program("poolchaos-guest");
   const std::vector<Path> modules = modules_to_load(kernel.modules);
   std::string inputs =
-      join(qemu_machine(qemu).arguments) + kKernelArguments + file_stamp(qemu) + file_stamp(kernel.image);
+      join(qemu_machine(qemu).arguments) + kernel_arguments() + file_stamp(qemu) + file_stamp(kernel.image);
   for (const Path& module : modules) inputs += file_stamp(module);
   return cached(cache, "snapshot", inputs + read_file(init),
                 [&](const Path& folder) {

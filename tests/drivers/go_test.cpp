@@ -5,20 +5,10 @@ namespace {
 
 const std::string kGoSql = R"("driver": "go-sql")";
 
-/// No Debian 12 package has a Go that is new enough, so outside CI a machine may lack it.
-class WithGo : public LibraryDriver {
- protected:
-  void SetUp() override {
-    if (!environment("CI") && !environment("POOLCHAOS_GO") && !find_program("go", {"/usr/local/go/bin"}))
-      GTEST_SKIP() << "there is no Go";
-    LibraryDriver::SetUp();
-  }
-};
-
-class GoOnBothProtocols : public WithGo {};
-class GoOnMariadb : public WithGo {};
-class GoOnMysql : public WithGo {};
-class GoOnPostgresql : public WithGo {};
+class GoOnBothProtocols : public LibraryDriver {};
+class GoOnMariadb : public LibraryDriver {};
+class GoOnMysql : public LibraryDriver {};
+class GoOnPostgresql : public LibraryDriver {};
 
 TEST_P(GoOnBothProtocols, Conforms) {
   expect_conforms(kGoSql, engine() == "postgresql" ? Names{"socket-timeout"} : Names{});

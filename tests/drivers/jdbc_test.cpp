@@ -99,7 +99,7 @@ TEST_F(JdbcDriver, SaysWhatToChangeWhenALibraryOrToolIsMissing) {
   expect_refusal(R"("driver": "hikaricp", "libraries": {"com.alibaba:druid": "1.0.2"})",
                  R"(does not use "com.alibaba:druid")");
   variables["JAVA_HOME"] = folder;
-  expect_refusal(R"("driver": "hikaricp")", "apt-get install default-jdk-headless");
+  expect_refusal(R"("driver": "hikaricp")", "scripts/install java");
 }
 
 TEST_F(JdbcDriver, ReportsWhatThePoolReallyUses) {

@@ -2,6 +2,7 @@
 #include <list>
 
 #include "harness/os/cache.hpp"
+#include "harness/warp/architecture.hpp"
 #include "harness/warp/kernel.hpp"
 #include "harness/warp/qemu.hpp"
 #include "tests/support/workspace.hpp"
@@ -142,6 +143,37 @@ TEST_F(Warp, FirstRunsAtOnceShareOneBootOfTheUsersOwnKernel) {
   EXPECT_THAT(output, HasSubstr("the guest did not boot"));
   EXPECT_EQ(poolchaos({"run", "s.json", "--kernel", "boot/vmlinuz-own", "--clock", "real"}), 2);
   EXPECT_THAT(output, HasSubstr("--kernel needs the warp clock"));
+  for (Names words : {Names{"doctor"}, {"audit", "reference"}}) {
+    words.insert(words.end(), {"--kernel", "boot/vmlinuz-own"});
+    EXPECT_EQ(poolchaos(words), 2);
+    EXPECT_THAT(output, HasSubstr("the guest did not boot"));
+  }
+}
+
+TEST_F(Warp, WithoutAptTheKernelComesFromDebiansArchiveAndIsChecked) {
+  const Kernel stock = stock_kernel(cache_folder().value());
+  run_to_end({.arguments = {"/bin/bash", "-ec",
+                            R"sh(mkdir -p package/{DEBIAN,boot,lib} bin; ln -s "$(command -v curl)" bin
+cp "$0" package/boot/vmlinuz-1; cp -r "$1" package/lib; chmod -R g-s,go+rX package
+printf '%s\n' 'Package: linux-image-1' 'Version: 1' 'Architecture: all' >package/DEBIAN/control
+index=mirror/dists/trixie/main/binary-$2; mkdir -p "$index"; dpkg-deb -z0 --build package mirror/1.deb
+printf '%s\n' "Package: linux-image-$2" 'Depends: kmod, linux-image-1 (= 1)' '' 'Package: linux-image-1' \
+  'Filename: 1.deb' "SHA256: $(sha256sum <mirror/1.deb | cut -c -64)" | xz >"$index/Packages.xz"
+cp -r mirror damaged; echo >>damaged/1.deb)sh",
+                            stock.image, stock.modules, guest_architecture().debian_name},
+              .folder = folder},
+             1min);
+  variables = {{"PATH", folder / "bin"},
+               {"POOLCHAOS_CACHE", folder / "cache"},
+               {"POOLCHAOS_QEMU", find_qemu()},
+               {"POOLCHAOS_MARIADBD", find_program("mariadbd", {"/usr/sbin"}).value()}};
+  const std::string mirrors = "file://" + replaced(folder.string(), " ", "%20");
+  variables["POOLCHAOS_DEBIAN_MIRROR"] = mirrors + "/damaged";
+  EXPECT_EQ(run(kWarpRead), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("no apt"), HasSubstr("1.deb does not have the checksum"),
+                            HasSubstr("--kernel")));
+  variables["POOLCHAOS_DEBIAN_MIRROR"] = mirrors + "/mirror";
+  EXPECT_EQ(run(kWarpRead), 0);
 }
 
 }  // namespace

@@ -138,7 +138,8 @@ size_t Workspace::packets(const std::string& filter) const {
 void OnEachEngine::SetUp() {
   try {
     engine_named(engine()).find_program();
-    if (GetParam() == "oracle_client" && !exists(Path(POOLCHAOS_PROGRAM "-reference-oracle"))) {
+    if (GetParam() == "oracle_client" && std::string_view(POOLCHAOS_MYSQL_CLIENT) != "mysql" &&
+        !exists(Path(POOLCHAOS_PROGRAM "-reference-oracle"))) {
       throw Error("the reference pool was built without Oracle's libmysqlclient");
     }
   } catch (const Error& problem) {

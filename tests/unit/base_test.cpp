@@ -3,8 +3,8 @@
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/time.hpp"
-#include "harness/cli/remedies.hpp"
 #include "harness/lab/outbox.hpp"
+#include "harness/run/remedies.hpp"
 
 namespace poolchaos {
 namespace {
@@ -52,6 +52,7 @@ TEST(Inbox, ReassemblesFilesHoweverTheBytesAreCut) {
 TEST(Remedies, FitTheRestriction) {
   EXPECT_THAT(namespace_remedy({.apparmor_restricts = true}),
               HasSubstr("apparmor_restrict_unprivileged_userns=0"));
+  EXPECT_THAT(explain_refusal({.apparmor_restricts = true}, "no"), testing::StartsWith("AppArmor forbids"));
   EXPECT_THAT(namespace_remedy({.in_container = true}), HasSubstr("--security-opt seccomp=unconfined"));
   EXPECT_THAT(namespace_remedy({.unprivileged_clone_off = true}), HasSubstr("unprivileged_userns_clone=1"));
 }

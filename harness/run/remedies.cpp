@@ -1,4 +1,6 @@
-#include "harness/cli/remedies.hpp"
+#include "harness/run/remedies.hpp"
+
+#include <fmt/core.h>
 
 #include "harness/lab/net_namespace.hpp"
 
@@ -31,6 +33,15 @@ std::string namespace_remedy(const HostRestrictions& host) {
   }
   if (host.apparmor_restricts) return apparmor;
   return "run outside any chroot or sandbox, where `unshare -Urnmpf --mount-proc true` works";
+}
+
+std::string explain_refusal(const HostRestrictions& host, const std::string& symptom) {
+  const bool is_apparmor =
+      host.apparmor_restricts && !host.none_allowed && !host.unprivileged_clone_off && !host.in_container;
+  return fmt::format(
+      "{} the user namespaces that the real clock needs ({}). Cure: {}. Or add --clock warp, which needs "
+      "none",
+      is_apparmor ? "AppArmor forbids" : "this machine refuses", symptom, namespace_remedy(host));
 }
 
 }  // namespace poolchaos

@@ -19,4 +19,7 @@ HostRestrictions examine_host();
 /// The command that lets an ordinary user build the lab there.
 std::string namespace_remedy(const HostRestrictions& host);
 
+/// One line for a lab that could not start with that `symptom`: the cause, its cure, and the way round.
+std::string explain_refusal(const HostRestrictions& host, const std::string& symptom);
+
 }  // namespace poolchaos
