@@ -5,6 +5,8 @@ install(TARGETS poolchaos-guest poolchaos-reference DESTINATION ${CMAKE_INSTALL_
 install(DIRECTORY scenarios schema DESTINATION ${data})
 install(DIRECTORY drivers/go drivers/jdbc drivers/node drivers/python DESTINATION ${data}/drivers
   REGEX "/(node_modules|target|__pycache__|\\.[^/]*)$" EXCLUDE)
+install(PROGRAMS scripts/install DESTINATION ${data}/scripts)
+install(FILES scripts/common.sh scripts/packages.sh scripts/tools.sh DESTINATION ${data}/scripts)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES cmake/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
@@ -21,7 +23,13 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS mariadb-server-core)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, default-jdk-headless, maven")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, python3-pip, npm")
+# A MySQL server that is there must not give way to MariaDB's; scripts/install then unpacks that beside it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "mariadb-server-core | mariadb-server-core-10.6 | virtual-mysql-server-core | virtual-mysql-server")
+set(qemu qemu-system-x86)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(qemu qemu-system-arm)
+endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "${qemu}, default-jdk-headless, maven")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-pip, npm")
 include(CPack)

@@ -1,78 +1,74 @@
 # shellcheck shell=bash
-# What the scripts share: installing packages and building. Messages go to standard error.
+# What the scripts share: installing and building. Messages go to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${POOLCHAOS_BUILD:-$root/build}
+# poolchaos calls it for whatever a run turns out to need.
+export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
 
 # shellcheck disable=SC2034  # Each script uses the lists that it needs.
 {
-  run_packages=(g++ cmake ninja-build pkg-config mariadb-server-core default-libmysqlclient-dev
-    libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev libnl-nf-3-dev
-    libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev libssl-dev libsimdjson-dev
-    libyaml-cpp-dev qemu-system-x86)
-  test_packages=(postgresql chromium libxml2-utils libgtest-dev libgmock-dev python3-jsonschema tshark xz-utils
-    dpkg-dev file iproute2 iptables mariadb-client pgbouncer)
+  build_tools=(g++ cmake ninja-build pkg-config)
+  libraries=(libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev
+    libnl-nf-3-dev libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev
+    libssl-dev libsimdjson-dev libyaml-cpp-dev)
+  test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
+    iproute2 iptables)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(curl jq procps time)
 }
 
 say() { echo "poolchaos: $*" >&2; }
 
-# Installs those of the named Debian packages that are missing, and says so first.
-install_packages() {
-  if ! command -v dpkg-query >/dev/null; then
-    say "this is not Debian or Ubuntu; it needs its own counterparts of: $*"
-    return
-  fi
-  local package installed missing=() as_root=()
-  installed=$(dpkg-query -W -f='${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
-  for package in "$@"; do
-    [[ $'\n'$installed == *$'\n'"$package installed"* ]] || missing+=("$package")
-  done
-  ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  say "installing missing packages with: ${as_root[*]} apt-get install ${missing[*]}"
-  if ! { "${as_root[@]}" timeout 600 apt-get update -qq &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive timeout 1800 \
-      apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2; then
-    say "could not install them; run that command as root, then try again"
-    exit 2
+fail() {
+  say "$@"
+  exit 2
+}
+
+# Runs a step, and shows its output only if it fails. A program gets an hour; a function sets its own limits.
+quietly() {
+  local output limit=(timeout 3600)
+  [[ $(type -t "$1") != function ]] || limit=()
+  if ! output=$("${limit[@]}" "$@" 2>&1); then
+    echo "$output" >&2
+    fail "failed: ${*//*$'\n'*/...}"
   fi
 }
 
-# Makes sure that Oracle's MySQL is in the cache, at $mysql_prefix. Returns 1 if it is not and micromamba is missing.
-install_mysql() {
-  mysql_prefix=${POOLCHAOS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/poolchaos}/mysql-8.4
-  [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
-  command -v micromamba >/dev/null || return 1
-  say "installing Oracle's MySQL 8.4 from conda-forge into $mysql_prefix"
-  mkdir -p "$build"
-  quietly micromamba create -y -p "$mysql_prefix" --override-channels -c conda-forge mysql-server=8.4 mysql-devel=8.4
+# shellcheck source=scripts/packages.sh
+source "$root/scripts/packages.sh"
+# shellcheck source=scripts/tools.sh
+source "$root/scripts/tools.sh"
+use_cached_tools
+
+# All that the build and the reference pool on MariaDB need, on either clock, and any further packages that are named.
+install_core() {
+  install_packages "${build_tools[@]}" "${libraries[@]}" tzdata "$@"
+  # Whichever client library the machine has will do, and the other's headers would displace it.
+  pkg-config --exists mysqlclient || pkg-config --exists libmariadb ||
+    install_first_of libmysqlclient-dev default-libmysqlclient-dev ||
+    fail "install the headers of MariaDB's or Oracle's client library"
+  install_qemu
+  install_mariadb
 }
 
-install_java() {
-  command -v javac >/dev/null || install_packages default-jdk-headless
-  command -v mvn >/dev/null || install_packages maven
-}
-
-# Installs those tools for building the drivers of real pools that the machine has in no other way.
 install_toolchains() {
   install_java
-  local packages=(python3-pip)
-  command -v npm >/dev/null || packages+=(nodejs npm)
-  install_packages "${packages[@]}"
-  PATH=$PATH:/usr/local/go/bin command -v "${POOLCHAOS_GO:-go}" >/dev/null ||
-    say "go-sql needs Go 1.25 or later, which is newer than Debian 12's; its tests are skipped (in CI they fail)"
+  install_python
+  install_node
+  install_go
 }
 
-# Runs a build step, and shows its output only if it fails.
-quietly() {
-  local output
-  if ! output=$(timeout 3600 "$@" 2>&1); then
-    echo "$output" >&2
-    say "failed: $*"
-    exit 2
-  fi
+# The system's packages that the tests need, and any further ones that are named.
+install_test_packages() {
+  install_core "${test_packages[@]}" "$@"
+  install_curl
+  has psql || install_packages postgresql-client
+  has mariadb || install_first_of mariadb-client-core mariadb-client-core-10.6 ||
+    cache_tool mariadb-client unpacked 'mariadb-client-core mariadb-client-core-10.6' usr/bin/mariadb
+  has chromium || install_first_of chromium || say "there is no chromium on PATH, so the report's tests will fail"
+  install_java
+  install_node
 }
 
 # Brings the build up to date. Arguments such as -DNAME=VALUE are CMake settings that must hold; the rest are targets.
@@ -109,6 +105,6 @@ build_with_sanitizer() {
     *) say "name a sanitizer: address or thread" && exit 2 ;;
   esac
   build=$build/$1
-  install_packages "${run_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
+  install_test_packages clang-19 libclang-rt-19-dev llvm-19
   CXX=clang++-19 build_project -DBUILD_TESTING=ON "-DPOOLCHAOS_SANITIZE=$sanitizers" "${@:2}"
 }

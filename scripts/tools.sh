@@ -1,0 +1,164 @@
+# shellcheck shell=bash disable=SC2154  # common.sh and packages.sh set $root and $apt_options.
+# How each program that a run may need is installed, for common.sh. A recipe does nothing if the machine has one
+# that will do. What is kept in the cache has its programs in tools/NAME/bin, which appears last.
+
+cache=${POOLCHAOS_CACHE:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/poolchaos}
+mysql_prefix=$cache/mysql-8.4
+
+use_cached_tools() {
+  local folder
+  for folder in "$cache"/tools/*/bin; do
+    [[ ! -d $folder || :$PATH: == *":$folder:"* ]] || PATH=$folder:$PATH
+  done
+}
+
+has() { PATH=$PATH:/usr/sbin:/usr/libexec command -v "$1" >/dev/null; }
+
+# cache_tool NAME FUNCTION [ARGUMENT...]. The function fills the folder $tool, and puts programs into $tool/staged.
+cache_tool() {
+  mkdir -p "$cache/tools"
+  local tool
+  tool=$(realpath "$cache/tools")/$1
+  (
+    flock -w 3600 9
+    [[ ! -d $tool/bin ]] || exit 0
+    rm -rf "$tool"
+    mkdir -p "$tool/staged"
+    "${@:2}"
+    mv "$tool/staged" "$tool/bin"
+  ) 9>"$tool.lock"
+  use_cached_tools
+}
+
+# unpacked 'PACKAGE...' PATTERN [OPTION]
+# Gives each program that the pattern matches a script that starts it on the libraries beside it, with that option
+# last.
+unpacked() {
+  local program packages libraries
+  read -ra packages <<<"$1"
+  unpack_package "$tool" "${packages[@]}"
+  ln -s usr/share "$tool/share"
+  libraries=$(uname -m)-linux-gnu
+  for program in "$tool"/$2; do
+    [[ -x $program ]] || fail "$1 holds no $2"
+    cat >"$tool/staged/${program##*/}" <<END
+#!/bin/sh
+root=\${0%/bin/*}
+export LD_LIBRARY_PATH="\$root/usr/lib/$libraries:\$root/lib/$libraries\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}"
+exec "\$root${program#"$tool"}" "\$@" ${3:-}
+END
+    chmod +x "$tool/staged/${program##*/}"
+  done
+}
+
+from_conda_forge() {
+  say "installing ${*:2} from conda-forge into $1"
+  quietly timeout 1800 micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# conda_programs PACKAGE PROGRAM...
+conda_programs() {
+  local program
+  from_conda_forge "$tool/prefix" "$1"
+  for program in "${@:2}"; do ln -s "../prefix/bin/$program" "$tool/staged"; done
+}
+
+# This package has no service. Beside another MySQL server it would clash, or change that server's my.cnf.
+install_mariadb() {
+  local packages=(mariadb-server-core mariadb-server-core-10.6)
+  [[ -z ${POOLCHAOS_MARIADBD:-} ]] && ! has mariadbd || return 0
+  if ! has mysqld && { ((EUID == 0)) || has sudo; } && install_first_of "${packages[@]}"; then return; fi
+  # shellcheck disable=SC2016  # The program's script expands it.
+  cache_tool mariadb unpacked "${packages[*]}" usr/sbin/mariadbd '--basedir="$root/usr"'
+}
+
+# Installed, its package would make a cluster and start it at every boot.
+install_postgresql() {
+  [[ -n ${POOLCHAOS_POSTGRES:-} ]] || has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null ||
+    cache_tool postgresql unpacked postgresql- 'usr/lib/postgresql/*/bin/*'
+}
+
+install_pgbouncer() { has pgbouncer || cache_tool pgbouncer unpacked pgbouncer usr/sbin/pgbouncer; }
+
+install_mysql() {
+  [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
+  has micromamba || fail "Oracle's MySQL needs micromamba; install that, or name a server in POOLCHAOS_MYSQLD"
+  from_conda_forge "$mysql_prefix" mysql-server=8.4 mysql-devel=8.4
+}
+
+install_qemu() {
+  case $(uname -m) in
+    x86_64) [[ -n ${POOLCHAOS_QEMU:-} ]] || has qemu-system-x86_64 || install_packages qemu-system-x86 ;;
+    aarch64) [[ -n ${POOLCHAOS_QEMU:-} ]] || has qemu-system-aarch64 || install_packages qemu-system-arm ;;
+  esac
+}
+
+install_curl() { has curl || install_packages curl ca-certificates; }
+
+has_jdk() {
+  local javac
+  for javac in "${JAVA_HOME:-}/bin/javac" javac /usr/lib/jvm/*/bin/javac; do
+    [[ $(timeout 60 "$javac" -version 2>&1) =~ javac\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17)) && return
+  done
+  return 1
+}
+
+# Ubuntu 22.04's default is Java 11.
+install_java() {
+  has_jdk || install_first_of openjdk-17-jdk-headless default-jdk-headless || fail "install a JDK of version 17 or later"
+  [[ -n ${POOLCHAOS_MVN:-} ]] || has mvn || install_packages maven
+}
+
+install_python() {
+  timeout 60 python3 -c 'import pip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
+    install_packages python3-pip ca-certificates
+}
+
+has_node() { [[ $(timeout 60 node --version 2>&1) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= 18)) && has npm; }
+
+install_node() {
+  ! has_node || return 0
+  if has_apt; then
+    refresh_system_lists
+    if [[ $(LC_ALL=C timeout 60 apt-cache "${apt_options[@]}" policy nodejs) =~ Candidate:\ ([0-9]+) ]] &&
+      ((BASH_REMATCH[1] >= 18)); then
+      has node || install_packages nodejs ca-certificates
+      has npm || install_first_of npm || true
+      ! has_node || return 0
+    fi
+  fi
+  has micromamba || fail "the distribution has no Node.js 18 or later with npm; install one, or micromamba"
+  cache_tool node conda_programs 'nodejs=20' node npm npx
+}
+
+go_version=$(sed -n 's/^go //p' "$root/drivers/go/go.mod")
+
+has_go() {
+  [[ $(cd / && timeout 60 go env GOVERSION 2>&1) =~ ^go([0-9.]+) ]] &&
+    printf '%s\n' "$go_version" "${BASH_REMATCH[1]}" | sort -CV
+}
+
+# Go publishes its releases as modules, which any older Go can fetch and check.
+go_as_a_module() {
+  local architecture release
+  architecture=$(timeout 60 go env GOHOSTARCH)
+  release=golang.org/toolchain@v0.0.1-go$go_version.linux-$architecture
+  say "fetching Go $go_version into $tool"
+  cd "$tool" || exit 2
+  quietly env GOMODCACHE="$tool" GOFLAGS=-modcacherw GOWORK=off timeout 1800 go mod download "$release"
+  rm -rf cache
+  chmod -R u+x "$release"/{bin,pkg/tool}
+  ln -s "../$release"/bin/{go,gofmt} staged
+}
+
+install_go() {
+  [[ ! -x /usr/local/go/bin/go ]] || PATH=$PATH:/usr/local/go/bin
+  ! has_go || return 0
+  if has micromamba; then
+    cache_tool go conda_programs "go-nocgo>=$go_version" go gofmt
+    return
+  fi
+  has go || install_packages golang-go ca-certificates
+  has go || fail "install Go $go_version or later, or micromamba"
+  has_go || cache_tool go go_as_a_module
+}

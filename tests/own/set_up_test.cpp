@@ -1,0 +1,120 @@
+#include "harness/toolchains/toolchain.hpp"
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kSetUpRead = R"("workload": [{"name": "w", "steps": ["read"]}])";
+
+class SetUps : public Workspace {
+ protected:
+  /// Runs a script with a cache of its own, as root of new user and mount namespaces, in which `hide PROGRAM`
+  /// takes a program away. $0 is poolchaos, and $1 the folder of scripts.
+  std::string script(const std::string& text) {
+    variables["POOLCHAOS_CACHE"] = folder / "my cache";
+    Running running({.arguments = {find_program("unshare").value(), "-Urm", "bash", "-ec",
+                                   R"(hide() { for p; do [ ! -e "$p" ] || mount --bind /dev/null "$p"; done; }
+PATH=$(tr : '\n' <<<"$PATH" | grep -v /poolchaos/tools/ | paste -sd :)
+)" + text,
+                                   POOLCHAOS_PROGRAM, kSource / "scripts"},
+                     .environment = variables,
+                     .folder = folder});
+    std::string how = running.wait();
+    output = running.output;
+    return how;
+  }
+};
+
+TEST_F(SetUps, ARunHasWhatItLacksInstalledOnceAndPassesOverWhatIsTooOld) {
+  const Path node = find_node();
+  write("old/node", "#!/bin/sh\necho v12.22.9\n", true);
+  variables["PATH"] = folder / "old";
+  variables["POOLCHAOS_CACHE"] = folder / "cache";
+  const std::string pool = R"("driver": "node-mysql2")";
+  EXPECT_EQ(run(kSetUpRead, pool), 2);
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("old/node will not do: it is v12.22.9"), HasSubstr("scripts/install node")));
+
+  variables["POOLCHAOS_INSTALLER"] =
+      write("fails", "#!/bin/sh\necho \"$1\" >>asked; echo no network; exit 2\n", true);
+  EXPECT_EQ(run(kSetUpRead, pool, {"--repeat", "2"}), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("no network"), HasSubstr("the run needs node")));
+  poolchaos({"doctor"});
+  EXPECT_EQ(read_file(folder / "asked"), "node\n");
+
+  variables["POOLCHAOS_MARIADBD"] = find_program("mariadbd", {"/usr/sbin"}).value();
+  variables["POOLCHAOS_INSTALLER"] =
+      write("works",
+            fmt::format("#!/bin/sh\n/bin/mkdir -p cache/tools/node; /bin/ln -s '{}' cache/tools/node/bin\n",
+                        node.parent_path().string()),
+            true);
+  EXPECT_EQ(run(kSetUpRead, pool), 0);
+}
+
+TEST_F(SetUps, AJavaHomeThatIsTooOldGivesWayToANewerJdk) {
+  write("jdk-11/bin/java", "#!/bin/sh\nexit 1\n", true);
+  write("jdk-11/release", "JAVA_VERSION=\"11.0.24\"\n");
+  variables["JAVA_HOME"] = folder / "jdk-11";
+  EXPECT_EQ(run(kSetUpRead, R"("driver": "hikaricp")"), 0);
+  EXPECT_THAT(output, HasSubstr("JAVA_HOME is older than Java 17"));
+}
+
+TEST_F(SetUps, ServersAreUnpackedBesideAMysqlServerDespiteBrokenSources) {
+  write("mysql/mysqld", "#!/bin/sh\n", true);
+  write("sources/malformed.list", "<html>Not Found</html>\n");
+  write("sources/gone.list", "deb file:/nowhere stable main\n");
+  variables["APT_CONFIG"] =
+      write("apt.conf", fmt::format("Dir::Etc::SourceParts \"{}/sources\";\n", folder.string()));
+  write_scenario(kSetUpRead);
+  EXPECT_EQ(script(R"(cp /etc/apt/sources.list.d/* sources 2>/dev/null || true
+hide /usr/sbin/mariadbd; [ ! -d /usr/lib/postgresql ] || mount -t tmpfs none /usr/lib/postgresql
+[ ! -d /usr/share/mysql ] || mount -t tmpfs none /usr/share/mysql
+"$0" run s.json && exit 1
+export PATH=$PWD/mysql:$PATH POOLCHAOS_INSTALLER=$1/install
+"$0" run s.json; "$0" run s.json --engine postgresql --out other)"),
+            "exited with status 0");
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("scripts/install mariadb"), HasSubstr("malformed.list; going on without it"),
+                    HasSubstr("unpacking mariadb-server-core"), HasSubstr("unpacking postgresql-"),
+                    Not(HasSubstr("as root"))));
+  EXPECT_THAT(result().at("servers").at("a").at("version"), HasSubstr("MariaDB"));
+}
+
+TEST_F(SetUps, AppArmorsRefusalIsOneLineWithTheCureAndTheWarpClock) {
+  write_scenario(kSetUpRead);
+  // A covered part of /proc keeps the lab from mounting its own, as missing capabilities do.
+  EXPECT_EQ(script(R"(kernel=/proc/sys/kernel; limit=$(<$kernel/pid_max); mount -t tmpfs none $kernel
+echo "$limit" >$kernel/pid_max; echo 1 >$kernel/apparmor_restrict_unprivileged_userns
+"$0" run s.json)"),
+            "exited with status 2");
+  EXPECT_THAT(output, testing::ContainsRegex(
+                          "user namespaces[^\n]*apparmor_restrict_unprivileged_userns=0[^\n]*--clock warp"));
+  EXPECT_EQ(script(R"(echo 0 >/proc/sys/user/max_user_namespaces; "$0" run s.json)"), "exited with status 2");
+  EXPECT_THAT(output, testing::ContainsRegex("refuses[^\n]*user.max_user_namespaces=[^\n]*--clock warp"));
+}
+
+TEST_F(SetUps, TheActionPostsASummaryAndPassesOnTheStatus) {
+  write("my $(pool).json", R"({"version": 1, "name": "patient"})");
+  variables["POOLCHAOS_BUILD"] = Path(POOLCHAOS_PROGRAM).parent_path();
+  variables["POOLCHAOS_MARIADBD"] = find_program("mariadbd", {"/usr/sbin"}).value();
+  write_scenario(
+      R"("workload": [{"name": "w", "steps": [{"slow": "1s"}]}], "checks": [{"kind": "bounded", "within": "100ms"}])");
+  EXPECT_EQ(
+      script(R"sh(export RUNNER_TEMP=$PWD GITHUB_OUTPUT=outputs GITHUB_STEP_SUMMARY=summary POOLCHAOS_OUT=out
+"$1/action" locate
+cmake --install "$POOLCHAOS_BUILD" --prefix "$(sed -n s/^program=//p outputs)" >/dev/null
+POOLCHAOS_ARGUMENTS='run s.json
+  --pool "my $(pool).json"' "$1/action" run)sh"),
+      "exited with status 1");
+  EXPECT_THAT(read_file(folder / "summary"),
+              AllOf(HasSubstr("otherwise than expected"), HasSubstr("patient")));
+  EXPECT_THAT(read_file(folder / "outputs"),
+              testing::ContainsRegex("cache-key=poolchaos-cache-[^\n]*-[0-9a-f]{16}\n"));
+}
+
+}  // namespace
+}  // namespace poolchaos
