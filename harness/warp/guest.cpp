@@ -35,7 +35,7 @@ Guest Guest::prepare(const WarpOptions& options) {
   const Kernel kernel = options.kernel ? *options.kernel : stock_kernel(*cache);
   Command command = qemu_machine(qemu);
   // QEMU has "file:" only from 8.2, and from 10.0 refuses an "fd:" that is a file.
-  command.arguments.insert(command.arguments.end(), {"-incoming", "exec:cat \"$POOLCHAOS_SNAPSHOT\""});
+  command.arguments.insert(command.arguments.end(), {"-incoming", "exec:command -p cat \"$POOLCHAOS_SNAPSHOT\""});
   command.environment["POOLCHAOS_SNAPSHOT"] = booted_snapshot(*cache, qemu, kernel, options.wall_limit);
   return {std::move(command), order_for_guest()};
 }

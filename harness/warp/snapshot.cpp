@@ -27,7 +27,7 @@ constexpr std::string_view kSaveState =
     R"({"execute": "migrate-set-capabilities", "arguments": {"capabilities": [{"capability": "events", "state": true}]}})"
     R"({"execute": "migrate-set-parameters", "arguments": {"max-bandwidth": 10000000000}})"
     R"({"execute": "stop"})"
-    R"({"execute": "migrate",  "arguments": {"uri": "exec:cat > partial-state && mv partial-state state"}})";
+    R"({"execute": "migrate",  "arguments": {"uri": "exec:command -p cat >partial && command -p mv partial state"}})";
 
 /// One boot, to the point where the guest awaits its order.
 class Boot {
