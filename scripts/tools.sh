@@ -12,7 +12,8 @@ use_cached_tools() {
   done
 }
 
-has() { PATH=$PATH:/usr/sbin:/usr/libexec command -v "$1" >/dev/null; }
+# bash also finds a file that cannot be run.
+has() { [[ -x $(PATH=$PATH:/usr/sbin:/usr/libexec command -v "$1") ]]; }
 
 # cache_tool NAME FUNCTION [ARGUMENT...]. The function fills the folder $tool, and puts programs into $tool/staged.
 cache_tool() {
