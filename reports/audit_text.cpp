@@ -1,6 +1,6 @@
 #include "reports/audit_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/time.hpp"
 

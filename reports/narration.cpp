@@ -1,6 +1,6 @@
 #include "reports/narration.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/checks/evidence.hpp"
 #include "harness/diagnosis/wording.hpp"

@@ -1,6 +1,6 @@
 #include "harness/checks/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "harness/checks/notes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace poolchaos {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/checks/program_evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

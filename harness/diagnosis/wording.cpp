@@ -1,6 +1,6 @@
 #include "harness/diagnosis/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/checks/evidence.hpp"
 

@@ -1,6 +1,6 @@
 #include "harness/results/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "harness/run/inherited_variables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "harness/run/remedies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/lab/net_namespace.hpp"
 

@@ -1,6 +1,6 @@
 #include "harness/run/statements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "harness/scenario/advice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace poolchaos {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/scenario/params.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/base/passwords.hpp"
 #include "harness/scenario/node.hpp"

@@ -1,6 +1,6 @@
 #include "harness/scenario/pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <regex>

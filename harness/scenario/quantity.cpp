@@ -1,6 +1,6 @@
 #include "harness/scenario/quantity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <charconv>

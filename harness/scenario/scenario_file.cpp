@@ -1,6 +1,6 @@
 // Reads a scenario from its document.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tests/support/story.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/checks/judge.hpp"
 #include "harness/run/plan.hpp"

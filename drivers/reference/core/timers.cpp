@@ -1,6 +1,6 @@
 #include "drivers/reference/core/timers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace poolchaos::reference {
 

@@ -1,6 +1,6 @@
 #include "drivers/reference/driver/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

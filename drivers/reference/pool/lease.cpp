@@ -1,6 +1,6 @@
 #include "drivers/reference/pool/lease.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

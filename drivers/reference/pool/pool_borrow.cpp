@@ -1,5 +1,5 @@
 // A borrower's way from its request to its loan.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 // Checked reads of JSON values. Each throws std::invalid_argument with the `name` that it is given.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <nlohmann/json.hpp>
