@@ -13,7 +13,7 @@ make_root() {
   quietly debootstrap --variant=minbase --include=sudo,git,ca-certificates "$1" "$2"
   cp -r /usr/local/share/ca-certificates "$2/usr/local/share"
   cp /etc/hosts /etc/resolv.conf "$2/etc"
-  chroot "$2" sh -ec 'update-ca-certificates >/dev/null; useradd -m user
+  chroot "$2" sh -ec 'update-ca-certificates >/dev/null; useradd -m -u 1500 user
     echo "user ALL=NOPASSWD: ALL" >/etc/sudoers.d/user'
   git clone -q --no-local "$root" "$2/home/user/poolchaos"
   chroot "$2" chown -R user: /home/user
