@@ -1,22 +1,22 @@
 # shellcheck shell=bash
-# Completes poolchaos's commands, options and bundled scenarios, all by asking the program. Files are bash's default.
+# Completes poolchaos's commands, options, their choices and bundled scenarios, all from what the program prints.
+# Files are bash's default.
 _poolchaos() {
-  local program=$1 word=$2 before=$3 command=${COMP_WORDS[1]} choices=
+  local program=$1 word=$2 before=$3 command=${COMP_WORDS[1]} choices='' help
+  help=$("$program" "$command" --help 2>/dev/null)
   if ((COMP_CWORD == 1)); then
     choices=$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
   elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
     return
   elif [[ $word == -* ]]; then
-    choices=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
+    choices=$(sed -n 's/^  \(--[a-z-]*\).*/\1/p' <<<"$help")
+  elif [[ $before == --* ]] && grep -q -- "^  $before [^ ]" <<<"$help"; then
+    choices=$(awk -v option="$before" '$1 == option && $2 ~ /^[a-z]/ { gsub(/[|]/, " ", $2); print $2 }' <<<"$help")
   else
-    case $before in
-      --engine) choices="mariadb mysql postgresql" ;;
-      --clock) choices="real warp" ;;
-      --pcap | [!-]*) case $command in
-        run | exec | shell | check) choices=$("$program" list --names) ;;
-        fault) ((COMP_CWORD > 2)) || choices="add heal list" ;;
-        inject) ((COMP_CWORD > 2)) || choices="drop reset shape" ;;
-      esac ;;
+    case $command/$COMP_CWORD/$before in
+      run/* | exec/* | shell/* | check/*) choices=$("$program" list --names) ;;
+      fault/2/* | inject/2/*) choices=$(sed -En "s/^(Usage:|     ) +poolchaos $command ([a-z|]+).*/\2/p" <<<"$help" | tr '|' ' ') ;;
+      fault/3/add) choices=$(sed -n 's/^  \([a-z_]\{1,\}\)  *--.*/\1/p' <<<"$help") ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

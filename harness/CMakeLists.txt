@@ -13,7 +13,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYM
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)
-add_sources_by_folder(harness base os scenario history checks diagnosis lab wire servers faults warp toolchains run results spring audit inject cli ../reports)
+add_sources_by_folder(harness base os scenario scenario/secrets history judge judge/checks judge/diagnosis job job/engines
+  lab lab/network lab/wire lab/servers lab/faults lab/play host host/machines host/machines/warp host/toolchains
+  experiments experiments/audit experiments/spring inject cli ../reports)
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)
@@ -43,3 +45,15 @@ file(GLOB page_files ${page}/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 configure_file(${page}/assets.hpp.in ${CMAKE_BINARY_DIR}/generated/page_assets.hpp @ONLY)
 target_include_directories(harness SYSTEM PRIVATE ${CMAKE_BINARY_DIR}/generated)
+
+# So are the pool libraries' descriptors, since a lab reads its pool before it has any files.
+file(GLOB_RECURSE descriptors RELATIVE ${PROJECT_SOURCE_DIR}/drivers/descriptors CONFIGURE_DEPENDS ../drivers/descriptors/*.json)
+foreach(file IN LISTS descriptors)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../drivers/descriptors/${file})
+  file(READ ../drivers/descriptors/${file} text)
+  string(REPLACE .json "" name ${file})
+  string(APPEND members "${comma}\"${name}\": ${text}")
+  set(comma ,)
+endforeach()
+file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/descriptor_files.hpp @ONLY
+  CONTENT "inline constexpr const char* kDescriptorFiles = R\"json({@members@})json\";\n")

@@ -3,9 +3,9 @@
 
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/job/guest_contract.hpp"
+#include "harness/lab/runner.hpp"
 #include "harness/os/interrupt.hpp"
-#include "harness/run/runner.hpp"
-#include "harness/run/sandbox.hpp"
 
 namespace poolchaos {
 namespace {
@@ -30,6 +30,7 @@ const std::vector<Subcommand> kSubcommands{
     {"inject", "drop, reset or slow one destination's traffic on this host, for a while", inject_command},
     {"list", "list the bundled scenarios", list_command},
     {"check", "validate scenario and pool files, and warn about timeouts that cannot work", check_command},
+    {"schema", "print the JSON Schema of scenarios and pools, for an editor", schema_command},
     {"compare", "put the pools of stored runs side by side, or against a baseline", compare_command},
     {"report", "judge and draw stored runs again", report_command},
     {"doctor", "say what this machine lacks, and how to fix it", doctor_command},

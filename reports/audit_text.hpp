@@ -1,14 +1,17 @@
 #pragma once
 
-#include "reports/run_report.hpp"
+#include "harness/judge/run_report.hpp"
 
 namespace poolchaos {
 
-/// A row for each scenario: its longest hang and time to recovery, and beside them those `after`, if there
-/// are any. Both lists are in the same order.
-std::string render_audit_table(const std::vector<RunReport>& before, const std::vector<RunReport>& after);
+/// Nothing if there are no lines.
+std::string render_list(const std::string& heading, const Names& lines);
 
-/// The result's longest call, in seconds, and whether that was still hung at the end.
-std::pair<double, bool> longest_call(const Json& result);
+/// What ran through the gate, and the reasons for the worst hangs.
+std::string render_gate_findings(std::vector<RunReport> runs, bool is_proposal);
+
+/// The table and the conclusion. `after` is empty, or in the order of `before`.
+std::string render_audit(const std::vector<RunReport>& before, const std::vector<RunReport>& after,
+                         const Path& report);
 
 }  // namespace poolchaos

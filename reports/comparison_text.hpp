@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/results/comparison.hpp"
+#include "harness/judge/comparison.hpp"
 
 namespace poolchaos {
 

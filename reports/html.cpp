@@ -10,6 +10,7 @@
 #include "page_assets.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/markup.hpp"
+#include "reports/summary.hpp"
 
 namespace poolchaos {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "harness/base/text.hpp"
 #include "reports/markup.hpp"
+#include "reports/summary.hpp"
 
 namespace poolchaos {
 namespace {

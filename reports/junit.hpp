@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/run_report.hpp"
+#include "harness/judge/run_report.hpp"
 
 namespace poolchaos {
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "harness/checks/evidence.hpp"
-#include "harness/diagnosis/wording.hpp"
-
 namespace poolchaos {
 namespace {
 

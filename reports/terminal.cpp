@@ -9,6 +9,7 @@
 
 #include "harness/os/files.hpp"
 #include "reports/narration.hpp"
+#include "reports/summary.hpp"
 
 namespace poolchaos {
 namespace {

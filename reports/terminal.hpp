@@ -3,8 +3,8 @@
 #include <string>
 
 #include "harness/history/history.hpp"
+#include "harness/judge/run_report.hpp"
 #include "harness/os/stream.hpp"
-#include "reports/run_report.hpp"
 
 namespace poolchaos {
 

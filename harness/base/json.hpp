@@ -41,6 +41,12 @@ std::optional<Value> member(const Json& object, const char* key) {
   return value_as<Value>(*found);
 }
 
+inline std::vector<std::string> keys_of(const Json& object) {
+  std::vector<std::string> keys;
+  for (const auto& each : object.items()) keys.push_back(each.key());
+  return keys;
+}
+
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();

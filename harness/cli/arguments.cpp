@@ -23,6 +23,11 @@ void Arguments::option(const char* name, const char* value_name, const char* hel
   options_.add_options()(name, po::value<std::string>()->value_name(value_name), help);
 }
 
+void Arguments::one_of(const char* name, const Names& choices, const char* help) {
+  option(name, join(choices, "|").c_str(), help);
+  choices_[name] = choices;
+}
+
 void Arguments::repeatable(const char* name, const char* value_name, const char* help) {
   options_.add_options()(name, po::value<Names>()->value_name(value_name), help);
 }
@@ -46,14 +51,10 @@ bool Arguments::parse(const Names& words) {
 
 std::optional<std::string> Arguments::text(const char* name) const {
   if (!has(name)) return std::nullopt;
-  if (values_[name].as<std::string>().empty()) throw Error("--{} is empty", name);
-  return values_[name].as<std::string>();
-}
-
-std::optional<std::string> Arguments::choice(const char* name, const Names& choices) const {
-  auto given = text(name);
-  if (given && !contains(choices, *given))
-    throw Error("--{0} {1}: no such {0}; {2}", name, *given, suggest(*given, choices));
+  const auto& given = values_[name].as<std::string>();
+  if (given.empty()) throw Error("--{} is empty", name);
+  if (choices_.contains(name) && !contains(choices_.at(name), given))
+    throw Error("--{0} {1}: no such {0}; {2}", name, given, suggest(given, choices_.at(name)));
   return given;
 }
 

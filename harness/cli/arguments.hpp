@@ -18,6 +18,8 @@ class Arguments {
 
   void flag(const char* name, const char* help);
   void option(const char* name, const char* value_name, const char* help);
+  /// The help lists the choices, which is also where completion finds them.
+  void one_of(const char* name, const Names& choices, const char* help);
   void repeatable(const char* name, const char* value_name, const char* help);
 
   /// False if it printed the help instead. Throws on an unknown option, suggesting the right one.
@@ -26,7 +28,6 @@ class Arguments {
   const Names& operands() const { return operands_; }
   bool has(const char* name) const { return values_.contains(name); }
   std::optional<std::string> text(const char* name) const;
-  std::optional<std::string> choice(const char* name, const Names& choices) const;
   Names list(const char* name) const;
   std::optional<long long> integer(const char* name, long long least, long long most) const;
   std::optional<Duration> duration(const char* name) const;
@@ -39,6 +40,7 @@ class Arguments {
   boost::program_options::options_description options_;
   boost::program_options::variables_map values_;
   Names operands_;
+  std::map<std::string, Names> choices_;
 };
 
 }  // namespace poolchaos

@@ -3,8 +3,8 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/run/plan.hpp"
-#include "harness/scenario/advice.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
 namespace {
@@ -48,6 +48,13 @@ int check_command(const Names& words) {
     }
   }
   return status;
+}
+
+int schema_command(const Names& words) {
+  Arguments arguments("Usage: poolchaos schema\n\nPrints the JSON Schema of scenarios.",
+                      "That of pool files is its definitions/pool.");
+  if (arguments.parse(words)) std::cout << scenario_schema();
+  return 0;
 }
 
 }  // namespace poolchaos

@@ -13,6 +13,7 @@ int fault_command(const Names& words);
 int inject_command(const Names& words);
 int list_command(const Names& words);
 int check_command(const Names& words);
+int schema_command(const Names& words);
 int compare_command(const Names& words);
 int report_command(const Names& words);
 int doctor_command(const Names& words);

@@ -1,39 +1,13 @@
 #include <iostream>
-#include <set>
 
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/results/publish.hpp"
-#include "harness/results/stored_runs.hpp"
+#include "harness/experiments/compare.hpp"
 #include "reports/comparison_text.hpp"
+#include "reports/publish.hpp"
 
 namespace poolchaos {
-namespace {
-
-/// Shards merge. But where several folders have the very same run, they are alternatives, and each pool of
-/// that name is told by its folder.
-std::vector<RunReport> load_folders(const Names& folders, bool tell_apart) {
-  std::vector<RunReport> reports;
-  Names origins;
-  std::map<std::string, std::string> first_origin;
-  std::set<std::string> ambiguous;
-  for (const std::string& folder : folders) {
-    for (const Path& run : find_runs(folder)) {
-      const RunReport& report = reports.emplace_back(load_run(run));
-      origins.push_back(folder);
-      if (first_origin.try_emplace(report.title(), folder).first->second != folder)
-        ambiguous.insert(report.pool);
-    }
-  }
-  for (size_t i = 0; i < reports.size(); ++i) {
-    if (tell_apart && ambiguous.contains(reports[i].pool))
-      reports[i].pool += fmt::format(" ({})", origins[i]);
-  }
-  return reports;
-}
-
-}  // namespace
 
 int compare_command(const Names& words) {
   Arguments arguments(

@@ -3,17 +3,16 @@
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
-#include "harness/lab/firewall.hpp"
-#include "harness/lab/mounts.hpp"
-#include "harness/lab/network.hpp"
+#include "harness/host/machines/warp/qemu.hpp"
+#include "harness/host/toolchains/jdk.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
+#include "harness/job/job.hpp"
+#include "harness/lab/network/firewall.hpp"
+#include "harness/lab/network/mounts.hpp"
+#include "harness/lab/network/network.hpp"
+#include "harness/lab/wire/observer.hpp"
 #include "harness/os/cache.hpp"
-#include "harness/run/job.hpp"
-#include "harness/run/remedies.hpp"
-#include "harness/run/sandbox.hpp"
-#include "harness/toolchains/jdk.hpp"
-#include "harness/toolchains/toolchain.hpp"
-#include "harness/warp/qemu.hpp"
-#include "harness/wire/observer.hpp"
+#include "harness/os/namespaces.hpp"
 
 namespace poolchaos {
 namespace {
@@ -87,8 +86,9 @@ int doctor_command(const Names& words) {
   ready = ready && findings.find(kMissing) == std::string::npos;
   if (!ready) std::cout << fmt::format("{:<8} or: --clock warp, which needs none of that\n", "");
   ready = examine("the reference pool", [] { return reference_driver().string(); }) && ready;
-  ready = examine("MariaDB", [] { return prepare_installation(engine_named("mariadb")).program.string(); }) &&
-          ready;
+  ready =
+      examine(kEngines[0].title, [] { return prepare_installation(kEngines[0].name).program.string(); }) &&
+      ready;
   examine(
       "a cache (optional)",
       [] {
@@ -96,15 +96,15 @@ int doctor_command(const Names& words) {
         throw Error("no cache folder can be written, so each run initialises its servers");
       },
       "export POOLCHAOS_CACHE=/a/writable/folder");
-  examine("MySQL (optional)", [] { return engine_named("mysql").find_program().string(); });
-  examine("PostgreSQL (optional)", [] { return engine_named("postgresql").find_program().string(); });
+  for (const EngineKind& engine : kEngines | std::views::drop(1))
+    examine(engine.title + " (optional)", [&] { return engine_named(engine.name).find_program().string(); });
   examine("JDBC pools (optional)", [] { return join({Jdk().home(), find_maven()}); });
   examine("go-sql (optional)", [] { return find_go().string(); });
   examine("sqlalchemy (optional)", [] { return find_python().string(); });
   examine("Node pools (optional)", [] { return find_node().string(); });
   if (warp.kernel) {
     ready = examine("the warp clock on that kernel",
-                    [&] { return Guest::prepare(warp).command.arguments.front(); }) &&
+                    [&] { return warp_machine(warp) ? find_qemu().string() : ""; }) &&
             ready;
   } else {
     examine("the warp clock (optional)", [] { return find_qemu().string(); });

@@ -1,30 +1,23 @@
 #include <iostream>
-#include <set>
 
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/run/control.hpp"
+#include "harness/lab/play/control.hpp"
 
 namespace poolchaos {
 namespace {
 
-/// The kinds that need no pool.
-std::vector<FaultKind> kinds_by_hand() {
-  std::vector<FaultKind> kinds = fault_kinds();
-  std::erase_if(kinds,
-                [](const FaultKind& kind) { return kind.name == "notify" || kind.name == "shutdown"; });
-  return kinds;
-}
-
-Json fault_from(const Arguments& arguments, const std::string& kind, const std::set<std::string>& keys) {
+Json fault_from(const Arguments& arguments, const std::string& kind, const Keys& keys) {
   Json fault{{"kind", kind}};
-  for (const std::string& key : keys) {
-    if (!arguments.has(key.c_str())) continue;
-    const std::string text = *arguments.text(key.c_str());
-    fault[key] = key == "to"                        ? Json(split(text, ','))
-                 : key == "bytes" || key == "count" ? Json(*arguments.integer(key.c_str(), 0, kLargestSeed))
-                                                    : Json(text);
+  for (const Key& key : keys) {
+    const auto text = arguments.text(key.name.c_str());
+    const Json type = key.type.schema.value("type", Json());
+    if (!text) continue;
+    fault[key.name] = type == "array"     ? Json(split(*text, ','))
+                      : type == "integer" ? Json(*arguments.integer(key.name.c_str(), 0, kLargestInteger))
+                      : type == "boolean" ? Json::parse(*text)
+                                          : Json(*text);
   }
   return fault;
 }
@@ -33,10 +26,12 @@ Json fault_from(const Arguments& arguments, const std::string& kind, const std::
 
 int fault_command(const Names& words) {
   std::string kinds = "Kinds, with the options that each takes:";
-  std::set<std::string> keys{"name"};
-  for (const FaultKind& kind : kinds_by_hand()) {
-    kinds += fmt::format("\n  {:<17} --{}", kind.name, join(kind.keys, " --"));
-    keys.insert(kind.keys.begin(), kind.keys.end());
+  Keys keys{named(fault_keys(), "name")};
+  for (const FaultKind& kind : fault_kinds()) {
+    if (!kind.capability.empty()) continue;  // A shell has no pool.
+    kinds += fmt::format("\n  {:<17} --{}", kind.name, join(names_of(kind.keys), " --"));
+    std::ranges::copy_if(kind.keys, std::back_inserter(keys),
+                         [&](const Key& key) { return !contains(names_of(keys), key.name); });
   }
   Arguments arguments(
       "Usage: poolchaos fault add KIND [OPTIONS]\n"
@@ -44,7 +39,9 @@ int fault_command(const Names& words) {
       "       poolchaos fault list\n\n"
       "Adds, heals and lists faults at the prompt of `poolchaos shell`. Without a name, all heal.",
       kinds + "\n\nExample:\n  poolchaos fault add shape --delay 200ms --loss 5% --for 1m");
-  for (const std::string& key : keys) arguments.option(key.c_str(), "VALUE", "as in a scenario's fault");
+  for (const Key& key : keys)
+    arguments.option(key.name.c_str(), join(key.type.schema.value("enum", Names{"VALUE"}), "|").c_str(),
+                     key.help.c_str());
   if (!arguments.parse(words)) return 0;
   const Names& operands = arguments.operands();
   const std::string verb = operands.empty() ? "" : operands.front();

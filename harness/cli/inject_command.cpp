@@ -9,9 +9,9 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/faults/link_quality.hpp"
 #include "harness/inject/host_network.hpp"
 #include "harness/inject/injection.hpp"
+#include "harness/scenario/quantity.hpp"
 
 namespace poolchaos {
 namespace {
@@ -30,7 +30,7 @@ Arguments inject_arguments() {
   arguments.option("to", "HOST:PORT", "the destination; every address that the name has now");
   arguments.option("for", "TIME", "how long, up to 24h");
   arguments.option("netns", "NAME|PATH", "act in this network namespace, such as /proc/PID/ns/net");
-  arguments.option("direction", "WAY", "drop: both (default), to_server or to_client");
+  arguments.one_of("direction", {"both", "to_server", "to_client"}, "drop: which packets (default: both)");
   arguments.option("delay", "TIME", "shape: hold each outgoing packet back");
   arguments.option("jitter", "TIME", "shape: vary that by up to this much");
   arguments.option("loss", "PERCENT", "shape: lose this share of them");
@@ -54,8 +54,7 @@ Injection injection_from(const Arguments& arguments) {
   injection.port = std::stoi(parts[3]);
 
   if (arguments.has("direction") && injection.kind != "drop") throw Error("--direction goes with drop");
-  const std::string direction =
-      arguments.choice("direction", {"both", "to_server", "to_client"}).value_or("both");
+  const std::string direction = arguments.text("direction").value_or("both");
   injection.to_server = direction != "to_client";
   injection.to_client = injection.kind == "drop" && direction != "to_server";
   Json link = Json::object();

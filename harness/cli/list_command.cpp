@@ -3,8 +3,8 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/host/input_files.hpp"
 #include "harness/os/installed.hpp"
-#include "harness/run/input_files.hpp"
 
 namespace poolchaos {
 

@@ -1,10 +1,11 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/experiments/compare.hpp"
+#include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
-#include "harness/results/publish.hpp"
-#include "harness/results/stored_runs.hpp"
 #include "reports/junit.hpp"
+#include "reports/publish.hpp"
 #include "reports/terminal.hpp"
 
 namespace poolchaos {
@@ -34,7 +35,7 @@ int report_command(const Names& words) {
     terminal.begin(reports.back().title());
     terminal.conclude(reports.back());
   }
-  publish_report(out, reports);
+  publish_report(out, reports, compare_runs(reports));
   if (const auto junit = arguments.text("junit")) write_file(*junit, render_junit(reports));
   terminal.summarise(reports, out);
   return exit_status(reports);

@@ -5,11 +5,11 @@
 #include <iostream>
 
 #include "harness/base/error.hpp"
+#include "harness/experiments/compare.hpp"
 #include "harness/os/tools.hpp"
-#include "harness/results/publish.hpp"
-#include "harness/results/stored_runs.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/junit.hpp"
+#include "reports/publish.hpp"
 #include "reports/terminal.hpp"
 
 namespace poolchaos {
@@ -25,15 +25,21 @@ void require_warp_clock(const std::vector<PlannedRun>& runs) {
   }
 }
 
+Progress on_terminal(const PlannedRun& run, bool is_shared) {
+  const auto terminal = std::make_shared<Terminal>(is_shared);
+  terminal->begin(run.blank_report().title());
+  return {std::bind_front(&Terminal::show, terminal), std::bind_front(&Terminal::show_status, terminal),
+          std::bind_front(&Terminal::show_output, terminal), std::bind_front(&Terminal::conclude, terminal)};
+}
+
 }  // namespace
 
 void add_running_options(Arguments& arguments) {
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
   arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
-  arguments.option("engine", "NAME",
-                   "use mariadb, mysql or postgresql; skips scenarios with SQL or settings for another");
-  arguments.option("clock", "real|warp",
-                   "use this clock instead of the scenarios' own; warp skips idle time");
+  arguments.one_of("engine", names_of(kEngines),
+                   "use this server; skips scenarios with SQL or settings for another");
+  arguments.one_of("clock", kClocks, "use this clock instead of the scenarios' own; warp skips idle time");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
   arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
@@ -62,9 +68,9 @@ WarpOptions warp_options(const Arguments& arguments) {
 Request request_from(const Arguments& arguments) {
   Request request{.inputs = find_scenarios(arguments.operands()),
                   .overrides = arguments.assignments("set"),
-                  .seed = arguments.integer("seed", 0, kLargestSeed),
-                  .clock = arguments.choice("clock", kClocks),
-                  .engine = arguments.choice("engine", engine_names()),
+                  .seed = arguments.integer("seed", 0, kLargestInteger),
+                  .clock = arguments.text("clock"),
+                  .engine = arguments.text("engine"),
                   .out = arguments.text("out").value_or("poolchaos-out")};
   if (const auto expect = arguments.text("expect")) request.expectations = Node(Document::load(*expect));
   return request;
@@ -83,11 +89,12 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   if (junit) make_directories(absolute(Path(*junit)).parent_path());
   const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
 
-  const std::vector<RunReport> reports = run_batch(runs, options, warp, jobs);
+  const std::vector<RunReport> reports =
+      run_batch(runs, options, warp, jobs, [&](const PlannedRun& run) { return on_terminal(run, jobs > 1); });
   if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
-  publish_report(request.out, reports);
+  const Comparison comparison = compare_runs(reports);
+  publish_report(request.out, reports, comparison);
   if (!request.sweeps.empty() || request.repeats > 1) {
-    const Comparison comparison = compare_runs(reports);
     publish_comparison(request.out, reports, comparison);
     std::cout << render_plain(comparison) << std::flush;
   }

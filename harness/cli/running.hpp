@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/arguments.hpp"
-#include "harness/run/batch.hpp"
+#include "harness/host/supervisor.hpp"
 
 // What the commands that run scenarios share.
 namespace poolchaos {

@@ -3,8 +3,8 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
-#include "harness/results/publish.hpp"
-#include "harness/results/stored_runs.hpp"
+#include "harness/experiments/compare.hpp"
+#include "reports/publish.hpp"
 #include "reports/terminal.hpp"
 
 namespace poolchaos {
@@ -59,7 +59,7 @@ int shell_command(const Names& words) {
       "gives the servers, names and kernel settings. On exit it writes the report, and the faults as "
       "replay.json.",
       "The exit status is 2 if the lab could not start or go on, and otherwise 0.");
-  arguments.option("engine", "NAME", "use mariadb, mysql or postgresql");
+  arguments.one_of("engine", names_of(kEngines), "the server");
   arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
   arguments.option("hang-budget", "TIME", "a longer wait fails in the report (default: 10s)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
@@ -69,12 +69,12 @@ int shell_command(const Names& words) {
     throw Error("name at most one scenario; see `poolchaos shell --help`");
   Request request{.scenarios = {shell_scenario(arguments)},
                   .pools = {program_pool({environment("SHELL").value_or("/bin/sh")})},
-                  .engine = arguments.choice("engine", engine_names()),
+                  .engine = arguments.text("engine"),
                   .out = arguments.text("out").value_or("poolchaos-out")};
   const PlannedRun run = plan_runs(request).front();
   if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
   make_directories(request.out);
-  std::cout << fmt::format(kWelcome, run.scenario->engine() == "postgresql"
+  std::cout << fmt::format(kWelcome, run.scenario->engine_kind().protocol == Protocol::postgresql
                                          ? "psql                                  connects to it"
                                          : "mariadb -u $POOLCHAOS_USER            connects to it")
             << std::flush;
@@ -84,7 +84,8 @@ int shell_command(const Names& words) {
                 {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
   terminal.begin(report.title());
   terminal.conclude(report);
-  publish_report(request.out, {report});
+  const std::vector reports{report};
+  publish_report(request.out, reports, compare_runs(reports));
   if (!report.result.is_null()) {
     const Path replay = run.folder / "replay.json";
     write_whole(replay, to_text(replay_of(report), 2) + "\n");

@@ -19,8 +19,8 @@
 #include <vector>
 
 #include "harness/guest/brake.hpp"
-#include "harness/guest/contract.hpp"
 #include "harness/guest/system.hpp"
+#include "harness/job/guest_contract.hpp"
 
 namespace poolchaos::guest {
 namespace {

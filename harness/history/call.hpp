@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "harness/base/layer.hpp"
 #include "harness/base/word.hpp"

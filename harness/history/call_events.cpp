@@ -5,7 +5,6 @@
 
 #include "harness/base/error.hpp"
 #include "harness/history/history.hpp"
-#include "harness/history/inference.hpp"
 
 namespace poolchaos {
 namespace {

@@ -234,4 +234,22 @@ class History {
   std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();
 };
 
+/// Reads a stored history. A last line that was cut off is left out; any other bad line throws, with its
+/// number.
+History load_history(const Path& file);
+
+/// Works out which timeouts fired during the call's latest operation, up to `until`, for a driver that can
+/// only name the layer of an error. The evidence is that `named` layer, the time that the operation took, and
+/// the wire. A timeout that had the time to fire, and for which none of these accounts, makes the call's
+/// `fired` unknown.
+void infer_firings(const History& history, Call& call, Duration until, const std::optional<Layer>& named,
+                   std::optional<Duration> quiet_since);
+
+/// "orders at 2.2 s"
+std::string label(const Call& call);
+/// "ended ok after 3 ms", "failed after 2 s with error 2013 (...)" or "was still hung after 8 s".
+std::string fate(const History& history, const Call& call);
+/// "connection 3 waited 15 min for an answer from server a"
+std::string describe_exchange(const History& history, const Operation& exchange);
+
 }  // namespace poolchaos

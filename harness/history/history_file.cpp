@@ -1,8 +1,7 @@
-#include "harness/history/history_file.hpp"
-
 #include <fcntl.h>
 
 #include "harness/base/error.hpp"
+#include "harness/history/history.hpp"
 #include "harness/os/stream.hpp"
 
 namespace poolchaos {

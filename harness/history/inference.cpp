@@ -1,6 +1,6 @@
-#include "harness/history/inference.hpp"
-
 #include <algorithm>
+
+#include "harness/history/history.hpp"
 
 namespace poolchaos {
 namespace {

@@ -11,7 +11,7 @@
 #include <array>
 
 #include "harness/base/error.hpp"
-#include "harness/lab/netlink.hpp"
+#include "harness/lab/network/netlink.hpp"
 
 namespace poolchaos {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "harness/base/error.hpp"
 #include "harness/inject/host_network.hpp"
-#include "harness/lab/nftables.hpp"
-#include "harness/lab/traffic_control.hpp"
+#include "harness/lab/network/nftables.hpp"
+#include "harness/lab/network/traffic_control.hpp"
 #include "harness/os/cache.hpp"
 
 namespace poolchaos {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/base/text.hpp"
-#include "harness/lab/shaper.hpp"
+#include "harness/lab/network/shaper.hpp"
 
 namespace poolchaos {
 

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace poolchaos {
 namespace {

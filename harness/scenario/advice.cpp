@@ -1,6 +1,6 @@
-#include "harness/scenario/advice.hpp"
-
 #include <fmt/format.h>
+
+#include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
 namespace {
@@ -32,7 +32,7 @@ void advise_on_idle_lifetime(const Pool& pool, const Json& settings, const Scena
                              Names& warnings) {
   const Duration silence = longest_silence(pool, settings, scenario);
   for (const FaultSpec& fault : scenario.faults) {
-    if (fault.kind != "idle_kill" || silence < fault.source.at("after").duration()) continue;
+    if (!fault.does(Effect::forgets) || silence < fault.source.at("after").duration()) continue;
     warnings.push_back(fmt::format(
         "a connection can stay silent {}, and the firewall forgets it after {}; set idle_timeout, "
         "max_lifetime or keepalive below that",

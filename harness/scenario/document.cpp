@@ -1,6 +1,5 @@
 #include "harness/scenario/document.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include "harness/base/error.hpp"

@@ -2,6 +2,8 @@
 
 #include <event2/http.h>
 
+#include "harness/scenario/types.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -24,11 +26,19 @@ HttpRequest read_url(const Node& url) {
 
 }  // namespace
 
+Type http_request_type() {
+  using namespace types;
+  return either(Json::value_t::string, kText,
+                object({{"url", kText, "", kRequired},
+                        {"method", choice({"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}, "method")},
+                        {"headers", map_of(kName)},
+                        {"body", left_to_reader(Json::object()), "Text, or JSON."}}));
+}
+
 HttpRequest read_http_request(const Node& node) {
   if (node.json().is_string()) return read_url(node);
-  node.allow({"url", "method", "headers", "body"});
   HttpRequest request = read_url(node.at("url"));
-  request.method = node.choice_at("method", {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"});
+  request.method = node.json().value("method", node.find("body") ? "POST" : "GET");
   if (const auto headers = node.find("headers")) {
     for (const auto& [name, value] : headers->members())
       request.headers[value.key_as_name(name)] = value.name();
@@ -36,7 +46,6 @@ HttpRequest read_http_request(const Node& node) {
   if (const auto body = node.find("body")) {
     request.body = body->json().is_string() ? body->text() : to_text(body->json());
     if (!body->json().is_string()) request.headers.try_emplace("Content-Type", "application/json");
-    if (!node.find("method")) request.method = "POST";
   }
   return request;
 }

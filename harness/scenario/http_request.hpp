@@ -16,7 +16,8 @@ struct HttpRequest {
   std::string body;
 };
 
-/// From a URL, or an object with `url`.
+/// A URL, or an object with `url`.
+Type http_request_type();
 HttpRequest read_http_request(const Node& node);
 
 }  // namespace poolchaos

@@ -45,6 +45,20 @@ void Node::allow(const Names& keys) const {
   }
 }
 
+Node Node::with(const Keys& keys, const Keys& more) const {
+  Names names = names_of(more);
+  for (const Key& key : keys) names.push_back(key.name);
+  allow(names);
+  for (const Keys* some : {&more, &keys}) {
+    for (const Key& key : *some) {
+      if (key.is_required() || value_->contains(key.name)) key.type.read(at(key.name));
+    }
+  }
+  Node known = *this;
+  known.keys_ = &keys;
+  return known;
+}
+
 std::optional<Node> Node::find(const std::string& key) const {
   expect(value_->is_object(), "an object");
   const auto found = value_->find(key);
@@ -54,6 +68,8 @@ std::optional<Node> Node::find(const std::string& key) const {
 
 Node Node::at(const std::string& key) const {
   if (auto found = find(key)) return *found;
+  if (keys_ != nullptr && named(*keys_, key).has_fallback())
+    return {*this, named(*keys_, key).fallback, place_of_key(place_, key)};
   fail(fmt::format("\"{}\" is missing", key));
 }
 
@@ -107,8 +123,7 @@ Names Node::texts() const {
 }
 
 Names Node::command() const {
-  Names words;
-  for (const Node& word : some_items()) words.push_back(word.text());
+  Names words = texts();
   const std::string program = words[0];
   if (document_->is_resolved) return words;
   const bool is_path = program.find('/') != std::string::npos;
@@ -173,14 +188,9 @@ std::optional<Duration> Node::duration_at(const std::string& key) const {
   return std::nullopt;
 }
 
-std::optional<long long> Node::integer_at(const std::string& key, long long least, long long most) const {
-  if (const auto found = find(key)) return found->integer(least, most);
+std::optional<long long> Node::integer_at(const std::string& key) const {
+  if (const auto found = find(key)) return found->integer();
   return std::nullopt;
-}
-
-std::string Node::choice_at(const std::string& key, const Names& choices) const {
-  const auto found = find(key);
-  return found ? found->one_of(choices, key) : choices.front();
 }
 
 void read_version(const Node& root) {

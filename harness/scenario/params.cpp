@@ -78,9 +78,7 @@ class Substitution {
   Json value_of(const std::string& name, const Node& node, Use use) {
     const auto value = params_.find(name);
     if (value == params_.end()) {
-      Names declared;
-      for (const auto& each : params_.items()) declared.push_back(each.key());
-      node.fail(fmt::format("no such parameter \"{}\"; {}", name, suggest(name, declared)));
+      node.fail(fmt::format("no such parameter \"{}\"; {}", name, suggest(name, keys_of(params_))));
     }
     if (use == Use::shown && is_secret_param(name, *value)) return kHidden;
     added_ += param_text(*value).size();

@@ -8,6 +8,16 @@
 
 namespace poolchaos {
 
+/// By driver, what drivers/descriptors says of it, over what that says of its ecosystem. docs/architecture.md
+/// has the keys. Each has at least the objects `connectors`, `settings`, `advice`, `protocols` and `audit`.
+const Json& descriptors();
+
+/// With what it says for that engine's protocol.
+Json descriptor_of(const std::string& driver, const std::string& engine);
+
+/// A length in the unit of one of a descriptor's `settings`; as a duration if that has none.
+Json in_unit_of(const Json& setting, Duration length);
+
 /// One pool configuration under test.
 struct Pool {
   std::string name;
@@ -28,19 +38,28 @@ struct Pool {
   /// "file:line: place", for messages.
   std::string where;
 
+  const Json& descriptor() const { return descriptors().at(driver); }
   /// Whether it is a whole application, which speaks no driver protocol.
   bool is_program() const { return driver == "program"; }
 };
 
-extern const Names kPoolKeys;
+const Keys& pool_keys();
 /// Those of them that say which driver runs, and not how its pool is set up.
 extern const Names kDriverKeys;
-Names driver_names();
 
-Pool read_pool(const Node& node, const std::string& default_name);
+Pool read_pool(const Node& source, const std::string& default_name);
 
 /// Reads a pool file, in which a scenario's `params` may be used. It is named `name`, or else after the file,
 /// unless it names itself.
 Pool load_pool(const Path& file, const Json& params, const std::string& name = "");
+
+/// The bugs that the reference pool can be given on purpose.
+extern const Names kReferenceDefects;
+
+const Keys& reference_setting_keys();
+
+/// Validates the reference pool's settings, and returns them as its driver takes them, with durations in
+/// milliseconds.
+Json read_reference_settings(const Node& settings);
 
 }  // namespace poolchaos

@@ -13,4 +13,21 @@ long long read_rate(const Node& node);
 /// From 0 to 1, from "0.5%".
 double read_share(const Node& node);
 
+/// What a poor link does to each packet.
+struct LinkQuality {
+  Duration delay{};
+  /// Up to this much is added to the delay or taken off it, evenly spread.
+  Duration jitter{};
+  double loss = 0;
+  /// Bytes a second, or 0 for no limit.
+  long long rate = 0;
+};
+
+/// In a scenario, where each has a bit of a packet's mark; and at once, where each combination has a queue.
+inline constexpr size_t kMostShapes = 32;
+inline constexpr size_t kMostShapesAtOnce = 5;
+
+/// From the `delay`, `jitter`, `loss` and `rate` of a `shape`.
+LinkQuality read_link_quality(const Node& node);
+
 }  // namespace poolchaos

@@ -1,74 +1,49 @@
-#include "harness/scenario/reference_settings.hpp"
-
-#include "harness/scenario/quantity.hpp"
+#include "harness/scenario/pool.hpp"
+#include "harness/scenario/types.hpp"
 
 namespace poolchaos {
 
 const Names kReferenceDefects{"leak_socket", "keep_cancelled_timers", "retry_write", "leak_slot",
                               "wait_for_cancel"};
 
-namespace {
-
-Json flag_setting(const Node& value) {
-  return value.flag();
-}
-
-Json lifetime_setting(const Node& value) {
-  if (value.json() == "forever") return value.json();
-  return value.duration() == 0s ? 0 : read_milliseconds(value);
-}
-
-Json duration_setting(const Node& value) {
-  return read_milliseconds(value);
-}
-
-Json tcp_keepalive_setting(const Node& value) {
-  if (!value.json().is_object()) return value.flag();
-  value.allow({"idle", "interval", "count"});
-  Json converted = Json::object();
-  for (const auto& [name, part] : value.members()) {
-    if (name != "count" && (part.duration() % 1s != 0s || part.duration() > 32767s)) {
-      part.fail("the kernel takes whole seconds, up to 32767");
-    }
-    converted[name] = name == "count" ? part.integer(1, 127) : read_milliseconds(part);
-  }
-  return converted;
-}
-
-Json backoff_setting(const Node& value) {
-  value.allow({"initial", "max"});
-  if (value.at("max").duration() < value.at("initial").duration())
-    value.at("max").fail(R"(is below "initial")");
-  return {{"initial", read_milliseconds(value.at("initial"))}, {"max", read_milliseconds(value.at("max"))}};
-}
-
-const std::map<std::string, Json (*)(const Node&)> kReferenceSettings{
-    {"validate_on_borrow", flag_setting},   {"dns_cache", lifetime_setting},
-    {"validate_on_return", flag_setting},   {"evict_below_min_idle", flag_setting},
-    {"purge_on_fatal", flag_setting},       {"discard_on_read_only", flag_setting},
-    {"failover_events", flag_setting},      {"try_all_addresses", flag_setting},
-    {"single_creator", flag_setting},       {"validate_after_idle", duration_setting},
-    {"keepalive", duration_setting},        {"idle_timeout", duration_setting},
-    {"max_lifetime", duration_setting},     {"reclaim_after", duration_setting},
-    {"tcp_user_timeout", duration_setting}, {"tcp_keepalive", tcp_keepalive_setting},
-    {"reconnect_backoff", backoff_setting},
-};
-
-}  // namespace
-
-Names reference_setting_names() {
-  Names names;
-  for (const auto& setting : kReferenceSettings) names.push_back(setting.first);
-  return names;
+const Keys& reference_setting_keys() {
+  using namespace types;
+  static const Type seconds{kMilliseconds.schema, [](const Node& value) {
+                              if (value.duration() % 1s != 0s || value.duration() > 32767s)
+                                value.fail("the kernel takes whole seconds, up to 32767");
+                              return read_milliseconds(value);
+                            }};
+  static const Keys keys{
+      {"validate_on_borrow", kFlag, "Ping before lending."},
+      {"validate_after_idle", kMilliseconds, "Ping before lending, if idle this long."},
+      {"validate_on_return", kFlag, "Ping at release."},
+      {"keepalive", kMilliseconds, "Ping idle connections this often."},
+      {"idle_timeout", kMilliseconds, "Close connections idle this long."},
+      {"evict_below_min_idle", kFlag, "Make idle_timeout a hard limit."},
+      {"max_lifetime", kMilliseconds, "Close connections this old."},
+      {"reclaim_after", kMilliseconds, "Take back connections borrowed this long."},
+      {"purge_on_fatal", kFlag, "Close all idle connections when one is lost."},
+      {"discard_on_read_only", kFlag, "Treat a read-only error as fatal."},
+      {"failover_events", kFlag, "Act on cluster events."},
+      {"dns_cache", kCacheTime, "Keep a DNS answer this long."},
+      {"try_all_addresses", kFlag, "After a failed connect, try the next address."},
+      {"reconnect_backoff",
+       object({{"initial", kMilliseconds, "", kRequired}, {"max", kMilliseconds, "", kRequired}})},
+      {"single_creator", kFlag, "Open connections one at a time, in the background."},
+      {"tcp_keepalive",
+       either(Json::value_t::object,
+              object({{"idle", seconds}, {"interval", seconds}, {"count", integer(1, 127)}}), kFlag)},
+      {"tcp_user_timeout", kMilliseconds, "TCP_USER_TIMEOUT."}};
+  return keys;
 }
 
 Json read_reference_settings(const Node& settings) {
-  settings.allow(reference_setting_names());
-  Json converted = Json::object();
-  for (const auto& [name, value] : settings.members()) converted[name] = kReferenceSettings.at(name)(value);
-  if (converted.value("evict_below_min_idle", false) && !converted.contains("idle_timeout")) {
+  Json converted = types::object(reference_setting_keys()).read(settings);
+  if (converted.value("evict_below_min_idle", false) && !converted.contains("idle_timeout"))
     settings.at("evict_below_min_idle").fail(R"(needs "idle_timeout")");
-  }
+  const auto backoff = settings.find("reconnect_backoff");
+  if (backoff && backoff->at("max").duration() < backoff->at("initial").duration())
+    backoff->at("max").fail(R"(is below "initial")");
   return converted;
 }
 

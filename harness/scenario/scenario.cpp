@@ -16,12 +16,9 @@ bool Scenario::is_portable() const {
   return std::ranges::none_of(workloads, has_own_sql) && std::ranges::none_of(servers, is_special);
 }
 
-bool Scenario::has_fault(std::string_view kind) const {
-  return std::ranges::any_of(faults, [&](const FaultSpec& fault) { return fault.kind == kind; });
-}
-
-Names Scenario::server_names() const {
-  return names_of(servers);
+const FaultSpec* Scenario::first_fault(Effect effect) const {
+  const auto found = std::ranges::find_if(faults, [=](const FaultSpec& fault) { return fault.does(effect); });
+  return found == faults.end() ? nullptr : &*found;
 }
 
 Names Scenario::own_server_names() const {
@@ -65,10 +62,6 @@ std::vector<size_t> Scenario::server_positions(const Names& names) const {
   for (const std::string& each : names)
     positions.push_back(std::find(all.begin(), all.end(), each) - all.begin());
   return positions;
-}
-
-Names Scenario::workload_names() const {
-  return names_of(workloads);
 }
 
 const Workload* Scenario::find_workload(const std::string& workload) const {

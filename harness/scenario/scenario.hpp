@@ -5,19 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "harness/scenario/check_kinds.hpp"
+#include "harness/scenario/fault_kinds.hpp"
 #include "harness/scenario/params.hpp"
 #include "harness/scenario/pool.hpp"
 #include "harness/scenario/servers.hpp"
 #include "harness/scenario/workload.hpp"
 
 namespace poolchaos {
-
-template <typename Named>
-Names names_of(const std::vector<Named>& list) {
-  Names names;
-  for (const Named& each : list) names.push_back(each.name);
-  return names;
-}
 
 /// Which packets a fault acts on.
 struct Scope {
@@ -39,7 +34,7 @@ struct Trigger {
 /// What all faults share. A kind reads its own keys from `source`.
 struct FaultSpec {
   Node source;
-  std::string kind;
+  const FaultKind* kind;
   std::string name;
   /// Exactly one of `at` and `on` is set.
   std::optional<Duration> at;
@@ -47,12 +42,14 @@ struct FaultSpec {
   std::optional<Duration> heal_after;
   Scope scope;
   bool must_hit = false;
+
+  bool does(Effect effect) const { return kind->effect == effect; }
 };
 
 /// What all checks share. A kind reads its own keys from `source`.
 struct CheckSpec {
   Node source;
-  std::string kind;
+  const CheckKind* kind;
   std::string name;
   /// Empty means all.
   std::string workload;
@@ -95,10 +92,12 @@ struct Scenario {
 
   /// One pool reaches all the servers, so they have one engine.
   const std::string& engine() const { return servers.front().engine; }
+  const EngineKind& engine_kind() const { return named(kEngines, engine()); }
   /// Whether it runs on any engine: it says so, or has no SQL or server settings of its own.
   bool is_portable() const;
-  bool has_fault(std::string_view kind) const;
-  Names server_names() const;
+  /// Null if there is none.
+  const FaultSpec* first_fault(Effect effect) const;
+  Names server_names() const { return names_of(servers); }
   /// Those that the harness administers.
   Names own_server_names() const;
   /// Null if there is none.
@@ -111,7 +110,7 @@ struct Scenario {
   /// The source, with its programs named so that they are found from any folder.
   Json portable_source() const;
   std::vector<size_t> server_positions(const Names& names) const;
-  Names workload_names() const;
+  Names workload_names() const { return names_of(workloads); }
   /// Null if there is none, as for the calls that stand for a program's exchanges.
   const Workload* find_workload(const std::string& workload) const;
   /// The index of the one fault that `reference` names.
@@ -120,21 +119,17 @@ struct Scenario {
   std::string find_check(const Node& reference, const std::string& pool) const;
 };
 
-/// The kinds that exist, each with the keys that it takes beyond the common ones.
-struct Vocabulary {
-  Names engines;
-  std::map<std::string, Names> faults;
-  std::map<std::string, Names> checks;
-};
-
-inline constexpr long long kLargestSeed = (1LL << 53) - 1;
-extern const Names kScenarioKeys;
 extern const Names kClocks;
+const Keys& scenario_keys();
+/// The text of schema/scenario.schema.json.
+std::string scenario_schema();
 
-extern const Names kFaultKeys;
-extern const Names kCheckKeys;
+/// Beyond the types of its keys, a fault is validated by its kind, and a check by its class.
+Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
+/// One that poolchaos has put together, or has stored.
+Scenario read_resolved(const Json& resolved, const Path& shown_as);
 
-Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vocabulary& vocabulary,
-                       const Overrides& overrides);
+/// Warnings about a pool that is valid but cannot work as meant, in the scenario that it belongs to, if any.
+Names advise(const Pool& pool, const Scenario* scenario);
 
 }  // namespace poolchaos

@@ -5,45 +5,43 @@
 #include <algorithm>
 
 #include "harness/scenario/scenario.hpp"
+#include "harness/scenario/types.hpp"
 
 namespace poolchaos {
 
-const Names kScenarioKeys{"$schema", "version",     "name",     "description", "params", "duration",
-                          "clock",   "seed",        "portable", "servers",     "dns",    "client",
-                          "pools",   "expect_fail", "workload", "faults",      "checks", "on_hang"};
 const Names kClocks{"real", "warp"};
-
-const Names kFaultKeys{"kind", "name", "at", "on", "must_hit"};
-const Names kCheckKeys{"kind", "name", "pools"};
 
 namespace {
 
-constexpr Duration kDefaultDuration = 1min;
-constexpr size_t kMostWorkloads = 1000;
-constexpr size_t kMostChecks = 1000;
-constexpr size_t kMostFaults = 1000;
+using namespace types;
+
+constexpr size_t kLongestList = 1000;
 constexpr long long kMostCalls = 1'000'000;
-const Names kOperations{"acquire", "query", "begin", "commit", "rollback", "release", "http"};
+
+/// The items of a list of workloads, faults or checks.
+std::vector<Node> items_at(const Node& root, const std::string& key, std::string_view noun) {
+  std::vector<Node> items = root.find(key) ? root.at(key).items() : std::vector<Node>();
+  if (items.size() > kLongestList) root.at(key).fail("the limit is " + counted(kLongestList, noun));
+  return items;
+}
 
 /// Reads `kind`, and refuses keys that are neither common nor that kind's.
-std::string read_kind(const Node& node, Names keys, const std::map<std::string, Names>& kinds,
-                      std::string_view noun) {
-  Names kind_names;
+template <typename Spec, typename Kind>
+Spec read_kind(const Node& node, const Keys& common, const std::vector<Kind>& kinds, std::string_view noun) {
+  Names keys = names_of(common);
   Names any_key = keys;
-  for (const auto& [name, own_keys] : kinds) {
-    kind_names.push_back(name);
-    any_key.insert(any_key.end(), own_keys.begin(), own_keys.end());
+  for (const Kind& kind : kinds) {
+    std::ranges::copy_if(names_of(kind.keys), std::back_inserter(any_key),
+                         [&](const std::string& key) { return !contains(any_key, key); });
   }
   if (!node.find("kind")) node.allow(any_key);
-  std::string kind = node.at("kind").one_of(kind_names, noun);
-  keys.insert(keys.end(), kinds.at(kind).begin(), kinds.at(kind).end());
+  const Kind& kind = named(kinds, node.at("kind").one_of(names_of(kinds), noun));
+  std::ranges::copy(names_of(kind.keys), std::back_inserter(keys));
   for (const auto& [key, value] : node.members()) {
-    if (!contains(keys, key) && contains(any_key, key)) {
-      value.fail(fmt::format(R"("{}" takes no "{}"; {})", kind, key, suggest(key, keys)));
-    }
+    if (!contains(keys, key) && contains(any_key, key))
+      value.fail(fmt::format(R"("{}" takes no "{}"; {})", kind.name, key, suggest(key, keys)));
   }
-  node.allow(keys);
-  return kind;
+  return {node.with(kind.keys, common), &kind};
 }
 
 /// Several may go by their kind's name, but a name that the author gives is unique.
@@ -61,7 +59,6 @@ void read_dns(Scenario& scenario) {
   scenario.dns_to = {scenario.servers.front().name};
   const auto dns = scenario.source.find("dns");
   if (!dns) return;
-  dns->allow({"to", "ttl", "names"});
   if (const auto names = dns->find("names")) {
     for (const Node& name : names->items()) {
       const auto is_allowed = [](unsigned char each) {
@@ -80,7 +77,6 @@ void read_dns(Scenario& scenario) {
 void read_client(Scenario& scenario) {
   const auto client = scenario.source.find("client");
   if (!client) return;
-  client->allow({"sysctl"});
   const auto sysctl = client->find("sysctl");
   if (!sysctl) return;
   for (const auto& [name, value] : sysctl->members()) {
@@ -127,12 +123,8 @@ std::string pool_named(const Scenario& scenario, const std::string& word, const 
 }
 
 void read_workloads(Scenario& scenario) {
-  const auto list = scenario.source.find("workload");
-  if (!list) return;
   long long calls = 0;
-  if (list->items().size() > kMostWorkloads)
-    list->fail(fmt::format("the limit is {} workloads", kMostWorkloads));
-  for (const Node& node : list->items()) {
+  for (const Node& node : items_at(scenario.source, "workload", "workload")) {
     Workload workload = read_workload(node, scenario.duration);
     read_own_name(node, "", scenario.workloads);
     const ServerSpec* external = scenario.first_server(ServerSpec::Kind::external);
@@ -148,10 +140,8 @@ void read_workloads(Scenario& scenario) {
 }
 
 Trigger read_trigger(const Node& node, const Scenario& scenario) {
-  node.allow({"workload", "before", "nth"});
-  Trigger trigger{node.at("workload").one_of(scenario.workload_names(), "workload"),
-                  node.at("before").one_of(kOperations, "operation"),
-                  node.integer_at("nth", 1, kLargestSeed).value_or(1)};
+  Trigger trigger{node.at("workload").one_of(scenario.workload_names(), "workload"), node.at("before").text(),
+                  node.integer_at("nth").value_or(1)};
   const std::string needed = trigger.before == "rollback" ? "begin" : trigger.before;
   for (const Workload& workload : scenario.workloads) {
     const auto is_needed = [&](const Action& action) { return action.operation() == needed; };
@@ -163,28 +153,28 @@ Trigger read_trigger(const Node& node, const Scenario& scenario) {
   return trigger;
 }
 
-FaultSpec read_fault(const Node& node, const Scenario& scenario, const Vocabulary& vocabulary) {
-  FaultSpec fault{.source = node, .kind = read_kind(node, kFaultKeys, vocabulary.faults, "fault kind")};
-  fault.name = read_own_name(node, fault.kind, scenario.faults);
+FaultSpec read_fault(const Node& node, const Scenario& scenario) {
+  auto fault = read_kind<FaultSpec>(node, fault_keys(), fault_kinds(), "fault kind");
+  fault.name = read_own_name(node, fault.kind->name, scenario.faults);
   if (node.find("at").has_value() == node.find("on").has_value())
     node.fail(R"(a fault has either "at" or "on")");
   if (const auto at = node.find("at")) fault.at = read_start(*at, scenario.duration);
   if (const auto on = node.find("on")) fault.on = read_trigger(*on, scenario);
-  if (fault.kind == "restart") fault.heal_after = 0s;  // The server starts again as soon as it has stopped.
+  if (fault.kind->heals_by_itself) fault.heal_after = 0s;
   if (const auto length = node.find("for")) fault.heal_after = length->positive_duration();
   if (const auto server = node.find("server"))
     fault.scope.server = server->one_of(scenario.server_names(), "server");
-  fault.scope.flows = node.choice_at("flows", {"all", "existing", "new"});
-  const std::string direction = node.choice_at("direction", {"both", "to_server", "to_client"});
+  fault.scope.flows = node.json().value("flows", fault.scope.flows);
+  const std::string direction = node.json().value("direction", "");
   fault.scope.to_server = direction != "to_client";
   fault.scope.to_client = direction != "to_server";
-  fault.must_hit = node.find("must_hit") && node.at("must_hit").flag();
+  fault.must_hit = node.json().value("must_hit", false);
   return fault;
 }
 
-CheckSpec read_check(const Node& node, const Scenario& scenario, const Vocabulary& vocabulary) {
-  CheckSpec check{.source = node, .kind = read_kind(node, kCheckKeys, vocabulary.checks, "check kind")};
-  check.name = read_own_name(node, check.kind, scenario.checks);
+CheckSpec read_check(const Node& node, const Scenario& scenario) {
+  auto check = read_kind<CheckSpec>(node, check_keys(), check_kinds(), "check kind");
+  check.name = read_own_name(node, check.kind->name, scenario.checks);
   if (const auto name = node.find("workload"))
     check.workload = name->one_of(scenario.workload_names(), "workload");
   if (const auto pools = node.find("pools")) {
@@ -211,43 +201,67 @@ void read_expectations(Scenario& scenario) {
 
 }  // namespace
 
-Scenario read_scenario(const std::shared_ptr<const Document>& document, const Vocabulary& vocabulary,
-                       const Overrides& overrides) {
-  Node(document).allow(kScenarioKeys);
+const Keys& scenario_keys() {
+  const auto each = [](const char* name) { return left_to_reader(definition(name)); };
+  static const Keys keys{
+      {"$schema", left_to_reader(kText.schema)},
+      {"version", kVersion, "", kRequired},
+      {"name", kName, "Default: the file's stem."},
+      {"description", kText, "", ""},
+      {"params", kAnyObject, R"(Named values with defaults, used as "${name}".)"},
+      {"duration", kLength, "The run ends by then.", "1m"},
+      {"clock", choice(kClocks, "clock"), "warp skips idle time.", "real"},
+      {"seed", integer(0), "", 1},
+      {"portable", kFlag,
+       "Whether --engine may move it. Default: if it has no SQL or server settings of its own."},
+      {"servers", map_of(each("server")), "Default: one MariaDB named a."},
+      {"dns",
+       object({{"to", list_of(kText), "Default: the first server."},
+               {"ttl", kTime, "Default 0s."},
+               {"names", list_of(kName, true), "Further names that resolve as db.test does."}}),
+       "What db.test resolves to."},
+      {"client",
+       object({{"sysctl", map_of(left_to_reader({{"type", {"integer", "string"}}})), "Any of net.*"}})},
+      {"pools", map_of(either(Json::value_t::string, kText, each("pool"))),
+       "Name to a pool, or to a pool file's path."},
+      {"expect_fail", map_of(list_of(kText, true)), "Pool name to the checks that must fail for it."},
+      {"workload", list_of(each("workload"), true)},
+      {"faults", list_of(each("fault"), true)},
+      {"checks", list_of(each("check")), "", kRequired},
+      {"on_hang", object({{"after", kLength, "", kRequired}, {"command", list_of(kText), "", kRequired}}),
+       "Run once when a call has hung. {pid} is the process under test."}};
+  return keys;
+}
+
+Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides) {
+  Node(document).allow(names_of(scenario_keys()));
   read_version(Node(document));
   const Json params = read_params(document, overrides);
-  const Node root(substitute(document, params));
-  Scenario scenario{
-      .source = root,
-      .name = root.find("name") ? root.at("name").name() : document->file.stem().string(),
-      .description = root.find("description") ? root.at("description").text() : "",
-      .params = params,
-      .duration = root.find("duration") ? root.at("duration").positive_duration() : kDefaultDuration,
-      .clock = root.choice_at("clock", kClocks),
-      .seed = root.integer_at("seed", 0, kLargestSeed).value_or(1)};
-  scenario.servers = read_servers(root, vocabulary.engines);
-  scenario.is_portable();
+  const Node root = Node(substitute(document, params)).with(scenario_keys());
+  Scenario scenario{.source = root,
+                    .name = root.json().value("name", document->file.stem().string()),
+                    .description = root.at("description").text(),
+                    .params = params,
+                    .duration = root.at("duration").duration(),
+                    .clock = root.at("clock").text(),
+                    .seed = root.at("seed").integer(),
+                    .servers = read_servers(root)};
   read_dns(scenario);
   read_client(scenario);
   read_pools(scenario);
   read_workloads(scenario);
-  if (const auto faults = root.find("faults")) {
-    if (faults->items().size() > kMostFaults)
-      faults->fail(fmt::format("the limit is {} faults", kMostFaults));
-    for (const Node& node : faults->items())
-      scenario.faults.push_back(read_fault(node, scenario, vocabulary));
-  }
-  if (root.at("checks").items().size() > kMostChecks)
-    root.at("checks").fail(fmt::format("the limit is {} checks", kMostChecks));
-  for (const Node& node : root.at("checks").some_items()) {
-    scenario.checks.push_back(read_check(node, scenario, vocabulary));
-  }
+  for (const Node& node : items_at(root, "faults", "fault"))
+    scenario.faults.push_back(read_fault(node, scenario));
+  for (const Node& node : items_at(root, "checks", "check"))
+    scenario.checks.push_back(read_check(node, scenario));
   read_expectations(scenario);
-  if (const auto on_hang = root.find("on_hang")) {
-    on_hang->allow({"after", "command"});
-    scenario.on_hang = {on_hang->at("after").positive_duration(), on_hang->at("command").command()};
-  }
+  if (const auto on_hang = root.find("on_hang"))
+    scenario.on_hang = {on_hang->at("after").duration(), on_hang->at("command").command()};
   return scenario;
+}
+
+Scenario read_resolved(const Json& resolved, const Path& shown_as) {
+  return read_scenario(Document::of(resolved, shown_as), {});
 }
 
 }  // namespace poolchaos

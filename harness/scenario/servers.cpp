@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
+#include "harness/scenario/types.hpp"
+
 namespace poolchaos {
-
-const Names kServerKeys{"engine", "tls",  "settings", "setup", "speaks",   "command",
-                        "files",  "host", "port",     "user",  "database", "password_env"};
-
 namespace {
 
+using namespace types;
 using ServerKind = ServerSpec::Kind;
 
 constexpr size_t kMostServers = 32;
@@ -60,25 +59,22 @@ void read_external_server(const Node& node, ServerSpec& server) {
   allow_for_engine(node, "external", {"speaks", "host", "port", "user", "database", "password_env"});
   server.kind = ServerKind::external;
   server.host = node.at("host").name();
-  server.port = static_cast<int>(node.integer_at("port", 1, UINT16_MAX).value_or(0));
+  server.port = static_cast<int>(node.integer_at("port").value_or(0));
   server.user = node.at("user").name();
   server.database = node.at("database").name();
   if (const auto variable = node.find("password_env")) server.password_variable = variable->name();
 }
 
-ServerSpec read_server(const std::string& name, const Node& node, const Names& engines) {
+ServerSpec read_server(const std::string& name, const Node& node) {
   if (const auto password = node.find("password"))
     password->fail(R"(a password comes from the environment; name its variable in "password_env")");
-  node.allow(kServerKeys);
-  Names choices = engines;
-  choices.insert(choices.end(), {"command", "external"});
-  ServerSpec server{node.key_as_name(name), node.choice_at("engine", choices)};
-  server.tls = node.find("tls") && node.at("tls").flag();
-  if (contains(engines, server.engine)) {
+  ServerSpec server{node.key_as_name(name), node.with(server_keys()).at("engine").text()};
+  server.tls = node.json().value("tls", false);
+  if (contains(names_of(kEngines), server.engine)) {
     read_own_server(node, server);
   } else {
     server.engine == "command" ? read_command_server(node, server) : read_external_server(node, server);
-    server.engine = node.at("speaks").one_of(engines, "engine");
+    server.engine = node.at("speaks").text();
   }
   return server;
 }
@@ -100,14 +96,34 @@ std::string ServerSpec::why_not_own() const {
   return fmt::format("server \"{}\" is {}", name, kind == Kind::command ? "a command" : "external");
 }
 
-std::vector<ServerSpec> read_servers(const Node& scenario, const Names& engines) {
+const Keys& server_keys() {
+  Names engines = names_of(kEngines);
+  engines.insert(engines.end(), {"command", "external"});
+  static const Keys keys{
+      {"engine", choice(engines, "engine"), "", engines.front()},
+      {"tls", kFlag, "Require TLS.", false},
+      {"settings", map_of(left_to_reader({{"type", {"string", "number", "boolean"}}})),
+       "Under the engine's own names."},
+      {"setup", kTexts, "SQL statements to run before the pool opens."},
+      {"speaks", choice(names_of(kEngines), "engine"), "For command and external: whose protocol."},
+      {"command", list_of(kText), "For command: the program. {address}, {port} and {folder} are filled in."},
+      {"files", map_of(kTexts), "For command: files for its folder, as text or lines."},
+      {"host", kName, "For external, like the rest."},
+      {"port", integer(1, UINT16_MAX)},
+      {"user", kName},
+      {"database", kName},
+      {"password_env", kName, "The variable that holds the password."}};
+  return keys;
+}
+
+std::vector<ServerSpec> read_servers(const Node& scenario) {
   const auto list = scenario.find("servers");
-  if (!list) return {{"a", engines.front()}};
+  if (!list) return {{"a", kEngines.front().name}};
   if (list->members().empty() || list->members().size() > kMostServers)
     list->fail(fmt::format("a scenario has 1 to {} servers", kMostServers));
   std::vector<ServerSpec> servers;
   for (const auto& [name, node] : list->members()) {
-    ServerSpec server = read_server(name, node, engines);
+    ServerSpec server = read_server(name, node);
     for (const ServerSpec& earlier : servers) {
       if (difference(server, earlier).empty()) continue;
       node.fail(fmt::format(R"(differs from "{}" in {}; one pool must be able to reach them all)",

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "harness/scenario/node.hpp"
+#include "harness/scenario/engines.hpp"
 
 namespace poolchaos {
 
@@ -35,9 +35,9 @@ struct ServerSpec {
   std::string why_not_own() const;
 };
 
-extern const Names kServerKeys;
+const Keys& server_keys();
 
-/// The `servers` of a scenario, which may have none. The first of `engines` is the default.
-std::vector<ServerSpec> read_servers(const Node& scenario, const Names& engines);
+/// The `servers` of a scenario, which may have none.
+std::vector<ServerSpec> read_servers(const Node& scenario);
 
 }  // namespace poolchaos

@@ -5,23 +5,20 @@
 #include <algorithm>
 #include <array>
 
-#include "harness/scenario/quantity.hpp"
+#include "harness/scenario/types.hpp"
 
 namespace poolchaos {
 
-const Names kWorkloadKeys{"name", "at", "every", "until", "workers", "retry", "steps"};
-const Names kStepKeys{"slow",   "query", "wait",    "transaction", "fetch",
-                      "nested", "lock",  "release", "timeout",     "http"};
+const Names kStatementSteps{"slow", "query", "fetch", "lock"};
 
 namespace {
 
+using namespace types;
 using ActionKind = Action::Kind;
 
-constexpr long long kMostWorkers = 10000;
-constexpr long long kMostAttempts = 1000;
-const Names kWordSteps{"read", "write", "abandon"};
-const Names kStatementSteps{"slow", "query", "fetch", "lock"};
 constexpr long long kLargestFetch = 1'000'000'000;
+const Type kWordStep = choice({"read", "write", "abandon"}, "step");
+const Type kSteps = list_of(left_to_reader({{"anyOf", {kWordStep.schema, definition("step")}}}));
 
 /// Where in a call a step stands.
 struct StepContext {
@@ -61,13 +58,13 @@ void append_step(const Node& step, StepContext context, std::vector<Action>& act
     step.fail(R"(comes after "abandon", which ends the call)");
   }
   if (step.json().is_string()) {
-    if (contains(kStepKeys, step.text()))
+    if (contains(names_of(step_keys()), step.text()))
       step.fail(fmt::format(R"(needs a value: {{"{}": ...}})", step.text()));
-    const std::string word = step.one_of(kWordSteps, "step");
+    const std::string word = kWordStep.read(step);
     append(word == "read" ? ActionKind::read : word == "write" ? ActionKind::write : ActionKind::abandon);
     return;
   }
-  step.allow(kStepKeys);
+  step.with(step_keys());
   const auto timeout = step.find("timeout");
   if (step.json().size() != (timeout ? 2 : 1)) step.fail(R"(a step has exactly one key, beside "timeout")");
   const auto [key, value] =
@@ -135,8 +132,34 @@ Duration read_start(const Node& at, Duration run_duration) {
   return start;
 }
 
-Workload read_workload(const Node& node, Duration run_duration) {
-  node.allow(kWorkloadKeys);
+const Keys& step_keys() {
+  static const Keys keys{{"slow", kLength, "A statement that runs this long."},
+                         {"query", kText, "Your SQL."},
+                         {"wait", kTime, "Hold the connection idle."},
+                         {"transaction", kSteps, "Begin, these steps, commit."},
+                         {"fetch", kSize, "A result this large."},
+                         {"nested", kSteps, "These steps on a second connection."},
+                         {"lock", kName, "Lock the row with this key."},
+                         {"release", kTime, "Give the connection back, pause, and borrow again."},
+                         {"timeout", kMilliseconds, "Replaces the pool's statement timeout."},
+                         {"http", http_request_type(), "A request to the program under test."}};
+  return keys;
+}
+
+const Keys& workload_keys() {
+  static const Keys keys{{"name", kName, "", kRequired},
+                         {"at", kTime, "When the first calls start.", "0s"},
+                         {"every", kLength, "Repeat this often."},
+                         {"until", kTime, "No call starts at or after this."},
+                         {"workers", integer(1, 10000), "Calls that each tick starts.", 1},
+                         {"retry", object({{"attempts", integer(1, 1000), "In all.", kRequired},
+                                           {"backoff", kTime, "The pause between."}})},
+                         {"steps", kSteps, "", kRequired}};
+  return keys;
+}
+
+Workload read_workload(const Node& source, Duration run_duration) {
+  const Node node = source.with(workload_keys());
   Workload workload{.name = node.at("name").name(), .until = run_duration};
   if (const auto at = node.find("at")) workload.at = read_start(*at, run_duration);
   if (const auto every = node.find("every")) workload.every = every->positive_duration();
@@ -145,10 +168,9 @@ Workload read_workload(const Node& node, Duration run_duration) {
     if (until->duration() <= workload.at) until->fail("is not after \"at\", so no call would start");
     workload.until = std::min(until->duration(), run_duration);
   }
-  workload.workers = static_cast<int>(node.integer_at("workers", 1, kMostWorkers).value_or(1));
+  workload.workers = static_cast<int>(node.at("workers").integer());
   if (const auto retry = node.find("retry")) {
-    retry->allow({"attempts", "backoff"});
-    workload.attempts = static_cast<int>(retry->at("attempts").integer(1, kMostAttempts));
+    workload.attempts = static_cast<int>(retry->at("attempts").integer());
     workload.backoff = retry->duration_at("backoff").value_or(0s);
   }
   append_steps(node.at("steps"), {}, workload.actions);

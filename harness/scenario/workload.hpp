@@ -64,10 +64,12 @@ struct Workload {
   bool is_http() const { return has(Action::Kind::http); }
 };
 
-extern const Names kWorkloadKeys;
-extern const Names kStepKeys;
+const Keys& workload_keys();
+const Keys& step_keys();
+/// The steps that may have a `timeout`.
+extern const Names kStatementSteps;
 
-Workload read_workload(const Node& node, Duration run_duration);
+Workload read_workload(const Node& source, Duration run_duration);
 
 /// Reads a time at which something starts, which must be before the run ends.
 Duration read_start(const Node& at, Duration run_duration);

@@ -1,5 +1,6 @@
 #include "harness/base/error.hpp"
-#include "harness/servers/engine.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
+#include "harness/job/engines/engine.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
@@ -100,6 +101,42 @@ TEST_F(JdbcDriver, SaysWhatToChangeWhenALibraryOrToolIsMissing) {
                  R"(does not use "com.alibaba:druid")");
   variables["JAVA_HOME"] = folder;
   expect_refusal(R"("driver": "hikaricp")", "scripts/install java");
+}
+
+TEST_F(JdbcDriver, RunsAnOldHikariWithWhatItsDescriptorAdds) {
+  ASSERT_EQ(open(R"("driver": "hikaricp", "libraries": {"com.zaxxer:HikariCP": "1.3.8"})"), 0);
+  EXPECT_EQ(outcomes("w"), "o");
+  EXPECT_EQ(opened("driver").at("versions").at("com.zaxxer:HikariCP"), "1.3.8");
+  EXPECT_EQ(opened("driver").at("versions").at("org.javassist:javassist"), "3.30.2-GA");
+  // These two word their acquire timeouts in ways of their own.
+  for (const char* version : {"1.3.8", "2.3.13"}) {
+    write(
+        "driver.json",
+        to_text({{"version", 1}, {"driver", "hikaricp"}, {"libraries", {{"com.zaxxer:HikariCP", version}}}}));
+    EXPECT_EQ(poolchaos({"run", "conformance/acquire-timeout", "--driver", "driver.json"}), 0) << version;
+  }
+}
+
+TEST_F(JdbcDriver, TakesFurtherDependenciesButNoSecondPool) {
+  ASSERT_EQ(open(R"("driver": "hikaricp", "libraries": {"org.javassist:javassist": "3.29.2-GA"})"), 0);
+  EXPECT_EQ(opened("driver").at("versions").at("org.javassist:javassist"), "3.29.2-GA");
+  expect_refusal(R"("driver": "druid", "libraries": {"com.alibaba:druid-spring-boot-starter": "1.1.10"})",
+                 "does not use");
+  expect_refusal(R"("driver": "hikaricp", "libraries": {"com.zaxxer:hikaricp": "5.1.0"})",
+                 R"(did you mean "com.zaxxer:HikariCP"?)");
+}
+
+TEST(JdbcDescriptors, NameOnlySettingsThatTheLibrariesHave) {
+  for (const auto& [driver, descriptor] : descriptors().items()) {
+    if (descriptor.value("ecosystem", "") != "jdbc") continue;
+    const Json real = jdbc_names(read_pool(Node(Document::of({{"driver", driver}}, "p")), "p"), "mariadb");
+    Names known = keys_of(real.at("settings"));
+    known.insert(known.end(), real.at("connection").begin(), real.at("connection").end());
+    for (const Json& setting : descriptor.at("settings"))
+      EXPECT_THAT(known, testing::Contains(setting.value("name", ""))) << driver;
+    for (const Json& advice : descriptor.at("advice"))
+      EXPECT_THAT(advice.value("names", Names()), testing::IsSubsetOf(known)) << driver;
+  }
 }
 
 TEST_F(JdbcDriver, ReportsWhatThePoolReallyUses) {

@@ -85,6 +85,12 @@ TEST_P(NodeOnPostgresql, RunsTheVersionsAskedFor) {
   EXPECT_EQ(version_of("pg-pool"), "3.5.1");
 }
 
+TEST_P(NodeOnPostgresql, TakesFurtherDependenciesButNoSlips) {
+  // It is refused unless npm installed that very version.
+  expect_works(kNodePg + R"(, "libraries": {"pg-types": "2.1.0"})");
+  expect_refused(kNodePg + R"(, "libraries": {"pg-pol": "3.5.1"})", R"(did you mean "pg-pool"?)");
+}
+
 TEST_P(NodeOnMariadb, SaysWhatIsMissing) {
   expect_refused(kNodeMysql2 + R"(, "libraries": {"mysql2": "2.3.99"})", "cannot install mysql2");
   expect_refused(kNodeMysql2 + R"(, "libraries": {"mysql2": "2.3"})", "mysql2 2.3 is not an exact version");

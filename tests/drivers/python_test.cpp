@@ -69,6 +69,13 @@ TEST_P(PythonOnMariadb, RunsTheVersionsAskedFor) {
   EXPECT_EQ(version_of("pymysql"), "1.0.2");
 }
 
+TEST_P(PythonOnMariadb, TakesFurtherDependenciesButNoSlips) {
+  expect_works(kSqlalchemy + R"(, "libraries": {"typing_extensions": "4.15.0"})");
+  expect_refused(kSqlalchemy + R"(, "libraries": {"typing_extensions": "0.0.404"})",
+                 "typing-extensions==0.0.404");
+  expect_refused(kSqlalchemy + R"(, "libraries": {"sqlalchemi": "2.0.0"})", "uses no library");
+}
+
 TEST_P(PythonOnMariadb, SaysWhatIsMissing) {
   expect_refused(kSqlalchemy + R"(, "libraries": {"sqlalchemy": "1.4.999"})",
                  "cannot install sqlalchemy==1.4.999");

@@ -1,4 +1,4 @@
-#include "harness/run/plan.hpp"
+#include "harness/host/plan.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

@@ -1,6 +1,6 @@
-#include "harness/checks/evidence.hpp"
-#include "harness/history/history_file.hpp"
-#include "harness/run/plan.hpp"
+#include "harness/history/history.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/judge/checks/check.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <random>
 
-#include "harness/results/stored_runs.hpp"
+#include "harness/host/stored_runs.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

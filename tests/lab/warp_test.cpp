@@ -1,10 +1,10 @@
 #include <csignal>
 #include <list>
 
+#include "harness/host/machines/warp/architecture.hpp"
+#include "harness/host/machines/warp/kernel.hpp"
+#include "harness/host/machines/warp/qemu.hpp"
 #include "harness/os/cache.hpp"
-#include "harness/warp/architecture.hpp"
-#include "harness/warp/kernel.hpp"
-#include "harness/warp/qemu.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

@@ -29,8 +29,9 @@ poolchaos run conformance/statements --driver hikaricp)");
   EXPECT_EQ(shell(R"(source "my prefix/share/bash-completion/completions/poolchaos"
 try() { COMP_WORDS=("my prefix/bin/poolchaos" "$@") COMP_CWORD=$#
   _poolchaos "${COMP_WORDS[0]}" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"; }
-try au; try run --ju; try run basics/dns; try run x --engine po)"),
-            "audit\n--junit\nbasics/dns-flip\npostgresql\n");
+try au; try run --ju; try run basics/dns; try run x --engine po
+try fault he; try fault add idle; try fault add stall --phase lo; try inject sh; try audit x --driver tom)"),
+            "audit\n--junit\nbasics/dns-flip\npostgresql\nheal\nidle_kill\nlogin\nshape\ntomcat-jdbc\n");
 }
 
 // scripts/run builds only that target.

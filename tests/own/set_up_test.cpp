@@ -1,4 +1,4 @@
-#include "harness/toolchains/toolchain.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

@@ -1,5 +1,3 @@
-#include "harness/diagnosis/diagnosis.hpp"
-
 #include "tests/support/story.hpp"
 #include "tests/support/workspace.hpp"
 

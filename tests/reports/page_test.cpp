@@ -1,4 +1,4 @@
-#include "harness/results/timeline_data.hpp"
+#include "harness/judge/judge.hpp"
 #include "tests/support/story.hpp"
 #include "tests/support/workspace.hpp"
 

@@ -2,12 +2,11 @@
 
 #include "drivers/reference/protocol/messages.hpp"
 #include "harness/base/error.hpp"
-#include "harness/checks/judge.hpp"
-#include "harness/lab/outbox.hpp"
-#include "harness/results/timeline_data.hpp"
-#include "harness/run/plan.hpp"
-#include "harness/spring/binding.hpp"
-#include "harness/wire/requests.hpp"
+#include "harness/experiments/spring/binding.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/job/outbox.hpp"
+#include "harness/judge/judge.hpp"
+#include "harness/lab/wire/requests.hpp"
 
 namespace poolchaos {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "harness/checks/judge.hpp"
-#include "harness/run/plan.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/judge/judge.hpp"
 
 namespace poolchaos {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/checks/check.hpp"
+#include "harness/judge/checks/check.hpp"
 
 namespace poolchaos {
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/scenario/advice.hpp"
+#include "harness/scenario/scenario.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {

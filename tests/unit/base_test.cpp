@@ -3,8 +3,8 @@
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/time.hpp"
-#include "harness/lab/outbox.hpp"
-#include "harness/run/remedies.hpp"
+#include "harness/job/outbox.hpp"
+#include "harness/os/namespaces.hpp"
 
 namespace poolchaos {
 namespace {

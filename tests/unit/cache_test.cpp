@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "harness/base/error.hpp"
-#include "harness/toolchains/maven_repository.hpp"
+#include "harness/host/toolchains/maven.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

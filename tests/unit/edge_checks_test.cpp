@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/checks/judge.hpp"
+#include "harness/judge/judge.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {

@@ -1,4 +1,4 @@
-#include "harness/wire/flow_tracker.hpp"
+#include "harness/lab/wire/flow_tracker.hpp"
 
 #include <gmock/gmock.h>
 

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "harness/base/error.hpp"
-#include "harness/run/plan.hpp"
-#include "harness/spring/property_files.hpp"
+#include "harness/experiments/spring/property_files.hpp"
+#include "harness/host/plan.hpp"
 #include "tests/support/parsers.hpp"
 
 namespace poolchaos {

@@ -1,4 +1,4 @@
-#include "harness/wire/requests.hpp"
+#include "harness/lab/wire/requests.hpp"
 
 #include <gmock/gmock.h>
 

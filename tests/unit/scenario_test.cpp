@@ -1,7 +1,8 @@
+#include "harness/scenario/scenario.hpp"
+
 #include <gmock/gmock.h>
 
 #include "harness/base/error.hpp"
-#include "harness/scenario/advice.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {

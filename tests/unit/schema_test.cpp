@@ -1,7 +1,6 @@
 #include "harness/base/error.hpp"
-#include "harness/faults/fault.hpp"
-#include "harness/run/plan.hpp"
-#include "harness/scenario/reference_settings.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/scenario/pool.hpp"
 #include "tests/support/story.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -39,7 +38,7 @@ class Schema : public Workspace {
     ASSERT_EQ(described.size(), kinds.size());
     for (size_t i = 0; i < kinds.size(); ++i) {
       Names keys = common;
-      keys.insert(keys.end(), kinds[i].keys.begin(), kinds[i].keys.end());
+      for (const Key& key : kinds[i].keys) keys.push_back(key.name);
       EXPECT_EQ(described[i].at("then").at("properties").at("kind").at("const"), kinds[i].name);
       EXPECT_THAT(keys_of(described[i].at("then")), UnorderedElementsAreArray(keys)) << kinds[i].name;
     }
@@ -50,15 +49,20 @@ class Schema : public Workspace {
 
 TEST_F(Schema, HasExactlyTheKeysThatTheReaderTakes) {
   const Json& definitions = schema.at("definitions");
-  EXPECT_THAT(keys_of(schema), UnorderedElementsAreArray(kScenarioKeys));
-  EXPECT_THAT(keys_of(definitions.at("pool")), UnorderedElementsAreArray(kPoolKeys));
-  EXPECT_THAT(keys_of(definitions.at("server")), UnorderedElementsAreArray(kServerKeys));
+  EXPECT_THAT(keys_of(schema), UnorderedElementsAreArray(names_of(scenario_keys())));
+  EXPECT_THAT(keys_of(definitions.at("pool")), UnorderedElementsAreArray(names_of(pool_keys())));
+  EXPECT_THAT(keys_of(definitions.at("server")), UnorderedElementsAreArray(names_of(server_keys())));
   EXPECT_THAT(keys_of(definitions.at("reference_settings")),
-              UnorderedElementsAreArray(reference_setting_names()));
-  EXPECT_THAT(keys_of(definitions.at("workload")), UnorderedElementsAreArray(kWorkloadKeys));
-  EXPECT_THAT(keys_of(definitions.at("step")), UnorderedElementsAreArray(kStepKeys));
-  expect_kinds("fault", fault_kinds(), kFaultKeys);
-  expect_kinds("check", check_kinds(), kCheckKeys);
+              UnorderedElementsAreArray(names_of(reference_setting_keys())));
+  EXPECT_THAT(keys_of(definitions.at("workload")), UnorderedElementsAreArray(names_of(workload_keys())));
+  EXPECT_THAT(keys_of(definitions.at("step")), UnorderedElementsAreArray(names_of(step_keys())));
+  expect_kinds("fault", fault_kinds(), names_of(fault_keys()));
+  expect_kinds("check", check_kinds(), names_of(check_keys()));
+}
+
+TEST_F(Schema, IsWhatTheDeclarationsGive) {
+  EXPECT_TRUE(read_file(kSource / "schema/scenario.schema.json") == scenario_schema())
+      << "run `scripts/poolchaos schema >schema/scenario.schema.json`";
 }
 
 TEST_F(Schema, AcceptsEveryBundledFile) {

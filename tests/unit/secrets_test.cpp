@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/error.hpp"
-#include "harness/results/secret_filter.hpp"
+#include "harness/scenario/secrets/secret_filter.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {

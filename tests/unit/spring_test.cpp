@@ -1,6 +1,6 @@
-#include "harness/audit/proposal.hpp"
 #include "harness/base/error.hpp"
-#include "harness/spring/binding.hpp"
+#include "harness/experiments/audit/proposal.hpp"
+#include "harness/experiments/spring/binding.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

@@ -7,16 +7,16 @@ import org.json.JSONObject;
 /** The application around the pool. It hands each request to a thread and never blocks itself. */
 final class Application {
   private final Channel channel;
-  private final String poolName;
+  private final JSONObject descriptor;
   private final String connectorName;
   private final JSONObject versions;
   private final Map<Integer, Worker> workers = new HashMap<>();
   private final Shutdown shutdown = new Shutdown();
   private volatile OpenPool pool;
 
-  Application(Channel channel, String poolName, String connectorName, JSONObject versions) {
+  Application(Channel channel, JSONObject descriptor, String connectorName, JSONObject versions) {
     this.channel = channel;
-    this.poolName = poolName;
+    this.descriptor = descriptor;
     this.connectorName = connectorName;
     this.versions = versions;
   }
@@ -52,7 +52,7 @@ final class Application {
       DnsCache.configure(file);
       Connector connector = new Connector(connectorName, database);
       Rehearsal.run(connector, database.optBoolean("tls"));
-      pool = new OpenPool(PoolLibrary.named(poolName, versions), connector, file);
+      pool = new OpenPool(PoolLibrary.described(descriptor, versions), connector, file);
       channel.succeed(request, pool.describe());
     } catch (Refusal refusal) {
       channel.fail(request, refusal.toError());

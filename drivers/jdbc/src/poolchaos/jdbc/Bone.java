@@ -17,14 +17,6 @@ final class Bone extends PoolLibrary {
   }
 
   @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxConnectionsPerPartition", 1),
-        "min_idle", new Twin("minConnectionsPerPartition", 1),
-        "acquire", new Twin("connectionTimeoutInMs", 1, "connectionTimeout"));
-  }
-
-  @Override
   void start() throws Exception {
     source =
         Reflection.create(

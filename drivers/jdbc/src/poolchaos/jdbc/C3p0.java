@@ -9,15 +9,6 @@ final class C3p0 extends PoolLibrary {
   }
 
   @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxPoolSize", 1),
-        "min_idle", new Twin("minPoolSize", 1),
-        "acquire", new Twin("checkoutTimeout", 1),
-        "validation", new Twin("connectionIsValidTimeout", SECONDS));
-  }
-
-  @Override
   void start() throws Exception {
     // Asking for a count creates the pool, which fills in the background.
     Reflection.call(settings.target(), "getNumConnectionsDefaultUser");

@@ -8,7 +8,8 @@ public final class Catalogue {
 
   /** Takes the arguments of {@link Main}, and prints one line of JSON. It connects to nothing. */
   public static void main(String[] arguments) throws Exception {
-    PoolLibrary library = PoolLibrary.named(arguments[0], new JSONObject(arguments[2]));
+    PoolLibrary library =
+        PoolLibrary.described(new JSONObject(arguments[0]), new JSONObject(arguments[2]));
     JSONObject settings = new JSONObject();
     PoolFile.names(library).forEach(name -> settings.put(name, library.settings.kind(name)));
     JSONObject nowhere = new JSONObject().put("host", "db.test").put("port", 1).put("name", "none");

@@ -10,23 +10,18 @@ final class CommonsPool extends PoolLibrary {
   private final GenericObjectPool<Connection> pool;
   private final ConnectionFactory factory;
 
+  CommonsPool() {
+    this(new ConnectionFactory());
+  }
+
+  private CommonsPool(ConnectionFactory factory) {
+    this(new GenericObjectPool<>(factory), factory);
+  }
+
   private CommonsPool(GenericObjectPool<Connection> pool, ConnectionFactory factory) {
     super(pool);
     this.pool = pool;
     this.factory = factory;
-  }
-
-  static PoolLibrary create() {
-    ConnectionFactory factory = new ConnectionFactory();
-    return new CommonsPool(new GenericObjectPool<>(factory), factory);
-  }
-
-  @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxActive", 1),
-        "min_idle", new Twin("minIdle", 1),
-        "acquire", new Twin("maxWait", 1));
   }
 
   @Override

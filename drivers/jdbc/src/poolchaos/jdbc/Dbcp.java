@@ -1,6 +1,5 @@
 package poolchaos.jdbc;
 
-import java.util.Map;
 import java.util.NoSuchElementException;
 import javax.sql.DataSource;
 
@@ -8,16 +7,6 @@ import javax.sql.DataSource;
 final class Dbcp extends PoolLibrary {
   Dbcp() throws Exception {
     super(Reflection.create("org.apache.commons.dbcp2.BasicDataSource"));
-  }
-
-  @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxTotal", 1),
-        "min_idle", new Twin("minIdle", 1),
-        "acquire", new Twin("maxWaitMillis", 1, "maxWait"),
-        "validation", new Twin("validationQueryTimeout", SECONDS),
-        "statement", new Twin("defaultQueryTimeout", SECONDS));
   }
 
   @Override

@@ -6,23 +6,8 @@ import java.util.Map;
 
 /** Alibaba's Druid. */
 final class Druid extends PoolLibrary {
-  private final Version version;
-
-  Druid(String version) throws Exception {
+  Druid() throws Exception {
     super(Reflection.create("com.alibaba.druid.pool.DruidDataSource"));
-    this.version = Version.parse(version);
-  }
-
-  @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxActive", 1),
-        "min_idle", new Twin("minIdle", 1),
-        "acquire", new Twin("maxWait", 1),
-        "validation", new Twin("validationQueryTimeout", SECONDS),
-        "statement", new Twin("queryTimeout", SECONDS),
-        "connect", new Twin("connectTimeout", 1),
-        "socket", new Twin("socketTimeout", 1));
   }
 
   @Override
@@ -77,6 +62,7 @@ final class Druid extends PoolLibrary {
   }
 
   private boolean isBefore(String other) {
-    return version.compareTo(Version.parse(other)) < 0;
+    return Version.parse(versions.getString("com.alibaba:druid")).compareTo(Version.parse(other))
+        < 0;
   }
 }

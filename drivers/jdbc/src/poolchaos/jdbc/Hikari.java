@@ -1,7 +1,6 @@
 package poolchaos.jdbc;
 
 import java.sql.SQLTransientConnectionException;
-import java.util.Map;
 
 /** HikariCP. */
 final class Hikari extends PoolLibrary {
@@ -9,15 +8,6 @@ final class Hikari extends PoolLibrary {
 
   Hikari() throws Exception {
     super(Reflection.create(DATA_SOURCE));
-  }
-
-  @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maximumPoolSize", 1),
-        "min_idle", new Twin("minimumIdle", 1),
-        "acquire", new Twin("connectionTimeout", 1),
-        "validation", new Twin("validationTimeout", 1));
   }
 
   @Override
@@ -29,6 +19,10 @@ final class Hikari extends PoolLibrary {
 
   @Override
   boolean isAcquireTimeout(Throwable failure) {
-    return failure instanceof SQLTransientConnectionException && says(failure, "request timed out");
+    // The wording of 2.4 and later, of 2.3, and of the versions before.
+    return (failure instanceof SQLTransientConnectionException
+            && says(failure, "request timed out"))
+        || says(failure, "ms of waiting for a connection")
+        || says(failure, "ms encountered waiting for connection");
   }
 }

@@ -8,20 +8,21 @@ import org.json.JSONObject;
 public final class Main {
   private Main() {}
 
-  /** Takes the pool's name, the connector's name, and the libraries' versions as a JSON object. */
+  /** Takes the pool's descriptor, the connector's name, and the libraries' versions. */
   public static void main(String[] arguments) throws IOException {
     JSONObject versions =
         new JSONObject(arguments[2]).put("java", System.getProperty("java.runtime.version"));
+    JSONObject descriptor = new JSONObject(arguments[0]);
     Channel channel = new Channel();
     channel.send(
         new JSONObject()
             .put("event", "hello")
             .put("protocol", 1)
-            .put("name", arguments[0])
+            .put("name", descriptor.getString("name"))
             .put("engines", Connector.engines(arguments[1]))
             .put("capabilities", List.of("layers", "ports", "statement_timeout", "shutdown"))
             .put("versions", versions));
-    Application application = new Application(channel, arguments[0], arguments[1], versions);
+    Application application = new Application(channel, descriptor, arguments[1], versions);
     for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
       application.handle(request);
     }

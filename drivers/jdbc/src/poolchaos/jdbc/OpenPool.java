@@ -98,7 +98,7 @@ final class OpenPool {
             compareLimit("connection." + property, layer, asked);
           }
         });
-    PoolLibrary.Twin validation = library.twins().get("validation");
+    PoolLibrary.Twin validation = library.twins.get("validation");
     if (validation != null && file.settings.optLong(validation.setting()) > 0) {
       long asked = file.settings.getLong(validation.setting()) * validation.unit();
       compareLimit("settings." + validation.setting(), "validation", asked);

@@ -77,7 +77,7 @@ final class PoolFile {
     settings.keySet().forEach(name -> values.put(name, settings.get(name)));
     portable.forEach(
         (key, value) -> {
-          Twin twin = library.twins().get(key);
+          Twin twin = library.twins.get(key);
           if (twin != null && !library.settings.names().contains(twin.setting())) {
             twin = null;
           }

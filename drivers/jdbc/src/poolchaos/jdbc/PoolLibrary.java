@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.json.JSONArray;
 import org.json.JSONObject;
 
 /** What differs from one pool library to the next. The defaults suit a DataSource bean. */
@@ -13,13 +14,18 @@ abstract class PoolLibrary {
    * The library's setting for a portable key. One of its units is {@code unit} of the key's, which
    * are connections or milliseconds. The aliases are further names for the same thing.
    */
-  record Twin(String setting, long unit, List<String> aliases) {
-    Twin(String setting, long unit, String... aliases) {
-      this(setting, unit, List.of(aliases));
-    }
-  }
+  record Twin(String setting, long unit, List<String> aliases) {}
 
   static final long SECONDS = 1000;
+
+  private static final List<String> PORTABLE_KEYS =
+      List.of("max_size", "min_idle", "acquire", "connect", "validation", "statement", "socket");
+
+  /** By max_size, min_idle or a layer's name. This version may lack some of the settings. */
+  final Map<String, Twin> twins = new HashMap<>();
+
+  /** Of every library on the class path. Like the twins, they come after the constructor. */
+  JSONObject versions;
 
   /** Replaced by {@link #start} where the running pool keeps a copy of its own. */
   Bean settings;
@@ -28,21 +34,23 @@ abstract class PoolLibrary {
     settings = new Bean(configuration);
   }
 
-  static PoolLibrary named(String name, JSONObject versions) throws Exception {
-    return switch (name) {
-      case "hikaricp" -> new Hikari();
-      case "druid" -> new Druid(versions.getString("com.alibaba:druid"));
-      case "bonecp" -> new Bone();
-      case "dbcp2" -> new Dbcp();
-      case "commons-pool" -> CommonsPool.create();
-      case "c3p0" -> new C3p0();
-      case "tomcat-jdbc" -> new Tomcat();
-      default -> throw new Refusal("no pool is called " + name);
-    };
+  /** The adapter that the descriptor names, with the descriptor's settings. */
+  static PoolLibrary described(JSONObject descriptor, JSONObject versions) throws Exception {
+    PoolLibrary library =
+        (PoolLibrary) Reflection.create("poolchaos.jdbc." + descriptor.getString("adapter"));
+    library.versions = versions;
+    for (String key : PORTABLE_KEYS) {
+      JSONObject twin = descriptor.getJSONObject("settings").optJSONObject(key);
+      if (twin != null) {
+        List<Object> aliases = twin.optJSONArray("aliases", new JSONArray()).toList();
+        long unit = twin.optString("unit").equals("s") ? SECONDS : 1;
+        library.twins.put(
+            key,
+            new Twin(twin.getString("name"), unit, aliases.stream().map(String::valueOf).toList()));
+      }
+    }
+    return library;
   }
-
-  /** By max_size, min_idle or a layer's name. This version may lack some of the settings. */
-  abstract Map<String, Twin> twins();
 
   /** Starts the pool as an application would. If that fails, a borrow tries again. */
   abstract void start() throws Exception;
@@ -69,7 +77,7 @@ abstract class PoolLibrary {
   /** What the pool uses, by portable key. It overrides the connector; zero or less is no limit. */
   Map<String, Long> limits(Connector connector) throws Exception {
     Map<String, Long> limits = new HashMap<>();
-    twins().forEach((key, twin) -> limits.put(key, settings.number(twin.setting()) * twin.unit()));
+    twins.forEach((key, twin) -> limits.put(key, settings.number(twin.setting()) * twin.unit()));
     return limits;
   }
 

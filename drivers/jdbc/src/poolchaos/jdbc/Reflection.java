@@ -10,7 +10,7 @@ final class Reflection {
 
   static Object create(String className) throws Exception {
     try {
-      return Class.forName(className).getConstructor().newInstance();
+      return Class.forName(className).getDeclaredConstructor().newInstance();
     } catch (InvocationTargetException e) {
       throw cause(e);
     }

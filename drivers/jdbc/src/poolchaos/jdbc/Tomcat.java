@@ -14,15 +14,6 @@ final class Tomcat extends PoolLibrary {
   }
 
   @Override
-  Map<String, Twin> twins() {
-    return Map.of(
-        "max_size", new Twin("maxActive", 1),
-        "min_idle", new Twin("minIdle", 1),
-        "acquire", new Twin("maxWait", 1, "loginTimeout"),
-        "validation", new Twin("validationQueryTimeout", SECONDS));
-  }
-
-  @Override
   void start() throws Exception {
     Reflection.call(settings.target(), "createPool");
   }

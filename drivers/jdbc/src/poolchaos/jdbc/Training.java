@@ -33,7 +33,8 @@ public final class Training {
               .put("password", "training");
       Connector connector = new Connector(arguments[1], database);
       Rehearsal.run(connector, true);
-      PoolLibrary library = PoolLibrary.named(arguments[0], new JSONObject(arguments[2]));
+      PoolLibrary library =
+          PoolLibrary.described(new JSONObject(arguments[0]), new JSONObject(arguments[2]));
       new OpenPool(library, connector, new JSONObject()).describe().toString();
     } catch (Exception | LinkageError e) {
       // The archive only saves time. A run will meet the same problem, and report it.

@@ -1,0 +1,177 @@
+#include "harness/host/plan.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "harness/base/error.hpp"
+#include "harness/job/outbox.hpp"
+#include "harness/judge/checks/check.hpp"
+#include "harness/os/namespaces.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// A namespace has no setting that this machine's kernel lacks.
+void validate_sysctls(const Scenario& scenario) {
+  for (const auto& setting : scenario.sysctl) {
+    const std::string& name = setting.first;
+    const Path path = sysctl_path(name);
+    if (is_regular_file(path)) continue;
+    Names known;
+    std::error_code no_such_group;
+    for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), no_such_group)) {
+      known.push_back(name.substr(0, name.rfind('.') + 1) + entry.path().filename().string());
+    }
+    const std::string hint = suggest(name, known);
+    scenario.source.at("client").at("sysctl").at(name).fail("this kernel has no such setting" +
+                                                            (hint.ends_with('?') ? "; " + hint : ""));
+  }
+}
+
+Json resolve(const Scenario& scenario, const Pool& pool, const Request& request) {
+  Json resolved{{"version", 1}, {"name", scenario.name}};
+  resolved.update(scenario.portable_source());
+  for (const char* key : {"$schema", "params", "expect_fail"}) resolved.erase(key);
+  resolved["seed"] = request.seed.value_or(scenario.seed);
+  resolved["clock"] = request.clock.value_or(scenario.clock);
+  resolved["pools"] = {{pool.name, pool.file}};
+  for (const std::string& key : request.driver ? kDriverKeys : Names()) {
+    resolved["pools"][pool.name].erase(key);
+    if (request.driver->file.contains(key)) resolved["pools"][pool.name][key] = request.driver->file.at(key);
+  }
+  resolved["checks"] = Json::array();
+  for (const CheckSpec& check : scenario.checks) {
+    if (!check.applies_to(pool.name)) continue;
+    resolved["checks"].push_back(check.source.json());
+    if (!check.pools.empty()) resolved["checks"].back()["pools"] = {pool.name};
+  }
+  Names must_fail =
+      request.expectations ? known_failures(*request.expectations, scenario, pool.name) : Names();
+  if (request.pool_files.empty() && request.pools.empty() && scenario.expect_fail.contains(pool.name)) {
+    must_fail.insert(must_fail.end(), scenario.expect_fail.at(pool.name).begin(),
+                     scenario.expect_fail.at(pool.name).end());
+  }
+  if (!must_fail.empty()) resolved["expect_fail"][pool.name] = must_fail;
+  if (request.engine && request.engine != scenario.engine()) {
+    for (const ServerSpec& server : scenario.servers)
+      resolved["servers"][server.name]["engine"] = *request.engine;
+  }
+  return resolved;
+}
+
+/// Empty if it can.
+std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
+  if (!pool.is_program()) {
+    return std::ranges::any_of(scenario.workloads, &Workload::is_http)
+               ? "its http workloads need a program; use `poolchaos exec`"
+               : "";
+  }
+  for (const FaultSpec& fault : scenario.faults) {
+    if (fault.on && fault.on->before != "http")
+      return fmt::format(
+          R"(fault "{}" waits for a pool's {}, which a program does not show; give it an "at")", fault.name,
+          fault.on->before);
+  }
+  return "";
+}
+
+PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
+  const std::string suffix = repeat > 0 ? fmt::format(".repeat-{}", repeat) : "";
+  PlannedRun run{.scenario_name = scenario.name,
+                 .pool_name = pool.name,
+                 .folder = request.out / as_file_name(scenario.name) / as_file_name(pool.name + suffix),
+                 .repeat = repeat,
+                 .secrets = secret_values(scenario.params)};
+  if (contains({"report.html", "compare.html", "compare.md", "compare.json"}, scenario.name)) {
+    scenario.source.fail(
+        fmt::format(R"(a report goes by "{}"; give the scenario another "name")", scenario.name));
+  }
+  Json resolved = resolve(scenario, pool, request);
+  if (repeat > 1)
+    resolved["seed"] = (resolved.at("seed").get<long long>() + repeat - 1) % (kLargestInteger + 1);
+  if (resolved.at("checks").empty()) {
+    run.why_skipped = "no check applies to this pool";
+  } else if (request.engine.value_or(scenario.engine()) != scenario.engine() && !scenario.is_portable()) {
+    run.why_skipped = fmt::format("it has SQL or server settings of its own, for {}", scenario.engine());
+  } else {
+    run.why_skipped = why_it_cannot_play(scenario, pool);
+  }
+  if (run.why_skipped.empty()) {
+    run.scenario = read_resolved(resolved, scenario.source.file());
+    if (run.scenario->clock == "warp" && scenario.first_server(ServerSpec::Kind::external) != nullptr)
+      scenario.source.at("servers").fail("an external server lives in real time, so it needs the real clock");
+  }
+  return run;
+}
+
+std::vector<Scenario> load_scenarios(const Request& request) {
+  std::vector<Scenario> scenarios = request.scenarios;
+  for (const Path& input : request.inputs) {
+    const size_t before = scenarios.size();
+    for (const Path& file : list_files({input})) {
+      const auto document = Document::load(file);
+      if (!is_pool_file(*document)) {
+        scenarios.push_back(load_scenario(document, request.overrides, request.clock));
+      } else if (!is_directory(input)) {
+        throw Error("{}: this is a pool file; run a scenario with it: --pool {}", file.string(),
+                    file.string());
+      }
+    }
+    if (scenarios.size() == before) throw Error("{}: there is no scenario in this folder", input.string());
+  }
+  std::set<std::string> declared;
+  for (const Scenario& scenario : scenarios) {
+    for (const auto& param : scenario.params.items()) declared.insert(param.key());
+  }
+  for (const std::string& name : std::views::keys(request.overrides)) {
+    if (declared.contains(name)) continue;
+    throw Error("--set {}: no such parameter; {}", name, suggest(name, {declared.begin(), declared.end()}));
+  }
+  return scenarios;
+}
+
+std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
+  std::vector<Pool> pools = request.pools;
+  for (const Path& file : list_files(request.pool_files)) pools.push_back(load_pool(file, scenario.params));
+  if (pools.empty() && !request.pool_files.empty())
+    throw Error("--pool: there is no pool file in that folder");
+  if (pools.empty()) pools = scenario.pools;
+  for (const Pool& base : request.sweeps.empty() ? std::vector<Pool>() : std::exchange(pools, {})) {
+    for (Pool& variant : sweep_pool(base, request.sweeps)) pools.push_back(std::move(variant));
+  }
+  return pools;
+}
+
+}  // namespace
+
+Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
+                       const std::optional<std::string>& clock) {
+  Scenario scenario = read_scenario(document, overrides);
+  for (const FaultSpec& fault : scenario.faults) fault.kind->validate(fault, scenario);
+  for (const CheckSpec& check : scenario.checks) make_check(check, scenario);
+  if (clock.value_or(scenario.clock) == "real") validate_sysctls(scenario);
+  return scenario;
+}
+
+std::vector<PlannedRun> plan_runs(const Request& request) {
+  std::vector<PlannedRun> runs;
+  std::map<Path, std::string> taken;
+  for (const Scenario& scenario : load_scenarios(request)) {
+    for (const Pool& pool : pools_for(scenario, request)) {
+      for (int repeat = request.repeats > 1 ? 1 : 0; repeat <= (request.repeats > 1 ? request.repeats : 0);
+           ++repeat) {
+        PlannedRun run = plan_run(scenario, pool, request, repeat);
+        const std::string what = fmt::format("{} with pool {}", scenario.source.file().string(), pool.where);
+        const auto [first, is_new] = taken.emplace(run.folder, what);
+        if (!is_new)
+          throw Error("{} and {} would both write {}; give one another \"name\"", first->second, what,
+                      first->first.string());
+        if ((taken.size() - 1) % request.shards + 1 == request.shard) runs.push_back(std::move(run));
+      }
+    }
+  }
+  return runs;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,117 @@
+#include "harness/host/run_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
+#include "harness/host/machines/warp/qemu.hpp"
+#include "harness/scenario/params.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr const char* kEarlier = "earlier.run";
+constexpr const char* kUnfinished = "unfinished.run";
+constexpr const char* kEarlierInPart = ".earlier.run";
+
+bool is_run_output(const std::string& name) {
+  static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap",
+                              "driver.log",  "lab.log",       "console.log",   "program.log",
+                              "replay.json", "scenario.json", "pool.json"};
+  return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
+}
+
+bool was_judged(const Path& result_file) {
+  const Json result = Json::parse(read_file(result_file), nullptr, false);
+  return result.is_object() && result.value("not_judged", Json("")).is_null();
+}
+
+/// Takes a folder of a run's files away in one step.
+void discard_aside(const Path& aside) {
+  if (!exists(aside)) return;
+  const Path partial = aside.parent_path() / kEarlierInPart;
+  remove_all(partial);
+  rename(aside, partial);
+  remove_all(partial);
+}
+
+void link_aside(const std::vector<Path>& files, const Path& aside) {
+  discard_aside(aside);
+  const Path partial = aside.parent_path() / kEarlierInPart;
+  remove_all(partial);
+  make_directories(partial);
+  for (const Path& file : files) {
+    // Some file systems that are shared with a container have no links.
+    if (::link(file.c_str(), (partial / file.filename()).c_str()) != 0)
+      copy_file(file, partial / file.filename());
+  }
+  rename(partial, aside);
+}
+
+/// The folder must be locked. What gave no result never displaces what did.
+void clear_run_folder(const Path& folder) {
+  std::vector<Path> files(std::filesystem::directory_iterator(folder), {});
+  std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
+  const Path result = folder / "result.json";
+  if (exists(result) && (!exists(folder / kEarlier) || was_judged(result))) {
+    link_aside(files, folder / kEarlier);
+  } else if (exists(folder / "history.jsonl")) {
+    link_aside(files, folder / kUnfinished);
+  }
+  // The result goes first, so that it is never there without the rest.
+  std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
+  for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
+}
+
+}  // namespace
+
+bool holds_earlier_run(const Path& folder) {
+  return contains({kEarlier, kUnfinished, kEarlierInPart}, folder.filename().string());
+}
+
+void set_earlier_run_aside(const Path& folder) {
+  if (!is_directory(folder)) return;
+  const Fd lock = lock_run_folder(folder);
+  clear_run_folder(folder);
+}
+
+Fd lock_run_folder(const Path& folder) {
+  Fd lock = open_file(folder, O_RDONLY | O_DIRECTORY);
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("another poolchaos is writing {}; wait for it, or choose another folder with --out",
+                folder.string());
+  }
+  return lock;
+}
+
+RunFolder::RunFolder(Path path, const Json& resolved_scenario) : path_(std::move(path)) {
+  make_directories(path_);
+  lock_ = lock_run_folder(path_);
+  clear_run_folder(path_);
+  write_scenario(resolved_scenario);
+  write_whole(path_ / "pool.json", to_text(resolved_scenario.at("pools").front(), 2) + "\n");
+  append("history.jsonl", "");
+}
+
+void RunFolder::write_scenario(const Json& resolved_scenario) const {
+  write_whole(path_ / "scenario.json", to_text(runnable_by_itself(resolved_scenario), 2) + "\n");
+}
+
+void RunFolder::discard_earlier() const {
+  for (const char* aside : {kEarlier, kUnfinished}) discard_aside(path_ / aside);
+}
+
+void RunFolder::append(const std::string& file, std::string_view bytes) {
+  if (!files_.contains(file)) files_[file] = open_file(path_ / file, O_WRONLY | O_CREAT | O_TRUNC);
+  write_all(files_[file].get(), bytes, path_ / file);
+}
+
+std::string end_of_log(const Path& log) {
+  constexpr size_t kLinesShown = 15;
+  const std::string tail = exists(log) ? last_lines(up_to_panic(read_file(log)), kLinesShown) : "";
+  return tail.empty() ? fmt::format("; {} is empty", log.string())
+                      : fmt::format("; {} ends:{}", log.string(), tail);
+}
+
+}  // namespace poolchaos

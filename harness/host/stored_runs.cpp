@@ -1,0 +1,104 @@
+#include "harness/host/stored_runs.hpp"
+
+#include <set>
+
+#include "harness/base/error.hpp"
+#include "harness/history/history.hpp"
+#include "harness/host/run_folder.hpp"
+#include "harness/judge/judge.hpp"
+
+namespace poolchaos {
+namespace {
+
+void collect_runs(const Path& folder, std::vector<Path>& runs) {
+  if (exists(folder / "pool.json") && (exists(folder / "history.jsonl") || exists(folder / "result.json")))
+    return runs.push_back(folder);
+  for (const Path& entry : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
+    if (is_directory(symlink_status(entry)) && !holds_earlier_run(entry)) collect_runs(entry, runs);
+  }
+}
+
+/// Null if there is no such file.
+Json read_stored(const Path& file) {
+  if (!exists(file)) return {};
+  Json value = Json::parse(read_file(file), nullptr, false);
+  if (!value.is_object())
+    throw Error(
+        "{}: this is not JSON as poolchaos wrote it; `poolchaos report` makes it again once it is removed",
+        file.string());
+  if (value.value("version", Json()) != 1)
+    throw Error("{}: this poolchaos reads version 1, and the file is of another", file.string());
+  return value;
+}
+
+RunReport begin_report(const Path& folder) {
+  const Node inputs(Document::load(folder / "scenario.json"));
+  if (inputs.at("pools").members().size() != 1) inputs.at("pools").fail("a stored run has one pool");
+  Json resolved = inputs.json();
+  resolved.erase("params");
+  return {.scenario = inputs.at("name").text(),
+          .pool = inputs.at("pools").members().front().first,
+          .folder = folder,
+          .inputs = resolved};
+}
+
+}  // namespace
+
+std::vector<Path> find_runs(const Path& folder) {
+  if (!is_directory(folder)) throw Error("{}: no such folder", folder.string());
+  std::vector<Path> runs;
+  collect_runs(folder, runs);
+  if (runs.empty()) throw Error("{}: there is no run in this folder", folder.string());
+  return runs;
+}
+
+RunReport load_run(const Path& folder) {
+  RunReport report = begin_report(folder);
+  report.result = read_stored(folder / "result.json");
+  if (const Json timeline = read_stored(folder / "timeline.json"); !timeline.is_null())
+    report.timeline = to_text(timeline);
+  if (report.result.is_null()) {
+    report.why_skipped = "it has no result";
+  } else {
+    for (const char* key : {"clock", "verdict", "as_expected", "checks", "workloads", "peak_connections"}) {
+      if (!report.result.contains(key))
+        throw Error("{}: \"{}\" is missing", (folder / "result.json").string(), key);
+    }
+    report.repeat = report.result.value("repeat", 0);
+  }
+  return report;
+}
+
+RunReport judge_again(const Path& folder) {
+  RunReport report = begin_report(folder);
+  const Fd lock = lock_run_folder(folder);
+  const Json earlier = exists(folder / "result.json")
+                           ? Json::parse(read_file(folder / "result.json"), nullptr, false)
+                           : Json();
+  const History history = load_history(folder / "history.jsonl");
+  if (!history.start.is_null()) report.repeat = history.start.value("repeat", 0);
+  conclude_run(read_resolved(report.inputs, folder / "scenario.json"), history,
+               earlier.is_object() ? earlier.value("wall_s", Json()) : Json(), report);
+  return report;
+}
+
+void conclude_run(const Scenario& scenario, const History& history, const Json& wall_seconds,
+                  RunReport& report) {
+  const std::string reason = history.end.is_null() ? "interrupted" : history.end.at("reason");
+  if (reason == "skipped") {
+    report.why_skipped = history.end.at("message");
+    return;
+  }
+  if (reason == "error") {
+    report.error = history.end.at("message");
+    if (history.end.contains("log"))
+      report.error += end_of_log(report.folder / Path(history.end.at("log")).filename());
+  }
+  report.result = judge_run(scenario, history);
+  report.result["wall_s"] = wall_seconds;
+  report.timeline = to_text(timeline_data(scenario, history, report.result));
+  write_whole(report.folder / "timeline.json", report.timeline + "\n");
+  write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "harness/history/history.hpp"
+#include "harness/judge/run_report.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace poolchaos {
+
+/// The folders of the runs at or below `folder`, in name order. Throws if there is none.
+std::vector<Path> find_runs(const Path& folder);
+
+/// A run as it was last judged.
+RunReport load_run(const Path& folder);
+
+/// Judges a stored history again, also one that was cut off, and replaces the run's result and timeline.
+RunReport judge_again(const Path& folder);
+
+/// Fills the report in from a history, and stores its result and timeline in its folder, each whole or not at
+/// all.
+void conclude_run(const Scenario& scenario, const History& history, const Json& wall_seconds,
+                  RunReport& report);
+
+}  // namespace poolchaos

@@ -1,0 +1,242 @@
+#include "harness/host/supervisor.hpp"
+
+#include "harness/host/inherited_variables.hpp"
+#include "harness/host/run_folder.hpp"
+#include "harness/host/stored_runs.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
+#include "harness/job/account.hpp"
+#include "harness/job/outbox.hpp"
+#include "harness/job/outside.hpp"
+#include "harness/judge/judge.hpp"
+#include "harness/os/interrupt.hpp"
+#include "harness/os/terminal_relay.hpp"
+#include "harness/scenario/secrets/secret_filter.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr Duration kProgressTick = 100ms;
+/// How long an unfinished line of a shell waits for its end.
+constexpr Duration kPromptDelay = 30ms;
+constexpr Duration kTimeToStop = 2s;
+
+/// Finds the programs that the scenario needs, or throws with what to install.
+Job prepare_job(const Scenario& scenario, const LabOptions& options, int repeat) {
+  return {scenario,
+          options,
+          needs_of(scenario),
+          driver_command(scenario.pools.front(), scenario.engine()),
+          scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine()),
+          repeat,
+          std::stoll(read_file("/proc/sys/kernel/pid_max"))};
+}
+
+Secrets secrets_of(const PlannedRun& run, const InheritedVariables& variables) {
+  Names others = run.secrets;
+  others.insert(others.end(), variables.secrets().begin(), variables.secrets().end());
+  // The lab's own password is public.
+  if (run.scenario->first_server(ServerSpec::Kind::external) != nullptr)
+    others.push_back(account_of(*run.scenario).password);
+  return Secrets(Json::array({run.scenario->source.json(), variables.values()}), others);
+}
+
+class Supervisor {
+ public:
+  Supervisor(const PlannedRun& run, const InheritedVariables& variables, const Secrets& secrets,
+             const LabOptions& options, const WarpOptions& warp, const Progress& progress)
+      : job_(prepare_job(*run.scenario, options, run.repeat)),
+        variables_(variables),
+        secrets_(secrets),
+        stored_(as_stored(run.scenario->source.json(), run.folder)),
+        outside_(run.scenario->first_server(ServerSpec::Kind::external) != nullptr
+                     ? std::make_unique<Outside>(*run.scenario)
+                     : nullptr),
+        machine_(run.scenario->clock == "warp" ? warp_machine(warp) : namespace_machine()),
+        progress_(progress),
+        folder_(run.folder, stored_.source.json()),
+        history_(run.folder),
+        screen_(secrets),
+        inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
+
+  void run(RunReport& report) {
+    const Instant began = now();
+    start_lab();
+    tick();
+    const auto gone = [this] { return !machine_->running() || (machine_->skips_time() && has_all_output_); };
+    try {
+      loop_.run_until(gone, machine_->limit(job_.options.start_limit * 2 + job_.scenario.duration));
+    } catch (const Interrupted& interrupted) {
+      report.interrupted_by = interrupted.signal;
+      orders_->write("stop\n");
+      loop_.run_until(gone, kTimeToStop);
+    }
+    while (!machine_->running() && !files_->ended()) files_->drain();
+    log_->drain();
+    for (auto& [file, filter] : logs_) folder_.append(file, filter.finish());
+    show(screen_.finish());
+    terminal_.reset();
+    if (!faults_by_hand_.is_null()) adopt_faults_by_hand(report.folder);
+
+    if (history_.end.is_null() && report.interrupted_by == 0) {
+      throw Error("{}{}", machine_->describe_breakdown(std::max(told_time_, history_.elapsed)),
+                  end_of_log(report.folder / machine_->log_name()));
+    }
+    report.inputs = stored_.source.json();
+    conclude_run(stored_, history_, to_seconds(now() - began), report);
+    if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
+      folder_.discard_earlier();
+  }
+
+ private:
+  /// A run is judged by this, so that no verdict can quote a secret.
+  Scenario as_stored(const Json& resolved, const Path& folder) const {
+    return read_resolved(secrets_.hide_in(resolved), folder / "scenario.json");
+  }
+
+  /// The stored scenario must be the one that ran.
+  void adopt_faults_by_hand(const Path& folder) {
+    Json whole = job_.scenario.source.json();
+    whole["faults"] = faults_by_hand_;
+    stored_ = as_stored(whole, folder);
+    folder_.write_scenario(stored_.source.json());
+  }
+
+  void start_lab() {
+    Pipe log = make_pipe();
+    std::map<int, int> descriptors{{1, log.write.get()}, {2, log.write.get()}};
+    if (outside_) descriptors[kOutsideChannel] = outside_->lab_end();
+    if (job_.options.by_hand && ::isatty(STDIN_FILENO) != 0) {
+      descriptors[STDIN_FILENO] = terminal_.emplace(loop_).childs_end();
+    } else if (job_.options.passes_input && !machine_->skips_time() && ::isatty(STDIN_FILENO) == 0) {
+      descriptors[STDIN_FILENO] = STDIN_FILENO;
+    }
+    if (machine_->skips_time()) folder_.append(machine_->log_name(), "");
+    Fd ours = machine_->start(loop_, descriptors);
+    orders_.emplace(loop_, duplicate(ours.get()));
+    orders_->write(machine_->preface() + job_.to_line());
+    files_.emplace(loop_, std::move(ours), [this](std::string_view bytes) { inbox_.feed(bytes); });
+    log_.emplace(loop_, std::move(log.read),
+                 [this](std::string_view bytes) { store_log(machine_->log_name(), bytes); });
+  }
+
+  void store(const std::string& file, std::string_view bytes) {
+    if (file == Outbox::kEnd) {
+      has_all_output_ = true;
+    } else if (file == Outbox::kTime) {
+      LineSplitter().feed(bytes,
+                          [this](std::string_view line) { told_time_ = from_seconds(Json::parse(line)); });
+    } else if (file == "history.jsonl") {
+      store_events(bytes);
+    } else if (file.ends_with(".log")) {
+      store_log(file, bytes);
+    } else {
+      folder_.append(file, bytes);
+    }
+  }
+
+  void store_log(const std::string& file, std::string_view bytes) {
+    folder_.append(file, logs_.try_emplace(file, secrets_).first->second.feed(bytes));
+    if (file != kProgramLog || !progress_.on_output) return;
+    show(screen_.feed(bytes));
+    if (!job_.options.by_hand || prompt_due_) return;
+    prompt_due_ = loop_.after(kPromptDelay, [this] {
+      prompt_due_.reset();
+      show(screen_.hurry());
+    });
+  }
+
+  void show(const std::string& output) const {
+    if (!output.empty()) progress_.on_output(output);
+  }
+
+  std::string without_secrets(std::string_view line) const {
+    if (last_event_ && !secrets_.appear_in(line)) return std::string(line);
+    Json event = Json::parse(line);
+    // The first event has the settings that the pool really used.
+    if (!last_event_) variables_.add_to(event);
+    return to_text(secrets_.hide_in(std::move(event)));
+  }
+
+  void store_events(std::string_view bytes) {
+    std::string stored;
+    lines_.feed(bytes, [&](std::string_view line) {
+      stored += without_secrets(line) + "\n";
+      if (!last_event_) first_event_ = now();
+      last_event_ = now();
+    });
+    // What the user has been told of must already be in the file.
+    folder_.append("history.jsonl", stored);
+    LineSplitter().feed(stored, [this](std::string_view line) {
+      event_.read(line);
+      history_.add(event_);
+      if (event_.kind() == "fault_by_hand")
+        faults_by_hand_[event_.integer("position")] = event_.json().at("spec");
+      if (progress_.on_event) progress_.on_event(event_, history_);
+    });
+  }
+
+  void tick() {
+    if (terminal_) terminal_->follow_window();
+    if (last_event_ && progress_.on_tick) tell_time();
+    ticker_ = loop_.after(kProgressTick, [this] { tick(); });
+  }
+
+  void tell_time() const {
+    if (machine_->skips_time()) {
+      const Duration elapsed = std::max(told_time_, history_.elapsed);
+      progress_.on_tick(elapsed, to_seconds(elapsed) / to_seconds(now() - first_event_ + 1us), history_);
+    } else {
+      progress_.on_tick(history_.elapsed + (now() - *last_event_), std::nullopt, history_);
+    }
+  }
+
+  Job job_;
+  const InheritedVariables& variables_;
+  const Secrets& secrets_;
+  Scenario stored_;
+  std::unique_ptr<Outside> outside_;
+  EventLoop loop_;
+  std::optional<TerminalRelay> terminal_;
+  std::unique_ptr<Machine> machine_;
+  const Progress& progress_;
+  RunFolder folder_;
+  History history_;
+  std::map<std::string, SecretFilter> logs_;
+  SecretFilter screen_;
+  Json faults_by_hand_;
+  Event event_;
+  std::optional<Instant> last_event_;
+  Instant first_event_;
+  Duration told_time_{};
+  bool has_all_output_ = false;
+  Inbox inbox_;
+  LineSplitter lines_;
+  std::optional<Writer> orders_;
+  std::optional<Reader> files_;
+  std::optional<Reader> log_;
+  EventLoop::Handle ticker_;
+  EventLoop::Handle prompt_due_;
+};
+
+}  // namespace
+
+RunReport supervise(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
+                    const Progress& progress) {
+  RunReport report = run.blank_report();
+  std::optional<Secrets> secrets;
+  try {
+    set_earlier_run_aside(run.folder);
+    if (!run.scenario) return report;
+    const InheritedVariables variables(*run.scenario);
+    secrets = secrets_of(run, variables);
+    Supervisor(run, variables, *secrets, options, warp, progress).run(report);
+  } catch (const Interrupted& interrupted) {
+    report.interrupted_by = interrupted.signal;
+    report.why_skipped = "interrupted";
+  } catch (const std::exception& problem) {
+    report.error = secrets ? secrets->hide_in_text(problem.what()) : problem.what();
+  }
+  return report;
+}
+
+}  // namespace poolchaos

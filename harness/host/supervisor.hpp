@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/history/history.hpp"
+#include "harness/host/machines/machine.hpp"
+#include "harness/host/plan.hpp"
+#include "harness/job/job.hpp"
+#include "harness/judge/run_report.hpp"
+
+namespace poolchaos {
+
+/// How a run is followed while it lasts. Each is optional.
+struct Progress {
+  /// Each event, once the history holds it.
+  std::function<void(const Event& event, const History& history)> on_event;
+  /// Now and then, with the scenario's time and, on the warp clock, how many times faster than real time it
+  /// runs.
+  std::function<void(Duration elapsed, std::optional<double> speed_up, const History& history)> on_tick;
+  /// What a program under test prints.
+  std::function<void(std::string_view bytes)> on_output;
+  /// In a batch, which needs it.
+  std::function<void(const RunReport& report)> on_end;
+};
+
+/// Starts a lab for the run, writes its files as they come, and judges its history.
+/// Whatever goes wrong is in the report; an interruption ends the run early and is noted there too.
+RunReport supervise(const PlannedRun& run, const LabOptions& options, const WarpOptions& warp,
+                    const Progress& progress);
+
+/// Called on any thread as a run begins, to say how that one is followed.
+using Follower = std::function<Progress(const PlannedRun& run)>;
+
+/// Supervises the runs, up to `jobs` at once. The reports are in the order of `runs`; an interruption, and
+/// with `stops_at_error` an error, leaves out those that had not begun.
+std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabOptions& options,
+                                 const WarpOptions& warp, size_t jobs, const Follower& follow,
+                                 bool stops_at_error = false);
+
+}  // namespace poolchaos

@@ -1,0 +1,90 @@
+// The command that starts a JDBC driver.
+
+#include <algorithm>
+#include <regex>
+
+#include "harness/host/toolchains/maven.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
+#include "harness/os/cache.hpp"
+#include "harness/os/process.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The JVM's archive of classes, parsed and verified ahead of time. It records where the jars are, so it is
+/// a cache entry of its own.
+Path class_archive(const Jdk& jdk, const Path& cache, const Path& libraries, const std::string& class_path,
+                   const Names& training) {
+  const std::string java = jdk.program("java");
+  const std::string inputs = file_stamp(jdk.home() / "lib/modules") + file_stamp(libraries / "driver.jar");
+  const auto build = [&](const Path& folder) {
+    Names train{java,       "-XX:TieredStopAtLevel=1", "-XX:DumpLoadedClassList=classes", "-cp",
+                class_path, "poolchaos.jdbc.Training"};
+    train.insert(train.end(), training.begin(), training.end());
+    run_to_end({.arguments = train, .folder = folder}, kJdkToolLimit);
+    run_to_end({.arguments = {java, "-Xshare:dump", "-XX:+UseSerialGC", "-XX:SharedClassListFile=classes",
+                              "-XX:SharedArchiveFile=classes.jsa", "-cp", class_path},
+                .folder = folder},
+               kJdkToolLimit);
+  };
+  return cached(cache, "jdbc-classes", inputs, build) / "classes.jsa";
+}
+
+/// Flags for a quick start and few wake-ups, which the warp clock pays for; and then the user's, which win.
+Names jvm_options(const Pool& pool) {
+  const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
+  const auto has = [&](const char* pattern) {
+    return std::ranges::any_of(own,
+                               [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
+  };
+  Names options{
+      "-XX:TieredStopAtLevel=1",        "-XX:CompileThresholdScaling=20",    "-XX:-UsePerfData",
+      "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"};
+  if (!has(R"(-XX:\+Use\w+GC)")) options.emplace_back("-XX:+UseSerialGC");
+  // A small heap is soon touched all over, so that its first use does not look like a leak.
+  if (!has("-Xm[sxn].*")) options.emplace_back("-Xms32m");
+  for (const Json& dependency : java_dependencies(pool))
+    std::ranges::copy(dependency.value("jvm", Names()), std::back_inserter(options));
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+}  // namespace
+
+Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache) {
+  const std::string connector = pool.connector.empty() ? engine : pool.connector;
+  const Names parts{pool.driver, connector};
+  check_java_libraries(pool);
+  const Jdk jdk;
+  const Path libraries = java_libraries(jdk, cache, pool, parts);
+  const Json versions = Json::parse(read_file(libraries / "versions.json"));
+  Names jars{libraries / "driver.jar"};
+  for (const auto& [name, version] : versions.items()) jars.push_back(jar_in(libraries, name));
+  const std::string class_path = join(jars, ":");
+
+  const Json& own = pool.descriptor();
+  const Json library{{"name", pool.driver}, {"adapter", own.at("adapter")}, {"settings", own.at("settings")}};
+  const Names arguments{to_text(library), connector, to_text(versions)};
+  Names training = arguments;
+  for (const std::string& part : parts) {
+    for (const std::string& name : java_part(pool, part).at("libraries").get<Names>()) {
+      if (versions.contains(name)) training.push_back(jar_in(libraries, name));
+    }
+  }
+  const Path archive = class_archive(jdk, cache, libraries, class_path, training);
+
+  Names command{jdk.program("java"), "-XX:SharedArchiveFile=" + archive.string()};
+  std::ranges::copy(jvm_options(pool), std::back_inserter(command));
+  command.insert(command.end(), {"-cp", class_path, "poolchaos.jdbc.Main"});
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+Json jdbc_names(const Pool& pool, const std::string& engine) {
+  Names command = driver_command(pool, engine);
+  std::ranges::replace(command, std::string("poolchaos.jdbc.Main"), std::string("poolchaos.jdbc.Catalogue"));
+  // The libraries may have logged something first.
+  return Json::parse(split(trimmed(run_to_end({.arguments = command}, kJdkToolLimit)), '\n').back());
+}
+
+}  // namespace poolchaos

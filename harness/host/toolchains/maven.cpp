@@ -1,0 +1,206 @@
+#include "harness/host/toolchains/maven.hpp"
+
+#include <algorithm>
+#include <pugixml.hpp>
+#include <regex>
+#include <sstream>
+
+#include "harness/base/error.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
+#include "harness/os/cache.hpp"
+#include "harness/os/process.hpp"
+#include "harness/os/tools.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr Duration kMavenLimit = 10min;
+
+const std::string kSpring = "org.springframework:spring-jdbc";
+
+/// The coordinates under which the pool file wants that part.
+std::string chosen_coordinates(const Pool& pool, const std::string& part) {
+  const Names coordinates = java_part(pool, part).at("libraries");
+  Names named;
+  std::ranges::copy_if(coordinates, std::back_inserter(named),
+                       [&](const std::string& name) { return pool.libraries.contains(name); });
+  if (named.size() > 1)
+    throw Error("{}: libraries: {} are one library; give only one", pool.where, join(named, " and "));
+  return named.empty() ? coordinates.front() : named.front();
+}
+
+/// It may pin every connector, so that it serves for every engine, unless it has chosen one.
+Names own_libraries(const Pool& pool) {
+  Names own = pool.descriptor().value("companions", Names());
+  own.push_back(kSpring);
+  Names parts = pool.connector.empty() ? keys_of(pool.descriptor().at("connectors")) : Names{pool.connector};
+  parts.push_back(pool.driver);
+  for (const std::string& part : parts)
+    std::ranges::copy(java_part(pool, part).at("libraries").get<Names>(), std::back_inserter(own));
+  return own;
+}
+
+pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name,
+                               const std::string& version = "") {
+  const size_t colon = name.find(':');
+  node.append_child("groupId").text() = name.substr(0, colon).c_str();
+  node.append_child("artifactId").text() = name.substr(colon + 1).c_str();
+  if (!version.empty()) node.append_child("version").text() = version.c_str();
+  return node;
+}
+
+/// A child of drivers/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
+std::string pool_project(const Pool& pool, const Names& parts) {
+  pugi::xml_document document;
+  pugi::xml_node project = document.append_child("project");
+  project.append_child("modelVersion").text() = "4.0.0";
+  add_coordinates(project.append_child("parent"), "poolchaos:jdbc-driver", "1");
+  project.append_child("artifactId").text() = "pool";
+  pugi::xml_node versions = project.append_child("dependencyManagement").append_child("dependencies");
+  pugi::xml_node dependencies = project.append_child("dependencies");
+  std::map<std::string, std::string> chosen = pool.libraries;
+  const auto depend_on = [&](const std::string& name, const std::string& version, bool alone) {
+    chosen.emplace(name, version);
+    pugi::xml_node added = add_coordinates(dependencies.append_child("dependency"), name);
+    added.append_child("scope").text() = "runtime";
+    if (alone) add_coordinates(added.append_child("exclusions").append_child("exclusion"), "*:*");
+  };
+  for (const std::string& part : parts)
+    depend_on(chosen_coordinates(pool, part), java_part(pool, part).at("version"),
+              !java_part(pool, part).contains("companions"));
+  for (const Json& each : java_dependencies(pool)) {
+    if (!chosen.contains(each.at("name"))) depend_on(each.at("name"), each.at("version"), false);
+  }
+  for (const auto& [name, version] : pool.libraries) {
+    if (!contains(own_libraries(pool), name)) depend_on(name, version, false);
+  }
+  for (const auto& [name, version] : chosen)
+    add_coordinates(versions.append_child("dependency"), name, version);
+  std::ostringstream text;
+  document.save(text);
+  return text.str();
+}
+
+struct Jar {
+  std::string name;
+  std::string version;
+  Path file;
+};
+
+/// Has Maven fetch the libraries in that scope of the project in `folder`. It uses the user's settings, but a
+/// repository in the cache, since the user may have no home that Java can find.
+std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
+                              const std::string& scope) {
+  const Path maven = find_maven();
+  const Path repository = cache / "maven-repository";
+  remove_damaged_artifacts(repository);
+  try {
+    run_to_end(
+        {.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
+                       "-Dmaven.repo.local=" + repository.string(), "-DincludeScope=" + scope,
+                       "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
+         .environment = {{"JAVA_HOME", jdk.home()},
+                         {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
+         .folder = folder},
+        kMavenLimit);
+  } catch (const Error& error) {
+    static const std::regex kMissing(
+        R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
+    std::cmatch missing;
+    if (!std::regex_search(error.what(), missing, kMissing)) throw;
+    throw Error(
+        "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that "
+        "Maven "
+        "can reach its repository. {}",
+        missing.str(2), missing.str(1), error.what());
+  }
+  static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:([^: ]+):\w+:(.*\.jar).*)");
+  std::vector<Jar> jars;
+  std::istringstream list(read_file(folder / "jars"));
+  std::smatch fields;
+  for (std::string line; std::getline(list, line);) {
+    if (std::regex_match(line, fields, kLine)) jars.push_back({fields[1], fields[2], fields.str(3)});
+  }
+  remove(folder / "jars");
+  return jars;
+}
+
+/// The driver's own jar, which is the same for every pool.
+Path compiled_driver(const Jdk& jdk, const Path& cache) {
+  const Path sources = driver_sources("jdbc");
+  const auto build = [&](const Path& folder) {
+    Names compile{jdk.program("javac"), "-J-XX:TieredStopAtLevel=1", "--release", std::to_string(kOldestJava),
+                  "-proc:none",         "-XDstringConcat=inline",    "-d",        "classes"};
+    copy(sources / "pom.xml", folder);
+    Names class_path;
+    for (const Jar& jar : resolve_jars(jdk, cache, folder, "compile")) class_path.push_back(jar.file);
+    compile.insert(compile.end(), {"-cp", join(class_path, ":")});
+    for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
+      if (file.extension() == ".java") compile.push_back(file);
+    }
+    run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
+    run_to_end(
+        {.arguments = {jdk.program("jar"), "c0f", "driver.jar", "-C", "classes", "."}, .folder = folder},
+        kJdkToolLimit);
+    remove_all(folder / "classes");
+  };
+  return cached(cache, "jdbc-driver", build_inputs(sources, {}), build) / "driver.jar";
+}
+
+}  // namespace
+
+void check_java_libraries(const Pool& pool) {
+  const Names own = own_libraries(pool);
+  for (const auto& [name, version] : pool.libraries) {
+    if (!contains(own, name) && (std::ranges::count(name, ':') != 1 || !may_be_further(name, own)))
+      throw Error("{}: libraries: this {} pool does not use \"{}\"; {}", pool.where, pool.driver, name,
+                  suggest(name, own));
+  }
+}
+
+const Json& java_part(const Pool& pool, const std::string& part) {
+  return part == pool.driver ? pool.descriptor() : pool.descriptor().at("connectors").at(part);
+}
+
+std::vector<Json> java_dependencies(const Pool& pool) {
+  const auto pinned = pool.libraries.find(chosen_coordinates(pool, pool.driver));
+  const std::string version =
+      pinned != pool.libraries.end() ? pinned->second : pool.descriptor().value("version", "");
+  auto needed = pool.descriptor().value("dependencies", std::vector<Json>());
+  std::erase_if(needed, [&](const Json& each) {
+    return each.contains("before") && ::strverscmp(version.c_str(), each.value("before", "").c_str()) >= 0;
+  });
+  return needed;
+}
+
+Path jar_in(const Path& folder, const std::string& name) {
+  return folder / (name.substr(name.find(':') + 1) + ".jar");
+}
+
+Path find_maven() {
+  return require_tool({.program = "mvn", .variable = "POOLCHAOS_MVN", .recipe = "java"});
+}
+
+Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {
+  const Path sources = driver_sources("jdbc");
+  const std::string project = pool_project(pool, parts);
+  return cached(cache, "jdbc-libraries", project + build_inputs(sources, pool), [&](const Path& folder) {
+    announce(fmt::format("fetching {} with Maven, and building their driver, once", join(parts, " and ")));
+    copy(compiled_driver(jdk, cache), folder);
+    copy(sources / "pom.xml", folder);
+    make_directories(folder / "pool");
+    write_file(folder / "pool/pom.xml", project);
+    Json versions;
+    for (const Jar& jar : resolve_jars(jdk, cache, folder / "pool", "runtime")) {
+      copy(jar.file, jar_in(folder, jar.name));
+      versions[jar.name] = jar.version;
+    }
+    for (const std::string& name : pool.descriptor().value("companions", Names())) {
+      if (pool.libraries.contains(name) && !versions.contains(name))
+        throw Error("{}: libraries: this version of {} does not use {}", pool.where, pool.driver, name);
+    }
+    write_file(folder / "versions.json", to_text(versions));
+  });
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,64 @@
+#include "harness/job/engines/mysql_family.hpp"
+#include "harness/os/cache.hpp"
+#include "harness/os/tools.hpp"
+
+namespace poolchaos {
+namespace {
+
+class OracleMysql : public MysqlFamily {
+ public:
+  Path find_program() const override {
+    Path installed = cache_folder().value_or("") / "mysql-8.4/bin/mysqld";
+    if (!environment("POOLCHAOS_MYSQLD") && exists(installed)) return installed;
+    return require_tool({"mysqld",
+                         "POOLCHAOS_MYSQLD",
+                         "mysql",
+                         {"/usr/sbin", installed.parent_path()},
+                         [](const Path& program) {
+                           return canonical(program).filename() == "mariadbd"
+                                      ? "it is MariaDB, not Oracle's MySQL"
+                                      : "";
+                         }});
+  }
+
+  void initialise(const Path& program, const Path& data) const override {
+    // The data directory must be empty but for hidden files.
+    const Path script = data / ".set-up.sql";
+    write_file(script, set_up_sql());
+    Command command{.arguments = {program, "--no-defaults", "--initialize-insecure",
+                                  "--datadir=" + data.string(), "--init-file=" + script.string()}};
+    for (const std::string& option : storage_options()) command.arguments.push_back(option);
+    run_to_end(command, 5min);
+    remove(script);
+  }
+
+ private:
+  /// MySQL has no RETURNING, so a function inserts and says which server did.
+  std::string set_up_sql() const override {
+    return account_and_tables_sql("mysql") +
+           "DELIMITER $$\n"
+           "CREATE FUNCTION poolchaos.poolchaos_write(new_tag VARCHAR(64)) RETURNS INT MODIFIES SQL DATA "
+           "SQL SECURITY INVOKER BEGIN INSERT INTO poolchaos_writes (tag) VALUES (new_tag); RETURN "
+           "@@server_id; END$$\n";
+  }
+
+  Names own_storage_options() const override {
+    return {"--innodb-redo-log-capacity=8M",
+            "--innodb-read-io-threads=1",
+            "--innodb-write-io-threads=1",
+            "--innodb-purge-threads=1",
+            "--innodb-log-writer-threads=OFF",
+            "--performance-schema=OFF",
+            "--skip-log-bin",
+            "--mysqlx=OFF",
+            "--event-scheduler=OFF",
+            "--auto-generate-certs=OFF",
+            "--sha256-password-auto-generate-rsa-keys=OFF",
+            "--caching-sha2-password-auto-generate-rsa-keys=OFF"};
+  }
+};
+
+const KnownEngine kMysql("mysql", std::make_shared<OracleMysql>());
+
+}  // namespace
+}  // namespace poolchaos

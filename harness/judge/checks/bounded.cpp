@@ -1,0 +1,37 @@
+#include "harness/judge/checks/check.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Every call ends in time, well or badly.
+class Bounded : public Check {
+ public:
+  using Check::Check;
+
+  Finding judge(const History& history) const override {
+    Duration longest{};
+    const auto judge_call = [&](const Call& call) -> Finding {
+      if (call.end) longest = std::max(longest, history.duration_of(call));
+      const Verdict verdict = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
+      if (verdict == Verdict::pass && !call.end) {
+        return {Verdict::unknown, fmt::format("{}, short of the limit of {}", unfinished_fate(history, call),
+                                              describe(within_))};
+      }
+      return timing(verdict, fmt::format("{}; the limit is {}", fate(history, call), describe(within_)));
+    };
+    Finding finding = judge_each(history, judge_call, [&](size_t count) {
+      return fmt::format("{} ended within {}; the longest took {}", every_call(count), describe(within_),
+                         describe(longest));
+    });
+    finding.limit = within_;
+    return finding;
+  }
+
+ private:
+  Duration within_ = source_.at("within").duration();
+};
+
+const KnownCheck kBounded("bounded", construct_check<Bounded>);
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,37 @@
+#include "harness/judge/checks/check.hpp"
+
+namespace poolchaos {
+
+Verdict took_at_most(const History& history, Duration from, Duration to, Duration limit) {
+  if (to - from <= limit) return Verdict::pass;
+  return to - from - history.stalled(from, to) > limit ? Verdict::fail : Verdict::unknown;
+}
+
+Verdict took_at_least(const History& history, Duration from, Duration to, Duration limit) {
+  // A stall just before `from` means that the start was noticed late.
+  if (to - from + history.stalled(from - kLeastTolerance, from) < limit) return Verdict::fail;
+  return to - from - history.stalled(from, to) >= limit ? Verdict::pass : Verdict::unknown;
+}
+
+Finding against(const History& history, const Call& call, const std::string& message) {
+  const Duration length = history.duration_of(call);
+  const Duration stalled = history.stalled(call.start, call.start + length);
+  if (stalled <= default_tolerance(length)) return {Verdict::fail, message, &call};
+  return {Verdict::unknown,
+          fmt::format("{}, but the machine stalled for {} meanwhile", message, describe(stalled))};
+}
+
+Finding timing(Verdict verdict, const std::string& message) {
+  return {verdict, verdict == Verdict::unknown ? message + ", but the machine stalled by more than the margin"
+                                               : message};
+}
+
+std::string unfinished_fate(const History& history, const Call& call) {
+  return fmt::format("was still under way after {} when the run ended", describe(history.duration_of(call)));
+}
+
+std::string every_call(size_t count) {
+  return count == 1 ? "the call" : count == 2 ? "both calls" : fmt::format("all {} calls", count);
+}
+
+}  // namespace poolchaos

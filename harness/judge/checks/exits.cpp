@@ -1,0 +1,43 @@
+#include "harness/judge/checks/check.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The program ends by itself, with that status and in time.
+class Exits : public Check {
+ public:
+  using Check::Check;
+
+  void add_needs(Needs& needs) const override {
+    if (is_program()) needs.await_exit = std::max(needs.await_exit, within_);
+  }
+
+  Finding judge(const History& history) const override {
+    if (!is_program()) return {Verdict::unknown, "this check is about a program; use `poolchaos exec`"};
+    const auto& exit = history.driver_exit;
+    if (!exit) {
+      const std::string story =
+          fmt::format("the program was still running after {}", describe(history.elapsed));
+      if (history.elapsed < within_)
+        return {Verdict::unknown,
+                fmt::format("{} when the run ended, short of the limit of {}", story, describe(within_))};
+      return {Verdict::fail,
+              fmt::format("{}; expected status {} within {}", story, status_, describe(within_))};
+    }
+    const std::string story =
+        fmt::format("the program {} after {}", exit->how, describe(std::max<Duration>(exit->at, 0s)));
+    if (exit->status != status_)
+      return {Verdict::fail, fmt::format("{}; expected status {}", story, status_)};
+    return timing(took_at_most(history, 0s, exit->at, within_),
+                  fmt::format("{}; the limit is {}", story, describe(within_)));
+  }
+
+ private:
+  long long status_ = source_.at("status").integer();
+  Duration within_ = source_.duration_at("within").value_or(scenario_.duration);
+};
+
+const KnownCheck kExits("exits", construct_check<Exits>);
+
+}  // namespace
+}  // namespace poolchaos

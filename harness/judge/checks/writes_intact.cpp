@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "harness/judge/checks/check.hpp"
+#include "harness/judge/checks/standstill.hpp"
+#include "harness/judge/diagnosis/call_story.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// What the caller was led to believe about a write. Over several attempts, the last of these counts.
+enum class Belief { not_written, in_doubt, acknowledged };
+
+/// From the operation that decides a write: the write itself, or its transaction's commit.
+Belief belief_from(const Operation& deciding) {
+  if (deciding.succeeded()) return Belief::acknowledged;
+  return deciding.error && deciding.error->is_refusal() ? Belief::not_written : Belief::in_doubt;
+}
+
+/// By tag.
+std::map<int, Belief> beliefs_of(const Call& call) {
+  std::map<int, Belief> beliefs;
+  for (auto write = call.operations.begin(); write != call.operations.end(); ++write) {
+    if (write->tag == 0) continue;
+    Belief belief = belief_from(*write);
+    if (write->in_transaction) {
+      const auto ending = std::find_if(write, call.operations.end(), [&](const Operation& later) {
+        return later.slot == write->slot &&
+               contains({"commit", "rollback", "release", "abandon"}, later.op.text());
+      });
+      const auto rolled_it_back = [&](const Firing& firing) {
+        return firing.layer == "transaction" && firing.at > write->start && firing.at < ending->start &&
+               ending->error;
+      };
+      const bool was_committed = ending != call.operations.end() && ending->op == "commit" &&
+                                 std::ranges::none_of(call.fired, rolled_it_back);
+      belief = was_committed ? belief_from(*ending) : Belief::not_written;
+    }
+    beliefs[write->tag] = std::max(beliefs[write->tag], belief);
+  }
+  return beliefs;
+}
+
+bool has_own_sql(const Call& call) {
+  return std::ranges::any_of(call.operations, [](const Operation& each) { return each.step == "query"; });
+}
+
+/// The servers' own rows agree with what callers were told.
+class WritesIntact : public Check {
+ public:
+  WritesIntact(const CheckSpec& spec, const Scenario& scenario) : Check(spec, scenario) {
+    if (servers_.empty()) scenario.require_own_servers(source_, spec.kind->name);
+  }
+
+  void add_needs(Needs& needs) const override { needs.audit_writes = true; }
+
+  ForProgram for_program() const override { return ForProgram::looks_inside; }
+
+  Finding judge(const History& history) const override {
+    for (const std::string& server : servers_) {
+      if (!history.audited.contains(server))
+        return {Verdict::unknown, fmt::format("server {} did not list its rows", server)};
+    }
+    Json in_doubt = Json::array();
+    size_t writes = 0;
+    const Call* first_in_doubt = nullptr;
+    const auto unfinished = standstills(history);
+    const auto judge_call = [&](const Call& call) {
+      std::optional<Finding> worst;
+      for (const auto& [tag, belief] : beliefs_of(call)) {
+        ++writes;
+        const long long rows =
+            history.writes.contains({call.id, tag}) ? history.writes.at({call.id, tag}) : 0;
+        if (belief == Belief::in_doubt && (call.end || unfinished.at(call.id) != Standstill::cut_off)) {
+          if (first_in_doubt == nullptr) first_in_doubt = &call;
+          in_doubt.push_back({{"workload", call.workload.text()},
+                              {"start_s", to_seconds(call.start)},
+                              {"tag", fmt::format("{}.{}", call.id, tag)},
+                              {"rows", rows}});
+        }
+        Finding finding = judge_write(belief, rows);
+        if (finding.verdict == Verdict::fail && rows <= 1 && has_own_sql(call))
+          finding = {Verdict::unknown,
+                     finding.message + ", but its own SQL may have committed or undone that"};
+        if (!worst || finding.verdict > worst->verdict) worst = finding;
+      }
+      return worst;
+    };
+    Finding finding = judge_each(history, judge_call, [&](size_t /*calls*/) {
+      return fmt::format("the servers' rows agree with {}", counted(writes, "write"));
+    });
+    if (in_doubt.empty()) return finding;
+    const auto landed =
+        std::ranges::count_if(in_doubt, [](const Json& write) { return write.at("rows") > 0; });
+    finding.message += fmt::format("; {} in doubt, of which {} landed", in_doubt.size(), landed);
+    if (max_in_doubt_ && std::ssize(in_doubt) > *max_in_doubt_) {
+      finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_),
+                 finding.call ?: first_in_doubt};
+    }
+    finding.details["in_doubt"] = std::move(in_doubt);
+    return finding;
+  }
+
+  Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
+    const Call& call = *finding.call;
+    const History& history = inquiry.history;
+    Facts facts = tell_call(inquiry, call, Telling::facts_alone);
+    for (const auto& [tag, rows] : std::ranges::subrange(history.writes.lower_bound({call.id, 0}),
+                                                         history.writes.lower_bound({call.id + 1, 0}))) {
+      if (rows <= 1) continue;
+      const bool by_the_application =
+          std::ranges::count(call.operations, tag.second, &Operation::tag) >= rows;
+      append(facts, {{.kind = &says::kRanAgain,
+                      .call = call.id,
+                      .count = rows,
+                      .subject = by_the_application ? "the application's retry" : "the pool or its driver"},
+                     {&says::kKeyWrites}});
+      return facts;
+    }
+    if (call.outcome() != "ok") {
+      append(facts, {{.kind = &says::kInDoubt, .call = call.id}, {&says::kKeyWrites}});
+    } else if (const auto crash = inquiry.in_force(Effect::kills_server, *call.end, history.elapsed)) {
+      facts.push_back(
+          {.kind = &says::kCrashedSince, .fault = crash, .at = history.faults.at(*crash).installed});
+    }
+    return facts;
+  }
+
+ private:
+  static Finding judge_write(Belief belief, long long rows) {
+    if (rows > 1) return {Verdict::fail, fmt::format("made one write, and it is there {} times", rows)};
+    if (belief == Belief::acknowledged && rows == 0)
+      return {Verdict::fail, "had a write acknowledged, and it is not there"};
+    if (belief == Belief::not_written && rows == 1)
+      return {Verdict::fail, "had a write refused or never committed, and it is there"};
+    return {Verdict::pass};
+  }
+
+  std::optional<long long> max_in_doubt_ = source_.integer_at("max_in_doubt");
+  Names servers_ = scenario_.own_server_names();
+};
+
+const KnownCheck kWritesIntact("writes_intact", construct_check<WritesIntact>);
+
+}  // namespace
+}  // namespace poolchaos

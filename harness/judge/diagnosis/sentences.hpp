@@ -1,0 +1,193 @@
+#pragma once
+
+#include "harness/judge/diagnosis/fact.hpp"
+
+// All that a diagnosis can say.
+namespace poolchaos::says {
+
+using enum FactKind::Role;
+
+// Where a call waited. The subject is a place, as in Span.
+inline constexpr FactKind kWaited{"waited", "{call} waited {length} {place}, and {other}"};
+inline constexpr FactKind kFailedAtOnce{"failed_at_once",
+                                        "{call} waited only {length} {place}, and failed ({error})"};
+inline constexpr FactKind kNoLongWait{"no_long_wait", "{call} {fate}, with no single long wait"};
+inline constexpr FactKind kFate{"fate", "{call} {fate}"};
+inline constexpr FactKind kAttempts{"attempts", "it made {counted} in all", event, "attempt"};
+inline constexpr FactKind kSlowStep{"slow_step", "the step is meant to run for {length}"};
+
+// What happened on the way to the server.
+inline constexpr FactKind kHadForgotten{"forgotten",
+                                        "the firewall had forgotten connection {connection} at {at}"};
+inline constexpr FactKind kForgot{"forgotten", "the firewall forgot connection {connection} at {at}"};
+inline constexpr FactKind kDropped{
+    "dropped",
+    "from {at}{until} the network silently dropped the {subject} of connection {connection}, to {server}"};
+inline constexpr FactKind kHeld{"held",
+                                "from {at}{until} the peer acknowledged connection {connection} and never "
+                                "answered, so the kernel saw nothing wrong"};
+inline constexpr FactKind kRetransmitted{
+    "kernel_retransmitted", "the kernel retransmitted {counted} before giving up", event, "time"};
+inline constexpr FactKind kProbed{"kernel_probed",
+                                  "the kernel had nothing to retransmit, and sent {counted} before giving up",
+                                  event, "keepalive probe"};
+inline constexpr FactKind kHadGivenUp{"kernel_had_given_up",
+                                      "the kernel had given up on connection {connection} at {at}"};
+inline constexpr FactKind kRequestGotThrough{
+    "request_got_through", "the request had got through, so the kernel had nothing to retransmit"};
+inline constexpr FactKind kServerClosed{"server_closed",
+                                        "server {server} {subject} connection {connection} at {at}"};
+inline constexpr FactKind kFirewallReset{"firewall_reset",
+                                         "the firewall {subject} connection {connection} at {at}"};
+inline constexpr FactKind kResetTowardsServer{
+    "reset_towards_server", "fault {fault} reset connection {connection} on the server's side at {at}"};
+inline constexpr FactKind kServerStruck{"server_struck", "fault {fault} had struck that server at {at}"};
+inline constexpr FactKind kDiscarded{"discarded",
+                                     "the pool gave connection {connection} up at {at} ({subject})"};
+inline constexpr FactKind kTroubleBehind{
+    "trouble_behind",
+    "its connection to {subject} was healthy, but another server met the fault {fault} on connection "
+    "{connection}, from {subject} to {server}"};
+inline constexpr FactKind kCancelUnanswered{
+    "other_connection_unanswered",
+    "its own connection was healthy, but connection {connection}, opened at {at}, got no answer"};
+inline constexpr FactKind kShaped{"shaped", "fault {fault} was delaying or losing packets"};
+inline constexpr FactKind kLookupFailed{"lookup_failed", "looking up the database's name failed ({subject})"};
+inline constexpr FactKind kShuttingDown{"shutting_down", "the application had been shutting down since {at}"};
+inline constexpr FactKind kHealthy{"network_healthy", "the network was healthy"};
+inline constexpr FactKind kUntouched{"connection_untouched",
+                                     "no fault touched connection {connection} during that wait"};
+inline constexpr FactKind kReadOnly{"read_only", "the server had been read-only since {at}"};
+inline constexpr FactKind kOlderThanMove{
+    "older_than_move", "the name had moved to {subject} at {at}, but this connection to {server} was older"};
+inline constexpr FactKind kStaleAddress{
+    "stale_address",
+    "the name had moved to {subject} at {at}, but the {other} still used its answer from {since}"};
+inline constexpr FactKind kWithinTtl{
+    "within_ttl", "the name had moved to {subject} at {at}, but the old answer's TTL had not run out"};
+
+// Timers. The subject is a layer.
+inline constexpr FactKind kFired{"fired", "the {subject} timeout fired after {length}", timer};
+inline constexpr FactKind kFiredInVain{
+    "fired", "the {subject} timeout fired after {length} but could not end the wait", timer};
+inline constexpr FactKind kFiredUntimed{"fired_untimed", "the {subject} timeout fired", timer};
+inline constexpr FactKind kServersTimeout{"fired", "one of the server's own timeouts fired", timer};
+inline constexpr FactKind kNoSuchTimeout{"no_timeout", "there is no {subject} timeout", timer};
+inline constexpr FactKind kNoneFired{"none_fired", "no timeout of the pool's fired", timer};
+inline constexpr FactKind kFiredUndecided{"fired_undecided",
+                                          "the evidence does not show which timeouts fired", timer};
+inline constexpr FactKind kOutlasted{"outlasted_timeout",
+                                     "the {subject} timeout of {length} did not bound this wait"};
+
+// Why the pool had nothing to lend.
+inline constexpr FactKind kDeadlock{
+    "deadlock", "calls that were themselves waiting for another held {counted}: a deadlock in the pool",
+    event, "connection"};
+inline constexpr FactKind kAbandoned{"abandoned", "calls had abandoned {counted}", event, "connection"};
+inline constexpr FactKind kOthersHadThem{"held_by_calls", "other calls had the pool's connections:"};
+inline constexpr FactKind kNoneHeld{"none_held", "no call had a connection"};
+inline constexpr FactKind kSomeHeld{"some_held", "calls had only {counted}", event, "connection"};
+inline constexpr FactKind kStillOpening{"still_opening", "the pool had been opening one since {at}"};
+inline constexpr FactKind kTriedToOpen{"tried_to_open", "meanwhile the pool made {counted} to open one",
+                                       event, "attempt"};
+inline constexpr FactKind kAttemptTimedOut{
+    "attempt_timed_out",
+    "the pool gave connection {connection} up after {length}, as its connect timeout says"};
+inline constexpr FactKind kOpenedForOthers{
+    "opened_for_others", "meanwhile the pool opened {counted}, for other calls", event, "connection"};
+inline constexpr FactKind kNoAttempt{"no_attempt", "the pool made no attempt to open one meanwhile"};
+inline constexpr FactKind kNeverTriedAgain{"never_tried_again",
+                                           "the pool made no attempt to open one after {at}"};
+inline constexpr FactKind kGivesUp{"gives_up",
+                                   "{subject} is on, so the pool stops trying once its retries have failed"};
+inline constexpr FactKind kPoolsCount{
+    "pools_count", "the pool counted {counted}, and the wire shows {of} open", event, "connection"};
+inline constexpr FactKind kHandshakeCut{"handshake_cut",
+                                        "the server was still answering, but the handshake of connection "
+                                        "{connection} takes longer than the {subject} timeout allows"};
+inline constexpr FactKind kNeverRefilled{
+    "never_refilled",
+    "no connection that was begun from {at} on ever served a call, so the pool could not refill"};
+
+// About the run.
+inline constexpr FactKind kShortOfPlaces{"short_of_places",
+                                         "{count} of the pool's {of} places could not be borrowed"};
+inline constexpr FactKind kNeverLentAgain{"never_lent_again",
+                                          "it gave connection {connection} back, and that stayed open, but "
+                                          "after the workload the pool lent {counted} and not that one",
+                                          event, "other"};
+inline constexpr FactKind kSessions{"sessions", "at {at} server {subject} had {counted}", event, "session"};
+inline constexpr FactKind kSessionsAndCount{
+    "sessions", "at {at} server {subject} had {counted}, while the pool counted {of}", event, "session"};
+inline constexpr FactKind kSocketsLeaked{"sockets_beyond_size",
+                                         "the client still had {counted} open, although the pool holds at "
+                                         "most {of}: it forgets connections without closing them",
+                                         event, "socket"};
+inline constexpr FactKind kSessionsOutlived{
+    "sessions_outlived",
+    "only {counted} to it remained open, so the server kept sessions whose client had gone", event, "socket"};
+inline constexpr FactKind kSocketsOpen{"sockets_open", "the wire shows {counted} open to it", event,
+                                       "socket"};
+inline constexpr FactKind kBriefPeak{
+    "brief_peak", "the connections were in use together between two of the server's own counts"};
+inline constexpr FactKind kMemoryGrew{"memory_grew", "the driver's memory grew by {of} kB over {counted}",
+                                      event, "statement"};
+inline constexpr FactKind kNoTimerRanOut{"no_timer_ran_out",
+                                         "no statement timer of {length} had yet run out"};
+inline constexpr FactKind kWaitedForACall{"shutdown_waited", "the shutdown waited for a call"};
+inline constexpr FactKind kGoodbyeLost{
+    "goodbye_lost", "fault {fault} kept connection {connection} from closing in good order"};
+inline constexpr FactKind kWentOnWorking{
+    "went_on_working", "closing a connection does not stop its statement, so the server went on working"};
+inline constexpr FactKind kNoCancelTookEffect{"no_cancel_took_effect", "no cancel took effect on the server"};
+inline constexpr FactKind kLeftTransaction{"abandoned_transaction",
+                                           "{call} abandoned its connection in a transaction"};
+inline constexpr FactKind kRanAgain{"write_ran_again",
+                                    "the write had reached the server, and {subject} ran it again"};
+inline constexpr FactKind kInDoubt{"write_in_doubt",
+                                   "the caller cannot know from that whether the write took effect"};
+inline constexpr FactKind kCrashedSince{"crashed_since", "fault {fault} killed the server at {at}"};
+inline constexpr FactKind kAlreadySet{"already_set", "{subject} is set, and did not prevent this"};
+inline constexpr FactKind kSeeLog{"see_log", "the history shows no more; see {subject}"};
+
+// A program, by the wire.
+inline constexpr FactKind kExchange{"exchange", "on the wire, {subject}"};
+inline constexpr FactKind kExchangeMeanwhile{
+    "exchange", "meanwhile {subject}; the wire cannot show whether the request waited for that"};
+inline constexpr FactKind kQuietWire{"quiet_wire",
+                                     "meanwhile no connection waited long for the database or failed"};
+
+// Advice. The subject and the other are settings, under the pool's own names.
+inline constexpr FactKind kSet{"set", "set {subject}", advice};
+inline constexpr FactKind kSetBelow{"set", "set {subject} below {other}", advice};
+inline constexpr FactKind kTurnOn{"set", "turn on {subject}", advice};
+inline constexpr FactKind kTurnOff{"turn_off", "turn off {subject}", advice};
+inline constexpr FactKind kShorten{"shorten", "shorten {subject}", advice};
+inline constexpr FactKind kShortenFrom{"shorten", "shorten {subject} from {length}", advice};
+inline constexpr FactKind kShortenBelow{"shorten", "shorten {subject} to below {other}", advice};
+inline constexpr FactKind kLower{"lower", "lower {subject}", advice};
+inline constexpr FactKind kRaiseAbove{"raise", "raise {subject} above {other}", advice};
+inline constexpr FactKind kIdleLess{"set", "keep connections idle for less than {length} with {subject}",
+                                    alternative};
+inline constexpr FactKind kSendKeepalives{"send_keepalives",
+                                          "send TCP keepalives more often than every {length}", alternative};
+inline constexpr FactKind kRetireWith{"set", "retire connections with {subject}", advice};
+inline constexpr FactKind kActOnEvents{"set", "have the pool act on cluster events with {subject}",
+                                       alternative};
+inline constexpr FactKind kRetry{"retry", "retry the call, with a back-off", advice};
+inline constexpr FactKind kDrain{"drain", "close the pool only after calls in flight have finished", advice};
+inline constexpr FactKind kShorterWork{"shorter_work", "make the work shorter, or that timeout longer",
+                                       advice};
+inline constexpr FactKind kDoNotNest{
+    "do_not_nest",
+    "do not borrow while holding a connection, or raise {subject} above the number of such calls", advice};
+inline constexpr FactKind kGiveBack{"give_back", "give each back", advice};
+inline constexpr FactKind kReclaim{"set", "set {subject}", alternative};
+inline constexpr FactKind kCloseSockets{"close_sockets",
+                                        "make the code that destroys a connection close its socket", advice};
+inline constexpr FactKind kServerTimeouts{
+    "server_timeout", "set a timeout on the server too, since that needs no network", advice};
+inline constexpr FactKind kKeyWrites{
+    "key_writes", "give each write a unique key, and retry only what is idempotent", advice};
+
+}  // namespace poolchaos::says

@@ -1,0 +1,86 @@
+#include "harness/judge/diagnosis/wording.hpp"
+
+#include <fmt/format.h>
+
+namespace poolchaos {
+namespace {
+
+std::string moment(const std::optional<Duration>& at) {
+  return describe(
+      std::chrono::round<std::chrono::duration<long, std::deci>>(std::max<Duration>(at.value_or(0s), 0s)));
+}
+
+std::string place_words(const std::string& place) {
+  static const std::map<std::string, std::string> kPlaces{
+      {"open", "for the pool to open"},
+      {"acquire", "for a connection"},
+      {"validate", "in validation"},
+      {"connect", "connecting"},
+      {"execute", "for a connection or in its statement"}};
+  return kPlaces.contains(place) ? kPlaces.at(place) : "in its " + place;
+}
+
+std::string words_of(const Fact& fact, bool begins_sentence, const Scenario& scenario,
+                     const History& history) {
+  // Only our own words are capitalised; a name that stands first stays as it is.
+  std::string pattern(fact.kind->words);
+  if (begins_sentence) pattern[0] = static_cast<char>(std::toupper(pattern[0]));
+  const Call* call = fact.call ? &history.calls.with_id(*fact.call) : nullptr;
+  return fmt::format(
+      fmt::runtime(pattern), fmt::arg("call", call != nullptr ? label(*call) : ""),
+      fmt::arg("fate", call != nullptr ? fate(history, *call) : ""),
+      fmt::arg("error", call != nullptr && call->error != nullptr ? call->error->message : ""),
+      fmt::arg("connection", fact.connection.value_or(0)),
+      fmt::arg("server", fact.connection ? history.connection(*fact.connection).server : ""),
+      fmt::arg("fault", fact.fault ? scenario.faults.at(*fact.fault).name : ""),
+      fmt::arg("at", moment(fact.at)), fmt::arg("until", fact.until ? " until " + moment(fact.until) : ""),
+      fmt::arg("since", moment(fact.at.value_or(0s) - fact.length.value_or(0s))),
+      fmt::arg("length", describe(fact.length.value_or(0s))), fmt::arg("count", fact.count.value_or(0)),
+      fmt::arg("counted", counted(fact.count.value_or(0), fact.kind->noun)),
+      fmt::arg("of", fact.of.value_or(0)), fmt::arg("place", place_words(fact.subject)),
+      fmt::arg("subject", fact.subject), fmt::arg("other", fact.other));
+}
+
+/// Empty if the second begins a sentence of its own.
+std::string_view joiner(const FactKind& first, const FactKind& second) {
+  using enum FactKind::Role;
+  if (first.words.ends_with(':')) return " ";
+  if (first.role == timer && second.role == timer) return "; ";
+  return second.role == alternative && (first.role == advice || first.role == alternative) ? ", or " : "";
+}
+
+}  // namespace
+
+std::string put_into_words(const Facts& facts, const Scenario& scenario, const History& history) {
+  std::string text;
+  for (size_t i = 0; i < facts.size(); ++i) {
+    const std::string_view link = i > 0 ? joiner(*facts[i - 1].kind, *facts[i].kind) : "";
+    if (i > 0) text += link.empty() ? ". " : link;
+    text += words_of(facts[i], link.empty(), scenario, history);
+  }
+  return text + ".";
+}
+
+Json facts_as_json(const Facts& facts) {
+  Json list = Json::array();
+  for (const Fact& fact : facts) {
+    const Json members{{"kind", fact.kind->name},
+                       {"advice", fact.kind->role >= FactKind::Role::advice ? Json(true) : Json()},
+                       {"call", or_null(fact.call)},
+                       {"connection", or_null(fact.connection)},
+                       {"fault", or_null(fact.fault)},
+                       {"at_s", seconds_or_null(fact.at)},
+                       {"until_s", seconds_or_null(fact.until)},
+                       {"length_s", seconds_or_null(fact.length)},
+                       {"count", or_null(fact.count)},
+                       {"of", or_null(fact.of)},
+                       {"subject", fact.subject.empty() ? Json() : Json(fact.subject)}};
+    Json& entry = list.emplace_back();
+    for (const auto& [key, value] : members.items()) {
+      if (!value.is_null()) entry[key] = value;
+    }
+  }
+  return list;
+}
+
+}  // namespace poolchaos

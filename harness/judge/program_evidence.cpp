@@ -1,0 +1,86 @@
+#include "harness/judge/program_evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace poolchaos {
+namespace {
+
+bool is_about_pool_workload(const CheckSpec& spec, const Scenario& scenario) {
+  return std::ranges::any_of(scenario.workloads, [&](const Workload& each) {
+    return each.name == spec.workload && !each.is_http();
+  });
+}
+
+/// A finding against a wait that may have kept nobody waiting stands only if the other calls bear it out.
+Finding judge_by_callers(CheckSpec spec, const Scenario& scenario, const History& history) {
+  Finding finding = make_check(spec, scenario)->judge(history);
+  if (finding.verdict != Verdict::fail || finding.call == nullptr || finding.call->has_a_caller)
+    return finding;
+  spec.only_with_a_caller = true;
+  Finding borne_out = make_check(spec, scenario)->judge(history);
+  if (borne_out.verdict == Verdict::fail) return borne_out;
+  const Operation& exchange = finding.call->operations.front();
+  return {Verdict::unknown,
+          fmt::format("{}{}, but the wire cannot know {}; add an http workload",
+                      describe_exchange(history, exchange),
+                      exchange.error != nullptr ? ", and " + exchange.error->message : "",
+                      exchange.may_need_no_answer ? "whether that message has an answer"
+                                                  : "whether a caller was waiting for it"),
+          finding.call};
+}
+
+}  // namespace
+
+CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario) {
+  if (is_about_pool_workload(spec, scenario)) spec.workload.clear();
+  return spec;
+}
+
+Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const History& history,
+                      const std::vector<Impact>& impacts) {
+  const ForProgram applies = make_check(spec, scenario)->for_program();
+  if (applies == ForProgram::looks_inside)
+    return {Verdict::unknown, "this check looks inside a pool, which needs a driver and not a program"};
+  if (applies == ForProgram::needs_its_steps && is_about_pool_workload(spec, scenario))
+    return {Verdict::unknown, fmt::format("a program does not play workload \"{}\"", spec.workload)};
+  Finding finding = judge_by_callers(as_for_program(spec, scenario), scenario, history);
+  const auto& exit = history.driver_exit;
+  if (applies == ForProgram::counts_errors && finding.verdict != Verdict::fail && exit && !exit->succeeded &&
+      exit->at >= spec.from.value_or(0s) && exit->at < spec.until.value_or(Duration::max())) {
+    return {Verdict::fail, fmt::format("the program {} at {}", exit->how, describe(exit->at))};
+  }
+  if (finding.verdict != Verdict::pass) return finding;
+  if (const std::string why = why_not_exercised(spec, scenario, history, impacts); !why.empty())
+    return {Verdict::unknown, why};
+  if (applies == ForProgram::counts_errors && scenario.is_judged_by_wire() && history.wire_was_encrypted &&
+      !exit) {
+    return {Verdict::unknown,
+            "TLS hides SQL errors, and the program did not exit to say how it fared; add an http workload"};
+  }
+  return finding;
+}
+
+Json longest_waits(const History& history) {
+  constexpr size_t kWaitsListed = 10;
+  const auto length = [&](const Operation& each) { return each.end.value_or(history.elapsed) - each.start; };
+  std::vector<Operation> longest(std::min(kWaitsListed, history.exchanges.size()));
+  std::ranges::partial_sort_copy(history.exchanges.all(), longest, std::greater(), length, length);
+  Json waits = Json::array();
+  for (const Operation& exchange : longest) {
+    if (!waits.empty() && length(exchange) < kLeastTolerance) break;
+    waits.push_back({{"connection", *exchange.connection},
+                     {"for", exchange.op == "query" ? "answer" : exchange.op.text()},
+                     {"start_s", to_seconds(exchange.start)},
+                     {"duration_s", to_seconds(length(exchange))},
+                     {"outcome", !exchange.end               ? "hung"
+                                 : exchange.error != nullptr ? "error"
+                                                             : "ok"},
+                     {"message", describe_exchange(history, exchange) +
+                                     (exchange.error != nullptr ? ", and " + exchange.error->message : "")}});
+  }
+  return waits;
+}
+
+}  // namespace poolchaos

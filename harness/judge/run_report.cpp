@@ -1,0 +1,51 @@
+#include "harness/judge/run_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace poolchaos {
+
+using Standing = RunReport::Standing;
+
+Standing standing_of(const Json& check) {
+  if (check.at("verdict") == "unknown") return Standing::unknown;
+  return check.at("verdict") == check.at("expected") ? Standing::as_expected : Standing::unexpected;
+}
+
+Standing RunReport::standing() const {
+  if (!error.empty()) return Standing::error;
+  Standing worst = Standing::skipped;
+  if (result.is_null()) return worst;
+  for (const Json& check : result.at("checks")) worst = std::max(worst, standing_of(check));
+  return worst;
+}
+
+std::string RunReport::title() const {
+  return fmt::format("{} / {}{}", scenario, pool, repeat > 0 ? fmt::format(" (repeat {})", repeat) : "");
+}
+
+std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result) {
+  std::vector<std::pair<std::string, const Json*>> checks;
+  std::map<std::string, int> uses;
+  for (const Json& check : result.at("checks")) {
+    const std::string name = check.at("name");
+    checks.emplace_back(++uses[name] > 1 ? fmt::format("{} ({})", name, uses[name]) : name, &check);
+  }
+  return checks;
+}
+
+int exit_status(const std::vector<RunReport>& reports) {
+  Standing worst = Standing::skipped;
+  for (const RunReport& report : reports) {
+    if (report.interrupted_by != 0) return 128 + report.interrupted_by;
+    worst = std::max(worst, report.standing());
+  }
+  return worst == Standing::error         ? 2
+         : worst == Standing::unexpected  ? 1
+         : worst == Standing::as_expected ? 0
+                                          : 3;
+}
+
+}  // namespace poolchaos

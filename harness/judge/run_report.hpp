@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/base/json.hpp"
+#include "harness/base/text.hpp"
+#include "harness/os/files.hpp"
+
+namespace poolchaos {
+
+/// How one run came out. Reports render these and decide nothing.
+struct RunReport {
+  std::string scenario;
+  std::string pool;
+  /// From 1, or 0 if the run is not repeated.
+  int repeat = 0;
+  Path folder;
+  /// As in scenario.json.
+  Json inputs;
+  /// As in result.json; null if the run did not get that far.
+  Json result;
+  /// The text of timeline.json, or empty. A batch keeps one for each run, and a tree would be much larger.
+  std::string timeline;
+  std::string why_skipped;
+  /// Why the run could not start or go on.
+  std::string error;
+  /// The signal that cut it short, or 0.
+  int interrupted_by = 0;
+
+  /// In order of precedence for the exit status.
+  enum class Standing { skipped, as_expected, unknown, unexpected, error };
+  Standing standing() const;
+  /// "scenario / pool", and which repeat.
+  std::string title() const;
+};
+
+/// Of a check in a result: as_expected, unknown or unexpected.
+RunReport::Standing standing_of(const Json& check);
+
+/// A result's checks, each under a name of its own: one that is shared gets " (2)" and so on.
+std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result);
+
+int exit_status(const std::vector<RunReport>& reports);
+
+}  // namespace poolchaos

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "harness/judge/checks/standstill.hpp"
+#include "harness/judge/judge.hpp"
+
+namespace poolchaos {
+namespace {
+
+Json call_summary(const History& history, const Call& call) {
+  Json error;
+  if (call.error) {
+    error = {{"code", or_null(call.error->code)},
+             {"sqlstate", or_null(call.error->sqlstate)},
+             {"message", call.error->message}};
+  }
+
+  return {{"start_s", to_seconds(call.start)},
+          {"duration_s", to_seconds(history.duration_of(call))},
+          {"outcome", call.outcome()},
+          {"fired", call.fired_is_known ? call.fired_layers() : Names{"unknown"}},
+          {"ended_by", call.ended_by_is_known ? call.ended_by.empty() ? Json() : Json(call.ended_by.text())
+                                              : Json("unknown")},
+          {"error", error}};
+}
+
+struct WorkloadTally {
+  std::map<std::string_view, size_t> outcomes;
+  std::map<std::string, size_t> served_by;
+  std::deque<Duration> durations;
+  const Call* slowest = nullptr;
+  Duration longest = Duration::min();
+
+  void add(const Call& call, Duration duration) {
+    ++outcomes[call.outcome()];
+    for (const Operation& operation : call.operations) {
+      if (!operation.server.empty()) ++served_by[operation.server.text()];
+    }
+    durations.push_back(duration);
+    if (duration > longest) std::tie(slowest, longest) = std::pair(&call, duration);
+  }
+};
+
+Json statistics_of(const History& history, WorkloadTally& tally) {
+  auto& durations = tally.durations;
+  // By nearest rank, so that each figure is the time of a real call.
+  const auto percentile = [&](size_t percent) {
+    if (durations.empty()) return Json();
+    const auto nth = durations.begin() + static_cast<long>((durations.size() * percent + 99) / 100 - 1);
+    std::ranges::nth_element(durations, nth);
+    return Json(to_seconds(*nth));
+  };
+  return {{"calls", durations.size()},
+          {"ok", tally.outcomes["ok"]},
+          {"errors", tally.outcomes["error"]},
+          {"hung", tally.outcomes["hung"]},
+          {"p50_s", percentile(50)},
+          {"p99_s", percentile(99)},
+          {"max_s", percentile(100)},
+          {"served_by", tally.served_by},
+          {"slowest", durations.empty() ? Json() : call_summary(history, *tally.slowest)}};
+}
+
+}  // namespace
+
+Json workload_statistics(const Scenario& scenario, const History& history) {
+  std::map<std::string, WorkloadTally> tallies;
+  for (const Call& call : history.calls.all())
+    tallies[call.workload.text()].add(call, history.duration_of(call));
+  Json statistics = Json::object();
+  for (const Workload& workload : scenario.workloads) {
+    if (scenario.pools.front().is_program() && !workload.is_http()) continue;
+    statistics[workload.name] = statistics_of(history, tallies[workload.name]);
+  }
+  if (scenario.is_judged_by_wire())
+    statistics[kWireWorkload] = statistics_of(history, tallies[kWireWorkload]);
+  for (const auto& [id, standstill] : standstills(history)) {
+    if (standstill != Standstill::cut_off) continue;
+    Json& workload = statistics[history.calls.with_id(id).workload.text()];
+    workload["cut_off"] = workload.value("cut_off", 0) + 1;
+  }
+  return statistics;
+}
+
+}  // namespace poolchaos

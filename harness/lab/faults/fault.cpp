@@ -1,0 +1,18 @@
+#include "harness/lab/faults/fault.hpp"
+
+namespace poolchaos {
+
+Fault::Fault(const FaultSpec& spec, const Scenario& scenario)
+    : source_(spec.source),
+      packets_{
+          .flows = spec.scope.flows, .to_server = spec.scope.to_server, .to_client = spec.scope.to_client},
+      servers_(scenario.server_positions(spec.scope.server.empty() ? scenario.server_names()
+                                                                   : Names{spec.scope.server})) {
+  if (!spec.scope.server.empty()) packets_.server = servers_.front();
+}
+
+std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenario) {
+  return KnownFault::under(spec.kind->name)(spec, scenario);
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,28 @@
+#include "harness/lab/faults/fault.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// A cluster event reaches the pool out of band. Nothing happens to the server. A `down` that heals is
+/// followed by `up`.
+class Notify : public Fault {
+ public:
+  using Fault::Fault;
+
+  void install(const FaultSite& site) override { tell(site, source_.at("status").text()); }
+  void heal(const FaultSite& site) override { tell(site, "up"); }
+
+ private:
+  void tell(const FaultSite& site, const std::string& status) const {
+    for (const size_t server : servers_) {
+      site.application.notify({{"status", status},
+                               {"planned", source_.at("planned").flag()},
+                               {"address", dotted(server_address(server))}});
+    }
+  }
+};
+
+const KnownFault kNotify("notify", construct_fault<Notify>);
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+
+#include "harness/lab/network/nftables.hpp"
+
+namespace poolchaos {
+
+/// Which forwarded packets a rule hits.
+struct PacketFilter {
+  /// Only this server's links, whichever end opened the connection.
+  std::optional<size_t> server;
+  /// "all", "existing" or "new": flows count as new if their SYN comes while the rule is in force.
+  std::string flows = "all";
+  bool to_server = true;
+  bool to_client = true;
+  /// A further nftables match.
+  std::string only;
+
+  /// Whether it is about that connection, which is or is not new.
+  bool covers(const Flow& flow, bool is_new) const {
+    return (!server || server == flow.server || server == flow.opener) &&
+           (flows == "all" || (flows == "new") == is_new);
+  }
+};
+
+/// The router's netfilter rules. Each fault has a chain of its own, in file order, so faults heal
+/// independently and a packet is put down to the first that hits it. Each change is atomic, and in force on
+/// return.
+class Firewall {
+ public:
+  enum class Action { drop, reset };
+
+  /// The NFLOG group that gets each packet that is hit, with the fault's number as its prefix.
+  static constexpr int kLogGroup = 1;
+  /// The group that hands packets to the delay line.
+  static constexpr int kDelayGroup = 2;
+
+  Firewall(size_t faults, size_t servers);
+
+  /// `reset` answers the packet's sender with an RST.
+  void block(size_t fault, const PacketFilter& filter, Action action);
+  void clear(size_t fault);
+
+  /// Sets `bit` in the mark of these packets, until clear().
+  void mark(size_t fault, const PacketFilter& filter, uint32_t bit);
+  /// How many packets mark() has hit.
+  long long marked(size_t fault);
+  /// Runs nftables statements on the packets that have exactly this mark, once every fault has let them pass.
+  void treat_marked(uint32_t mark, const std::string& statements);
+
+  /// Blocks the flows that forget() names for this fault, from then on and for good.
+  void block_forgotten(size_t fault, PacketFilter filter, Action action);
+  /// False if the router has no such flow any more.
+  bool forget(size_t fault, const Flow& flow);
+
+ private:
+  void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
+
+  bool has_links_between_servers_;
+  Nftables nftables_;
+  Owned<nl_sock> conntrack_;
+};
+
+}  // namespace poolchaos

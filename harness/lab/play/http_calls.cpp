@@ -1,0 +1,67 @@
+#include "harness/lab/play/http_calls.hpp"
+
+namespace poolchaos {
+
+std::set<uint16_t> HttpCalls::ports() const {
+  std::set<uint16_t> ports;
+  for (const Workload& workload : scenario_.workloads) {
+    for (const Action& action : workload.actions) {
+      if (action.http) ports.insert(action.http->port);
+    }
+  }
+  return ports;
+}
+
+void HttpCalls::start() {
+  for (size_t position = 0; position < scenario_.workloads.size(); ++position) {
+    const Workload& workload = scenario_.workloads[position];
+    if (!workload.is_http()) continue;
+    timeline_.add_calls(workload, position, [this, &workload] {
+      faults_.before_call(workload);
+      if (!starting_) return false;
+      calls_[++last_call_] = {&workload, now()};
+      lab_.recorder.record("call_start", {{"call", last_call_}, {"workload", workload.name}});
+      advance(last_call_);
+      return true;
+    });
+  }
+}
+
+void HttpCalls::advance(long long id) {
+  if (stopped_) return;
+  ActiveCall& call = calls_.at(id);
+  if (call.next_action == call.workload->actions.size()) return end(id, "ok");
+  const Action& action = call.workload->actions[call.next_action++];
+  if (!action.http) return pause(id, action.length);
+  faults_.before(call.workload->name, "http");
+  const Json operation{{"call", id}, {"id", ++last_operation_}, {"op", "http"}};
+  lab_.recorder.record("operation_start", operation);
+  call.request =
+      send_http(lab_.loop, lab_.network.client(), *action.http, [this, id, operation](const Json& error) {
+        if (stopped_) return;
+        lab_.observer.catch_up();
+        Json ending = operation;
+        ending["error"] = error;
+        lab_.recorder.record("operation_end", std::move(ending));
+        error.is_null() ? advance(id) : on_failure(id);
+      });
+}
+
+void HttpCalls::on_failure(long long id) {
+  ActiveCall& call = calls_.at(id);
+  if (call.attempt == call.workload->attempts) return end(id, "error");
+  call.next_action = 0;
+  lab_.recorder.record("call_retry", {{"call", id}, {"attempt", ++call.attempt}});
+  pause(id, call.workload->backoff);
+}
+
+void HttpCalls::end(long long id, const char* outcome) {
+  lab_.recorder.record("call_end", {{"call", id}, {"outcome", outcome}});
+  calls_.erase(id);
+}
+
+void HttpCalls::pause(long long id, Duration length) {
+  timeline_.add(now() + length, Timeline::kFirstCallRank, "ending a wait", [this, id] { advance(id); });
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,121 @@
+#include "harness/lab/play/lab.hpp"
+
+#include <sys/utsname.h>
+
+#include "harness/job/outside.hpp"
+#include "harness/lab/play/control.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The client's settings that decide how long a hang lasts.
+const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_retries",
+                             "net.ipv4.tcp_keepalive_time",   "net.ipv4.tcp_keepalive_intvl",
+                             "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_congestion_control"};
+
+/// A lab has a shaper or a relay only if a fault may need it.
+bool may_need(const Job& job, bool (FaultKind::*needs)() const) {
+  return job.options.by_hand || std::ranges::any_of(job.scenario.faults, needs, &FaultSpec::kind);
+}
+
+bool needs_relay(const Job& job) {
+  return may_need(job, &FaultKind::needs_relay) ||
+         job.scenario.first_server(ServerSpec::Kind::external) != nullptr;
+}
+
+std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
+  std::deque<Server> servers;
+  for (const ServerSpec& spec : job.scenario.servers) {
+    const size_t index = servers.size();
+    servers.emplace_back(loop, outbox, spec, index + 1, job.installation, network.server(index),
+                         needs_relay(job));
+  }
+  return servers;
+}
+
+/// A pool's driver tells of its waits. A program's are read off the wire.
+std::optional<Protocol> exchanges_to_follow(const Scenario& scenario) {
+  if (!scenario.pools.front().is_program()) return std::nullopt;
+  return scenario.engine_kind().protocol;
+}
+
+Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
+  if (!job.options.pcap) return nullptr;
+  return [&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); };
+}
+
+}  // namespace
+
+Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job)
+    : loop(event_loop),
+      recorder(history),
+      engine(job.scenario.engine_kind()),
+      dialect(dialect_of(engine.name)),
+      network(job.scenario.servers.size()),
+      servers(start_servers(loop, outbox, job, network)),
+      firewall(job.options.by_hand ? Control::kMostFaults : job.scenario.faults.size(), servers.size()),
+      resolver(loop, recorder, job.scenario.server_names(),
+               job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl,
+               job.scenario.dns_names),
+      observer(loop, recorder, network, job.scenario.server_names(), exchanges_to_follow(job.scenario),
+               pcap_sink(outbox, job)) {
+  if (may_need(job, &FaultKind::needs_shaper))
+    shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
+  if (needs_relay(job)) start_relay(job.scenario);
+  for (const auto& [name, value] : job.scenario.sysctl) {
+    try {
+      network.client().set(name, value);
+    } catch (const Error& problem) {
+      throw Error("client.sysctl: {}", problem.what());
+    }
+  }
+}
+
+void Lab::start_relay(const Scenario& scenario) {
+  std::vector<const NetNamespace*> networks(servers.size());
+  for (size_t server = 0; server < servers.size(); ++server) networks[server] = &network.server(server);
+  relay.emplace(
+      loop, networks, engine.port,
+      [this](size_t fault, const Flow& flow) {
+        observer.catch_up();
+        const TrackedConnection* connection = observer.flows().find(flow);
+        recorder.record(
+            "connection_held",
+            {{"connection", connection != nullptr ? Json(connection->id) : Json()}, {"fault", fault}});
+      },
+      [&scenario](size_t server) {
+        return scenario.servers[server].kind == ServerSpec::Kind::external
+                   ? std::optional(Outside::dial(server))
+                   : std::nullopt;
+      });
+}
+
+TrackedConnection* Lab::connection_in(const Json& message) {
+  const auto port = member<int>(message, "port");
+  if (!port || !std::in_range<uint16_t>(*port)) return nullptr;
+  const auto peer = member<std::string>(message, "peer");
+  std::optional<size_t> server;
+  for (size_t each = 0; peer && each < servers.size(); ++each) {
+    if (dotted(server_address(each)) == peer) server = each;
+  }
+  return observer.flows().find(*port, server);
+}
+
+Json Lab::describe(const Scenario& scenario) const {
+  utsname system{};
+  ::uname(&system);
+  Json description{{"poolchaos", POOLCHAOS_VERSION}, {"kernel", system.release}};
+  for (const std::string& name : kRecordedSysctls) description["sysctl"][name] = network.client().get(name);
+  for (const auto& given : scenario.sysctl)
+    description["sysctl"][given.first] = network.client().get(given.first);
+  for (size_t i = 0; i < servers.size(); ++i) {
+    description["servers"][servers[i].name()] = {{"engine", scenario.servers[i].engine},
+                                                 {"version", servers[i].version()},
+                                                 {"tls", scenario.servers[i].tls},
+                                                 {"address", dotted(server_address(i))}};
+  }
+  if (shaper) description["shaper"] = shaper->backend();
+  return description;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "harness/lab/servers/dialect.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace poolchaos {
+
+/// The SQL for a step. A write inserts `tag`, and a slow statement carries the number of its `operation`.
+std::string sql_for(const Dialect& dialect, const Action& action, const std::string& tag,
+                    long long operation);
+
+/// The operation that running SQL belongs to, if it says.
+std::optional<long long> operation_in(const std::string& sql);
+
+/// Makes the rows that the scenario's `lock` steps take.
+Names lock_rows_sql(const Scenario& scenario);
+
+/// Rows of a tag and how often it is there.
+inline constexpr const char* kWritesSql = "SELECT tag, COUNT(*) FROM poolchaos_writes GROUP BY tag";
+
+}  // namespace poolchaos

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "harness/lab/play/fault_schedule.hpp"
+#include "harness/lab/play/server_watch.hpp"
+
+namespace poolchaos {
+
+/// Ends a run early, and is no error.
+struct EarlyEnd {
+  std::string reason;
+  std::string message;
+};
+
+/// What is under test in the client's namespace: a pool behind its driver, or a whole program.
+/// A run calls the first six in order. Those that wait do so within a limit.
+class Subject : public ApplicationControl {
+ public:
+  /// Adds what it is to the history's `start`. Throws EarlyEnd unless it has the capabilities that are
+  /// `needed`.
+  virtual void introduce(Names needed, Json& start) = 0;
+  /// Returns when it is ready for time zero, or when a fault is keeping it from that.
+  virtual void open(FaultSchedule& faults, Json& start) = 0;
+  /// Puts the workloads on the timeline.
+  virtual void start() = 0;
+  /// From now on no call goes any further.
+  virtual void stop() = 0;
+  /// Finds out what the checks need to know of it after the workload.
+  virtual void audit() {}
+  virtual void close() = 0;
+
+  /// Whether no call is under way.
+  virtual bool idle() const = 0;
+  /// Whether nothing more can happen, whatever is still on the timeline.
+  virtual bool over() const { return false; }
+  virtual size_t calls_under_way() const = 0;
+  /// Whether it is a program that has not exited.
+  virtual bool may_yet_exit() const { return false; }
+  virtual pid_t process() const = 0;
+  virtual Instant last_call_ended() const = 0;
+  /// The start of the oldest call under way.
+  virtual std::optional<Instant> oldest_call() const = 0;
+};
+
+/// Starts the job's driver, which gets ready while the servers do.
+std::unique_ptr<Subject> make_pool_subject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline,
+                                           ServerWatch& watch);
+/// The job's program, unmodified. `http` workloads drive it; without one, the wire is the evidence.
+std::unique_ptr<Subject> make_program_subject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline,
+                                              ServerWatch& watch);
+
+/// How long a subject has to close in good order, before the lab ends around it.
+inline constexpr Duration kTimeToClose = 500ms;
+
+}  // namespace poolchaos

@@ -1,0 +1,199 @@
+#include "harness/lab/runner.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "harness/lab/hang_watch.hpp"
+#include "harness/lab/memory_watch.hpp"
+#include "harness/lab/network/mounts.hpp"
+#include "harness/lab/play/final_probes.hpp"
+#include "harness/lab/play/headroom.hpp"
+#include "harness/lab/play/statements.hpp"
+#include "harness/lab/pulse.hpp"
+#include "harness/os/namespaces.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// One run, from an empty namespace to the end of its history.
+class Runner {
+ public:
+  Runner(EventLoop& loop, Outbox& outbox, const Job& job)
+      : loop_(loop),
+        outbox_(outbox),
+        job_(job),
+        scenario_(job.scenario),
+        recorder_([this](std::string_view line) {
+          if (!ended_) outbox_.append("history.jsonl", line);
+        }),
+        timeline_(loop, recorder_),
+        headroom_(job.process_ids),
+        start_{{"version", 1},
+               {"scenario", scenario_.name},
+               {"pool", scenario_.pools.front().name},
+               {"clock", scenario_.clock},
+               {"seed", scenario_.seed},
+               {"repeat", job.repeat > 0 ? Json(job.repeat) : Json()}} {}
+
+  void run() {
+    try {
+      start_parts();
+      faults_->install_initial();
+      subject_->open(*faults_, start_);
+      recorder_.begin(now(), start_);
+      const bool done = play();
+      end_workload();
+      audit();
+      end({{"reason", done ? "done" : "duration"}});
+      subject_->close();
+    } catch (const EarlyEnd& early) {
+      if (recorder_.begun() && !workload_ended_) end_workload();
+      end({{"reason", early.reason}, {"message", early.message}});
+    } catch (const PartFailed& failure) {
+      end({{"reason", "error"}, {"message", failure.what()}, {"log", failure.log}});
+    } catch (const NamespacesRefused& refusal) {
+      end({{"reason", "error"}, {"message", explain_refusal(examine_host(), refusal.what())}});
+    } catch (const std::exception& problem) {
+      end({{"reason", "error"}, {"message", problem.what()}});
+    }
+  }
+
+ private:
+  void start_parts() {
+    mount_lab_files(scenario_.server_names());
+    lab_.emplace(loop_, outbox_, recorder_, job_);
+    watch_.emplace(*lab_, needs_, !scenario_.faults.empty());
+    subject_ = (scenario_.pools.front().is_program() ? make_program_subject : make_pool_subject)(
+        job_, *lab_, outbox_, timeline_, *watch_);
+    const Duration limit = job_.options.start_limit;
+    const auto starting = [this] {
+      return std::find_if(lab_->servers.begin(), lab_->servers.end(),
+                          [](const Server& each) { return !each.ready(); });
+    };
+    loop_.run_until([&] { return starting() == lab_->servers.end(); }, limit);
+    if (const auto server = starting(); server != lab_->servers.end()) {
+      throw PartFailed(server->log_name(), "server \"{}\" was not ready within {} ({})", server->name(),
+                       describe(limit), server->problem().empty() ? "it does not answer" : server->problem());
+    }
+    start_.update(lab_->describe(scenario_));
+    faults_.emplace(scenario_, *lab_, timeline_, *subject_);
+    subject_->introduce(faults_->capabilities(), start_);
+    for (size_t i = 0; i < scenario_.servers.size(); ++i) {
+      if (!lab_->servers[i].is_own()) continue;
+      lab_->servers[i].run_now(lock_rows_sql(scenario_));
+      lab_->servers[i].run_now(scenario_.servers[i].setup);
+    }
+  }
+
+  /// False if the scenario's duration cut it short.
+  bool play() {
+    const Instant end = recorder_.zero() + scenario_.duration;
+    timeline_.end_at(end);
+    if (!needs_.measure_memory_at.empty())
+      memory_.emplace(loop_, recorder_, subject_->process(), scenario_.duration, needs_.measure_memory_at);
+    watch_->start();
+    faults_->start();
+    subject_->start();
+    if (scenario_.on_hang) hang_watch_.emplace(*scenario_.on_hang, scenario_, *lab_, *subject_);
+    pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
+    const auto keep_within_limits = [this] {
+      headroom_.look(subject_->calls_under_way(), lab_->observer.flows().open().size(), subject_->process());
+    };
+    timeline_.on_call(keep_within_limits);
+    const auto finished = [&] {
+      keep_within_limits();
+      return !needs_.whole_duration && (subject_->over() || (timeline_.empty() && subject_->idle() &&
+                                                             faults_->idle() && watch_->idle()));
+    };
+    if (!loop_.run_until(finished, end - now())) {
+      recorder_.note_lateness(end);
+      return false;
+    }
+    loop_.run_until([this] { return !subject_->may_yet_exit(); },
+                    std::min(recorder_.zero() + needs_.await_exit, end) - now());
+    loop_.run_until([] { return false; }, std::min(subject_->last_call_ended() + needs_.linger, end) - now());
+    return true;
+  }
+
+  void end_workload() {
+    workload_ended_ = true;
+    subject_->stop();
+    faults_->finish();
+    if (memory_) memory_->sample();
+    memory_.reset();
+    lab_->observer.finish();
+    recorder_.record("workload_end", {});
+  }
+
+  void audit() {
+    if (hang_watch_) hang_watch_->finish();
+    watch_->finish();
+    loop_.run_until([this] { return watch_->idle(); }, 2min);
+    subject_->audit();
+    if (needs_.audit_writes) audit_writes(*lab_, job_.options.start_limit);
+  }
+
+  void end(Json fields) {
+    if (!recorder_.begun()) recorder_.begin(now(), start_);
+    recorder_.record("end", std::move(fields));
+    ended_ = true;
+  }
+
+  EventLoop& loop_;
+  Outbox& outbox_;
+  const Job& job_;
+  const Scenario& scenario_;
+  const Needs& needs_ = job_.needs;
+  bool ended_ = false;
+  bool workload_ended_ = false;
+  Recorder recorder_;
+  Timeline timeline_;
+  Headroom headroom_;
+  Json start_;
+  std::optional<Lab> lab_;
+
+  std::optional<MemoryWatch> memory_;
+  std::optional<ServerWatch> watch_;
+  std::unique_ptr<Subject> subject_;
+  std::optional<FaultSchedule> faults_;
+  std::optional<HangWatch> hang_watch_;
+  std::optional<Pulse> pulse_;
+};
+
+void allow_many_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 65536);
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+void run_lab(Fd channel) {
+  allow_many_descriptors();
+  EventLoop loop;
+  Outbox outbox(loop, duplicate(channel.get()));
+  std::optional<Job> job;
+  LineSplitter lines;
+  const auto on_line = [&](std::string_view line) {
+    if (job) throw EarlyEnd{"interrupted"};
+    job = Job::from_line(line);
+  };
+  const Reader orders(
+      loop, std::move(channel), [&](std::string_view bytes) { lines.feed(bytes, on_line); },
+      [] { ::_exit(1); });
+  try {
+    if (!loop.run_until([&] { return job.has_value(); }, kWaitForSupervisor))
+      throw Error("the lab was given no job");
+  } catch (const EarlyEnd&) {
+    ::_exit(0);
+  }
+  Runner runner(loop, outbox, *job);
+  runner.run();
+  outbox.finish();
+  // Nothing is taken apart: the kernel does that faster, and does it even after SIGKILL.
+  ::_exit(0);
+}
+
+}  // namespace poolchaos

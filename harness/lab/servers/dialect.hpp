@@ -1,0 +1,44 @@
+#pragma once
+
+#include "harness/job/engines/engine.hpp"
+
+namespace poolchaos {
+
+using Row = std::vector<std::optional<std::string>>;
+using Rows = std::vector<Row>;
+
+/// The harness's own connection to a server, over a Unix socket that no fault touches. The server's own
+/// timeouts and read-only mode do not bind it. Calls block, within limits.
+class Session {
+ public:
+  virtual ~Session() = default;
+  virtual Rows query(const std::string& sql) = 0;
+};
+
+/// How a kind of server is asked, by the harness and by the steps of a call.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  virtual std::unique_ptr<Session> connect(const ServerSite& site) const = 0;
+
+  /// Puts `site.read_only` into force, for open sessions too.
+  virtual void apply_read_only(Session& session, const ServerSite& site) const = 0;
+  /// Ends each of the pool's sessions, as an administrator would.
+  virtual void kill_sessions(Session& session) const = 0;
+
+  virtual std::string read_sql() const = 0;
+  virtual std::string write_sql(const std::string& tag) const = 0;
+  /// Runs for `length` even if its client goes away, and fails if it is cancelled.
+  virtual std::string slow_sql(Duration length) const = 0;
+  virtual std::string fetch_sql(long long rows, long long bytes_each) const = 0;
+  /// A row for each of the pool's sessions: client port, running SQL or null, "1" if a transaction is open.
+  virtual std::string sessions_sql() const = 0;
+  /// Whether a driver's error means that one of the server's own timeouts expired.
+  virtual bool is_server_timeout(const Json& error) const = 0;
+};
+
+using KnownDialect = Registered<std::shared_ptr<const Dialect>>;
+const Dialect& dialect_of(const std::string& engine);
+
+}  // namespace poolchaos

@@ -1,0 +1,102 @@
+#include <libpq-fe.h>
+
+#include <thread>
+
+#include "harness/lab/servers/dialect.hpp"
+
+namespace poolchaos {
+namespace {
+
+class PostgresSession : public Session {
+ public:
+  explicit PostgresSession(const std::string& parameters)
+      : handle_(PQconnectdb(parameters.c_str()), PQfinish) {
+    if (PQstatus(handle_.get()) != CONNECTION_OK) fail();
+    PQsetNoticeProcessor(handle_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
+  }
+
+  Rows query(const std::string& sql) override {
+    const std::unique_ptr<PGresult, void (*)(PGresult*)> result(PQexec(handle_.get(), sql.c_str()), PQclear);
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) fail();
+    Rows rows(PQntuples(result.get()), Row(PQnfields(result.get())));
+    for (int row = 0; row < PQntuples(result.get()); ++row) {
+      for (int column = 0; column < PQnfields(result.get()); ++column) {
+        if (PQgetisnull(result.get(), row, column) == 0)
+          rows[row][column] = PQgetvalue(result.get(), row, column);
+      }
+    }
+    return rows;
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    const std::string_view message = PQerrorMessage(handle_.get());
+    throw Error("{}", message.substr(0, message.find('\n')));
+  }
+
+  std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
+};
+
+class PostgresDialect : public Dialect {
+ public:
+  std::unique_ptr<Session> connect(const ServerSite& site) const override {
+    return std::make_unique<PostgresSession>(
+        fmt::format("host={} port={} user=postgres dbname={} connect_timeout=60 client_encoding=UTF8 "
+                    "options='-c statement_timeout=60s -c lock_timeout=0 -c idle_session_timeout=0 "
+                    "-c default_transaction_read_only=off'",
+                    site.folder.string(), site.port, kAccount));
+  }
+
+  void apply_read_only(Session& session, const ServerSite& site) const override {
+    const std::string when_loaded = "SELECT pg_conf_load_time()";
+    const Rows before = session.query(when_loaded);
+    session.query(site.read_only ? "ALTER SYSTEM SET default_transaction_read_only = on"
+                                 : "ALTER SYSTEM RESET default_transaction_read_only");
+    session.query("SELECT pg_reload_conf()");
+    // That only sends a signal, which is passed on to all sessions at once.
+    for (const Instant give_up = now() + 5s; session.query(when_loaded) == before;) {
+      if (now() > give_up) throw Error("the server did not reload its configuration");
+      std::this_thread::sleep_for(500us);
+    }
+  }
+
+  void kill_sessions(Session& session) const override {
+    session.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port > 0");
+  }
+
+  std::string read_sql() const override { return "SELECT current_setting('poolchaos.number')"; }
+
+  std::string write_sql(const std::string& tag) const override {
+    return fmt::format(
+        "INSERT INTO poolchaos_writes (tag) VALUES ('{}') RETURNING current_setting('poolchaos.number')",
+        tag);
+  }
+
+  std::string slow_sql(Duration length) const override {
+    return fmt::format("SELECT 1 FROM pg_sleep({:.6f})", to_seconds(length));
+  }
+
+  std::string fetch_sql(long long rows, long long bytes_each) const override {
+    return fmt::format("SELECT repeat('x', {}) FROM generate_series(1, {})", bytes_each, rows);
+  }
+
+  std::string sessions_sql() const override {
+    return "SELECT client_port, CASE state WHEN 'active' THEN query END, "
+           "(xact_start IS NOT NULL AND (state <> 'active' OR xact_start < query_start))::int "
+           "FROM pg_stat_activity WHERE client_port > 0";
+  }
+
+  bool is_server_timeout(const Json& error) const override {
+    const std::string state = member<std::string>(error, "sqlstate").value_or("");
+    // A cancel has the same state as statement_timeout, and NOWAIT the same as lock_timeout.
+    if (state == "57014" || state == "55P03")
+      return error.value("message", "").find(" timeout") != std::string::npos;
+    return contains({"25P03", "25P04", "57P05"}, state);
+  }
+};
+
+const KnownDialect kPostgresql("postgresql", std::make_shared<PostgresDialect>());
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,202 @@
+#include "harness/lab/servers/server.hpp"
+
+#include <netinet/in.h>
+#include <sched.h>
+
+#include <csignal>
+#include <future>
+
+#include "harness/base/passwords.hpp"
+#include "harness/lab/network/mounts.hpp"
+
+namespace poolchaos {
+namespace {
+
+using SharedSession = std::pair<int, std::unique_ptr<Session>>;
+
+/// Returns the problem, if there is one.
+std::string with_session(SharedSession& shared, int generation, const Dialect& dialect,
+                         const ServerSite& site, const std::function<void(Session&)>& work) {
+  try {
+    if (!shared.second || shared.first != generation) shared = {generation, dialect.connect(site)};
+    work(*shared.second);
+    return "";
+  } catch (const std::exception& problem) {
+    shared.second.reset();
+    return problem.what();
+  }
+}
+
+}  // namespace
+
+const Dialect& dialect_of(const std::string& engine) {
+  return *KnownDialect::under(engine);
+}
+
+Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
+               const Installation& installation, const NetNamespace& network, bool is_behind_relay)
+    : loop_(loop),
+      spec_(spec),
+      name_(spec.name),
+      log_name_(fmt::format("server-{}.log", as_file_name(name_))),
+      network_(network),
+      site_{installation.program,
+            kScratch / fmt::format("server{}", number),
+            number,
+            is_behind_relay ? "127.0.0.1" : "0.0.0.0",
+            named(kEngines, spec.engine).port,
+            spec.settings,
+            spec.tls},
+      address_(is_behind_relay ? INADDR_LOOPBACK : server_address(number - 1)),
+
+      background_(loop) {
+  if (spec.kind == ServerSpec::Kind::external) {
+    ready_ = true;
+    return;
+  }
+  log_ = outbox.open_log(log_name_);
+  const Path data = site_.folder / "data";
+  make_directories(data);
+  if (!is_own()) {
+    remove(data);
+  } else if (installation.data.empty()) {
+    engine_.initialise(installation.program, data);
+  } else {
+    copy(installation.data, data, std::filesystem::copy_options::recursive);
+  }
+  if (site_.tls) write_certificate(site_.folder);
+  start();
+}
+
+void Server::start() {
+  Command command = is_own() ? engine_.command(site_) : users_command();
+  command.network = network_.fd();
+  command.descriptors = {{1, log_.get()}, {2, log_.get()}};
+  process_ = std::make_unique<Process>(loop_, command, [this](const std::string& how) { on_exit(how); });
+  stopping_ = false;
+  started_read_only_ = site_.read_only;
+  ++generation_;
+  is_own() ? await_ready() : await_port();
+}
+
+Command Server::users_command() const {
+  const auto filled = [this](const std::string& text) {
+    return replaced(
+        replaced(replaced(text, "{address}", site_.address), "{port}", std::to_string(site_.port)),
+        "{folder}", site_.folder.string());
+  };
+  for (const auto& [name, content] : spec_.files) write_file(site_.folder / name, filled(content));
+  // Many servers refuse to run as root, which the lab's user is inside it.
+  constexpr uid_t kNobody = 65534;
+  Command command{.folder = site_.folder, .new_namespaces = CLONE_NEWUSER, .user = kNobody};
+  std::ranges::transform(spec_.command, std::back_inserter(command.arguments), filled);
+  return command;
+}
+
+void Server::await_port() {
+  if (network_.accepts(address_, site_.port)) return become_ready();
+  problem_ = fmt::format("nothing listens on port {}", site_.port);
+  next_step_ = loop_.after(10ms, [this] { await_port(); });
+}
+
+void Server::become_ready() {
+  ready_ = true;
+  if (site_.read_only != started_read_only_)
+    control([this](Session& session) { dialect_.apply_read_only(session, site_); });
+  for (const Callback& callback : std::exchange(awaiting_ready_, {})) callback();
+}
+
+void Server::on_exit(const std::string& how) {
+  if (!stopping_)
+    throw PartFailed(log_name_, "server \"{}\" {}{}", name_, how, ready_ ? "" : " before it was ready");
+  if (downs_ == 0) next_step_ = loop_.after(0s, [this] { start(); });
+}
+
+void Server::await_ready() {
+  ask("SELECT version()", [this, generation = generation_](const Rows& rows, const std::string& problem) {
+    if (generation != generation_ || stopping_) return;
+    problem_ = problem;
+    if (!problem.empty()) {
+      next_step_ = loop_.after(5ms, [this] { await_ready(); });
+      return;
+    }
+    version_ = rows.at(0).at(0).value_or("unknown");
+    become_ready();
+  });
+}
+
+void Server::ask(const std::string& sql, OnAnswer on_answer) {
+  background_.submit([dialect = &dialect_, site = site_, shared = session_, generation = generation_, sql,
+                      on_answer = std::move(on_answer)]() -> Callback {
+    Rows rows;
+    std::string problem = with_session(*shared, generation, *dialect, site,
+                                       [&](Session& session) { rows = session.query(sql); });
+    return [on_answer, rows = std::move(rows), problem = std::move(problem)] { on_answer(rows, problem); };
+  });
+}
+
+/// Holds up the loop, so that nothing else happens before the work is done. A session's own limits bound the
+/// wait.
+void Server::control(const std::function<void(Session&)>& work) {
+  // Shared, since the other thread is still using it when the answer arrives.
+  const auto outcome = std::make_shared<std::promise<std::string>>();
+  std::future<std::string> answer = outcome->get_future();
+  background_.submit([this, &work, outcome]() -> Callback {
+    outcome->set_value(with_session(*session_, generation_, dialect_, site_, work));
+    return [] {};
+  });
+  if (const std::string problem = answer.get(); !problem.empty())
+    throw Error("server \"{}\": {}", name_, problem);
+}
+
+void Server::run_now(const Names& statements) {
+  if (statements.empty()) return;
+  const auto session = dialect_.connect(site_);
+  for (const std::string& sql : statements) {
+    try {
+      session->query(sql);
+    } catch (const Error& problem) {
+      // Hiding the statement later would take the rest of the line with it.
+      const std::string shown =
+          sets_a_password(sql) ? fmt::format("statement {}", &sql - statements.data() + 1) : to_text(sql);
+      throw Error("the set-up of server \"{}\" failed at {}: {}", name_, shown, problem.what());
+    }
+  }
+}
+
+void Server::take_down(bool cleanly) {
+  ++downs_;
+  next_step_.reset();
+  // One that is still starting may not be listening for the signal yet.
+  if (!cleanly || (!ready_ && !stopping_)) {
+    process_.reset();
+  } else if (!stopping_) {
+    process_->signal(is_own() ? engine_.stop_signal() : SIGTERM);
+  }
+  stopping_ = true;
+  ready_ = false;
+}
+
+void Server::bring_up() {
+  if (--downs_ == 0 && stopped()) start();
+}
+
+void Server::bring_up_regardless() {
+  while (downs_ > 0) bring_up();
+}
+
+void Server::set_read_only(bool read_only) {
+  read_onlys_ += read_only ? 1 : -1;
+  site_.read_only = read_onlys_ > 0;
+  if (ready_) control([this](Session& session) { dialect_.apply_read_only(session, site_); });
+}
+
+void Server::when_ready(Callback callback) {
+  ready_ ? callback() : awaiting_ready_.push_back(std::move(callback));
+}
+
+void Server::kill_sessions() {
+  if (ready_) control([this](Session& session) { dialect_.kill_sessions(session); });
+}
+
+}  // namespace poolchaos

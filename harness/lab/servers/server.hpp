@@ -1,0 +1,89 @@
+#pragma once
+
+#include "harness/job/outbox.hpp"
+#include "harness/lab/network/address.hpp"
+#include "harness/lab/network/net_namespace.hpp"
+#include "harness/lab/servers/dialect.hpp"
+#include "harness/os/background.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace poolchaos {
+
+/// A throwaway database server in a namespace of the lab. If it dies unasked, the loop throws PartFailed.
+class Server {
+ public:
+  /// The rows, or the reason why there are none.
+  using OnAnswer = std::function<void(const Rows& rows, const std::string& problem)>;
+
+  /// Behind the relay it listens on the loopback address of `network`. An external one only stands for its
+  /// name.
+  Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
+         const Installation& installation, const NetNamespace& network, bool is_behind_relay);
+
+  const std::string& name() const { return name_; }
+  const std::string& log_name() const { return log_name_; }
+  const std::string& version() const { return version_; }
+  bool ready() const { return ready_; }
+  /// Only then can it be asked or told anything.
+  bool is_own() const { return spec_.kind == ServerSpec::Kind::own; }
+  /// Why it is not ready yet.
+  const std::string& problem() const { return problem_; }
+  /// Whether it has no process, and so no sessions.
+  bool stopped() const { return !process_ || !process_->running(); }
+
+  /// Queries over the harness's own session, off the loop's thread.
+  void ask(const std::string& sql, OnAnswer on_answer);
+  /// Runs statements in a session of its own, and waits for it.
+  void run_now(const Names& statements);
+
+  /// These three count, so that faults can overlap: the server stays so until each has been undone.
+  void take_down(bool cleanly);
+  void bring_up();
+  void set_read_only(bool read_only);
+  /// Undoes every take_down().
+  void bring_up_regardless();
+  /// Calls back once it answers, at once if it does now.
+  void when_ready(Callback callback);
+  void kill_sessions();
+
+ private:
+  void start();
+  void on_exit(const std::string& how);
+  void await_ready();
+  void await_port();
+  void become_ready();
+  Command users_command() const;
+  void control(const std::function<void(Session&)>& work);
+
+  EventLoop& loop_;
+  const ServerSpec& spec_;
+  std::string name_;
+  std::string log_name_;
+  const Engine& engine_ = engine_named(spec_.engine);
+  const Dialect& dialect_ = dialect_of(spec_.engine);
+  const NetNamespace& network_;
+  ServerSite site_;
+  Address address_;
+  Fd log_;
+  std::unique_ptr<Process> process_;
+  std::string version_;
+  std::string problem_;
+  bool ready_ = false;
+  bool stopping_ = false;
+  bool started_read_only_ = false;
+  int downs_ = 0;
+  int read_onlys_ = 0;
+  /// Tells the answers of an earlier process from this one's.
+  int generation_ = 0;
+  std::vector<Callback> awaiting_ready_;
+  /// Used on the background thread alone, with the generation that it belongs to.
+  std::shared_ptr<std::pair<int, std::unique_ptr<Session>>> session_ =
+      std::make_shared<std::pair<int, std::unique_ptr<Session>>>();
+  Background background_;
+  EventLoop::Handle next_step_;
+};
+
+/// Writes a fresh key.pem, and a self-signed cert.pem for the database's name.
+void write_certificate(const Path& folder);
+
+}  // namespace poolchaos

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "harness/history/recorder.hpp"
+#include "harness/lab/wire/requests.hpp"
+
+namespace poolchaos {
+
+/// Records each time that the client asks something of a server, and how long the answer takes. It is the
+/// evidence about a program that has no driver to speak for it. It does no I/O.
+class Exchanges {
+ public:
+  Exchanges(Recorder& recorder, Protocol protocol) : recorder_(recorder), protocol_(protocol) {}
+
+  // Segments are passed on only if they hold something new.
+  void client_connects(int connection, Instant when);
+  void client_sent(int connection, std::span<const uint8_t> bytes, Instant when);
+  void server_sent(int connection, Instant when);
+  /// `more_to_come` if the router has seen bytes that follow these.
+  void client_received(int connection, const Segment& segment, bool more_to_come, Instant when);
+  /// `how` is as in the history.
+  void closed(int connection, std::string_view how, Instant when);
+  /// Records those that are still under way.
+  void finish(Instant when);
+
+  struct Wait {
+    enum class For { connection, answer, rest_of_answer };
+    For what;
+    Instant since;
+    /// Of an `answer`.
+    Utterance request;
+  };
+  /// By connection.
+  const std::map<int, Wait>& waits() const { return waits_; }
+  std::optional<Instant> oldest() const;
+
+ private:
+  void end(int connection, std::string_view outcome, const Json& error, Instant when);
+
+  Recorder& recorder_;
+  Protocol protocol_;
+  /// By connection.
+  std::map<int, Requests> requests_;
+  std::map<int, Wait> waits_;
+  /// By connection, when the last piece of an answer came.
+  std::map<int, Instant> answered_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "harness/scenario/node.hpp"
+
+namespace poolchaos {
+
+/// A check's declaration. Its behaviour is a file in judge/checks, registered under the same name.
+struct CheckKind {
+  std::string name;
+  std::string help;
+  /// What it takes beside check_keys().
+  Keys keys;
+};
+
+const std::vector<CheckKind>& check_kinds();
+/// Those that every kind takes.
+const Keys& check_keys();
+
+/// What the run must gather for its checks, beyond the calls themselves.
+struct Needs {
+  /// Keep watching for this long after the last call.
+  Duration linger{};
+  /// Ask the servers about work that a caller gave up on, until each of these times after it did.
+  std::vector<Duration> follow_abandoned_work;
+  /// Likewise about the sessions that are left, until each of these times after the shutdown began.
+  std::vector<Duration> follow_shutdown;
+  bool whole_duration = false;
+  /// Wait for the program to exit, until this long after time zero.
+  Duration await_exit{};
+
+  bool audit_writes = false;
+  /// Unless it is zero, borrow all the connections, and wait this long for them.
+  Duration probe_capacity{};
+  bool probe_reuse = false;
+  /// If there is any, the driver's memory is measured all along, and at these times too.
+  std::vector<Duration> measure_memory_at;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,38 @@
+#include "descriptor_files.hpp"
+#include "harness/scenario/engines.hpp"
+#include "harness/scenario/pool.hpp"
+
+namespace poolchaos {
+
+const Json& descriptors() {
+  static const Json all = [] {
+    const Json files =
+        Json::parse(kDescriptorFiles, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    Json merged{{"command", Json::object()}, {"program", Json::object()}};
+    for (const auto& [name, own] : files.items()) {
+      if (name.starts_with("ecosystems/")) continue;
+      merged[name] = files.value("ecosystems/" + own.value("ecosystem", ""), Json::object());
+      merged[name].merge_patch(own);
+    }
+    for (Json& descriptor : merged) {
+      for (const char* key : {"connectors", "settings", "advice", "protocols", "audit"})
+        descriptor.emplace(key, Json::object());
+    }
+    return merged;
+  }();
+  return all;
+}
+
+Json descriptor_of(const std::string& driver, const std::string& engine) {
+  Json descriptor = descriptors().at(driver);
+  descriptor.merge_patch(
+      descriptor.at("protocols").value(named(kEngines, engine).protocol_name(), Json::object()));
+  return descriptor;
+}
+
+Json in_unit_of(const Json& setting, Duration length) {
+  if (!setting.contains("unit")) return fmt::format("{}s", length / 1s);
+  return length / parse_duration("1" + setting.at("unit").get<std::string>());
+}
+
+}  // namespace poolchaos

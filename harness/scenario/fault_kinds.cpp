@@ -1,0 +1,145 @@
+#include "harness/scenario/fault_kinds.hpp"
+
+#include "harness/scenario/quantity.hpp"
+#include "harness/scenario/scenario.hpp"
+#include "harness/scenario/types.hpp"
+
+namespace poolchaos {
+namespace {
+
+using namespace types;
+
+const Key kFor{"for", kLength, "Heal after this long."};
+const Key kServer{"server", kText, "Only this server."};
+
+Keys on_the_wire(Keys own = {}) {
+  own.insert(own.end(), {kFor,
+                         kServer,
+                         {"flows", choice({"all", "existing", "new"}, "flows"), "Which connections.", "all"},
+                         {"direction", choice({"both", "to_server", "to_client"}, "direction"),
+                          "Which packets.", "both"}});
+  return own;
+}
+
+void needs_own_servers(const FaultSpec& spec, const Scenario& scenario) {
+  scenario.require_own_servers(spec.source, spec.kind->name, spec.scope.server);
+}
+
+void needs_processes(const FaultSpec& spec, const Scenario& scenario) {
+  for (const ServerSpec& server : scenario.servers) {
+    if (server.kind == ServerSpec::Kind::external && contains({"", server.name}, spec.scope.server))
+      scenario.require_own_servers(spec.source, spec.kind->name, server.name);
+  }
+}
+
+/// How many of the scenario's other shapes are in force when this one begins, as far as their times show.
+/// What is due at the same moment happens in the order of the faults.
+size_t shapes_in_force_at(const FaultSpec& spec, const Scenario& scenario) {
+  size_t count = 0;
+  bool is_listed_earlier = true;
+  const auto comes_first = [&](Duration time) {
+    return is_listed_earlier ? time <= spec.at : time < spec.at;
+  };
+  for (const FaultSpec& other : scenario.faults) {
+    if (&other.source.json() == &spec.source.json()) is_listed_earlier = false;
+    if (other.kind == spec.kind && other.at && comes_first(*other.at) &&
+        !(other.heal_after && comes_first(*other.at + *other.heal_after)))
+      ++count;
+  }
+  return count;
+}
+
+void validate_shape(const FaultSpec& spec, const Scenario& scenario) {
+  read_link_quality(spec.source);
+  if (std::ranges::count(scenario.faults, spec.kind, &FaultSpec::kind) > static_cast<long>(kMostShapes))
+    spec.source.fail("a scenario has at most " + counted(kMostShapes, "shape fault"));
+  if (spec.at && shapes_in_force_at(spec, scenario) >= kMostShapesAtOnce) {
+    spec.source.fail(fmt::format("at most {} can be in force at once, and this is one more at {}",
+                                 counted(kMostShapesAtOnce, "shape fault"), describe(*spec.at)));
+  }
+}
+
+}  // namespace
+
+const Keys& fault_keys() {
+  static const Keys keys{
+      {"kind", choice(names_of(fault_kinds()), "fault kind"), "", kRequired},
+      {"name", kName, "Default: the kind."},
+      {"at", kTime, "When it begins."},
+      {"on",
+       object({{"workload", kText, "", kRequired},
+               {"before",
+                choice({"acquire", "query", "begin", "commit", "rollback", "release", "http"}, "operation"),
+                "", kRequired},
+               {"nth", integer(1), "Default 1."}}),
+       "Or begin just before an operation."},
+      {"must_hit", kFlag, "The run is unknown if this fault hit nothing."}};
+  return keys;
+}
+
+const std::vector<FaultKind>& fault_kinds() {
+  using enum Effect;
+  // clang-format off
+  static const std::vector<FaultKind> kinds{
+      {.name = "drop", .help = "Database packets vanish.", .effect = drops, .keys = on_the_wire()},
+      {.name = "idle_kill", .help = "A firewall forgets idle flows.", .effect = forgets,
+       .keys = on_the_wire({{"after", kLength, "Forget a flow that is idle this long.", kRequired},
+                            {"action", choice({"drop", "reset"}, "action"), "What its packets get.", "drop"}}),
+       .miss = "no connection was idle for that long"},
+      {.name = "reset", .help = "Connections get an RST.", .effect = resets, .keys = on_the_wire()},
+      {.name = "dns_flip", .help = "The name moves.", .effect = moves_name,
+       .keys = {{"to", list_of(kText), "The servers that the name moves to.", kRequired}, kFor},
+       .validate = [](const FaultSpec& spec, const Scenario& scenario) {
+         spec.source.at("to").some_of(scenario.server_names(), "server");
+       },
+       .miss = "nobody was given the new address"},
+      {.name = "shape", .help = "A poor link.", .effect = slows,
+       .keys = on_the_wire({{"delay", kTime, "Added once in each direction."},
+                            {"jitter", kTime, "The delay varies by up to this."},
+                            {"loss", checked_by({{"type", "string"}, {"pattern", "^[0-9.]+ ?%$"}}, read_share),
+                             "The share of packets to lose, such as 5%."},
+                            {"rate", checked_by(kText.schema, read_rate), "Such as 2Mbit or 250kB/s."}}),
+       .validate = validate_shape},
+      {.name = "dns_fail", .help = "The resolver fails.", .effect = fails_lookups,
+       .keys = {{"mode", choice({"timeout", "nxdomain", "servfail"}, "mode"), "How it fails.", "timeout"}, kFor},
+       .miss = "nobody looked a name up meanwhile"},
+      {.name = "mtu", .help = "Larger packets vanish.", .effect = drops,
+       .keys = on_the_wire({{"bytes", integer(68, 1500), "The largest packet that passes.", kRequired}}),
+       .miss = "no packet was that large", .only = "large packets"},
+      {.name = "freeze", .help = "The peer acknowledges and never answers.", .effect = holds, .keys = on_the_wire()},
+      {.name = "stall", .help = "The next new connections stop in their start.", .effect = holds,
+       .keys = {{"phase", choice({"greeting", "tls", "login"}, "phase"), "Where they stop.", "greeting"},
+                {"count", integer(1), "How many connections.", 1}, kFor, kServer},
+       .validate = [](const FaultSpec& spec, const Scenario& scenario) {
+         if (spec.source.at("phase").text() == "tls" && !scenario.servers.front().tls)
+           spec.source.at("phase").fail(R"(needs servers with "tls": true)");
+       },
+       .miss = "no new connection got that far"},
+      {.name = "crash", .help = "The server is killed.", .effect = kills_server, .keys = {kFor, kServer},
+       .validate = needs_processes, .miss = "no connection to the server was open or tried meanwhile"},
+      {.name = "restart", .help = "The server stops cleanly and starts again.", .effect = stops_server,
+       .keys = {kFor, kServer}, .validate = needs_processes,
+       .miss = "no connection to the server was open or tried meanwhile", .heals_by_itself = true},
+      {.name = "read_only", .help = "The server refuses writes.", .effect = refuses_writes, .keys = {kFor, kServer},
+       .validate = needs_own_servers, .miss = "no write went to the server meanwhile", .only = "writes"},
+      {.name = "kill_connections", .help = "The server ends the pool's sessions.", .effect = ends_sessions,
+       .keys = {kServer}, .validate = needs_own_servers, .miss = "there was no session to end"},
+      {.name = "notify", .help = "A cluster event reaches the pool.", .effect = tells_pool,
+       .keys = {{"status", choice({"down", "up"}, "status"), "What the event says of the server.", kRequired},
+                {"planned", kFlag, "Whether borrowed connections may finish.", false}, kFor, kServer},
+       .validate = [](const FaultSpec& spec, const Scenario& /*scenario*/) {
+         if (spec.source.at("status").text() == "up" && spec.heal_after)
+           spec.source.at("for").fail(R"(goes with "status": "down")");
+       },
+       .capability = "cluster_events"},
+      {.name = "shutdown", .help = "The application is told to stop.", .effect = stops_application,
+       .validate = [](const FaultSpec& spec, const Scenario& scenario) {
+         if (&spec != scenario.first_fault(stops_application)) spec.source.fail("an application shuts down only once");
+       },
+       .capability = "shutdown"},
+  };
+  // clang-format on
+  return kinds;
+}
+
+}  // namespace poolchaos

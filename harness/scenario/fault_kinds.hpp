@@ -1,0 +1,57 @@
+#pragma once
+
+#include "harness/scenario/node.hpp"
+
+namespace poolchaos {
+
+struct FaultSpec;
+struct Scenario;
+
+/// What a fault does, which is all that the judge knows of it.
+enum class Effect {
+  drops,
+  /// It forgets the flows that have been idle for its `after`.
+  forgets,
+  resets,
+  holds,
+  slows,
+  /// To the servers in its `to`.
+  moves_name,
+  fails_lookups,
+  kills_server,
+  stops_server,
+  ends_sessions,
+  refuses_writes,
+  tells_pool,
+  stops_application
+};
+
+/// A fault's declaration. Its behaviour is a file in lab/faults, registered under the same name.
+struct FaultKind {
+  std::string name;
+  std::string help;
+  Effect effect;
+  /// What it takes beside fault_keys().
+  Keys keys;
+  /// Throws at what the types of its keys let through.
+  std::function<void(const FaultSpec&, const Scenario&)> validate = [](const auto&, const auto&) {};
+  /// What it means that it hit nothing.
+  std::string miss = "no traffic met it";
+  /// The traffic that meets it, if not all does.
+  std::string only;
+  /// What a driver must be capable of, for one that acts on the application and so needs the pool open.
+  std::string capability;
+  /// Whether it heals at once, unless it has a `for`.
+  bool heals_by_itself = false;
+
+  bool can_heal() const { return contains(names_of(keys), "for"); }
+  bool needs_relay() const { return effect == Effect::holds; }
+  bool needs_shaper() const { return effect == Effect::slows; }
+  bool takes_server_down() const { return effect == Effect::kills_server || effect == Effect::stops_server; }
+};
+
+const std::vector<FaultKind>& fault_kinds();
+/// Those that every kind takes.
+const Keys& fault_keys();
+
+}  // namespace poolchaos

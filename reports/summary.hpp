@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/judge/run_report.hpp"
+
+namespace poolchaos {
+
+/// What a result says beside its verdict. One from before there were notes has none.
+inline Names notes_of(const Json& result) {
+  return result.value("notes", Names());
+}
+
+/// Each different diagnosis in a result.
+Names diagnoses_of(const Json& result);
+
+std::string name_of(RunReport::Standing standing);
+
+/// "3 runs: 2 as expected, 1 skipped"
+std::string summary_of(const std::vector<RunReport>& reports);
+
+}  // namespace poolchaos
