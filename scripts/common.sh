@@ -13,7 +13,7 @@ export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
     libnl-nf-3-dev libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev
     libssl-dev libsimdjson-dev libyaml-cpp-dev)
   test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
-    iproute2 iptables)
+    iproute2 iptables ccache)
   lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
   bench_packages=(curl jq procps time)
 }
@@ -87,6 +87,10 @@ build_project() {
   (
     flock -w 3600 9
     [[ -f $build/CMakeCache.txt ]] || settings+=(-G Ninja)
+    # Another branch, or a build folder that was removed, then costs little.
+    if has ccache && mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]]; then
+      export CMAKE_CXX_COMPILER_LAUNCHER="ccache" CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_MAXSIZE=${CCACHE_MAXSIZE:-1G}
+    fi
     if [[ ! -f $build/compile_commands.json ]] || ! $configured; then
       quietly cmake -S "$root" -B "$build" "${settings[@]}"
     fi
