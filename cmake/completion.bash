@@ -3,7 +3,7 @@
 # Files are bash's default.
 _poolchaos() {
   local program=$1 word=$2 before=$3 command=${COMP_WORDS[1]} choices='' help
-  help=$("$program" "$command" --help 2>/dev/null)
+  help=$("$program" "$command" --help 2>/dev/null) || true
   if ((COMP_CWORD == 1)); then
     choices=$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
   elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then

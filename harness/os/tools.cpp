@@ -28,7 +28,7 @@ std::optional<Path> find_fit_tool(const Tool& tool, std::string& complaint) {
     folders.insert(folders.end(), more.begin(), more.end());
   for (const Path& folder : folders) {
     if (!is_program(folder / tool.program)) continue;
-    const Path program = absolute(folder / tool.program);
+    Path program = absolute(folder / tool.program);
     const std::string objection = objection_to(tool, program);
     if (objection.empty()) return program;
     if (complaint.empty()) complaint = fmt::format("{} will not do: {}", program.string(), objection);

@@ -18,8 +18,8 @@ TEST_P(Basics, ComeOutAsExpected) {
   output.clear();
 }
 
-// The comparison of the two clocks runs them on MariaDB.
-INSTANTIATE_TEST_SUITE_P(On, Basics, testing::Values("mysql", "oracle_client", "postgresql"), kNamedByValue);
+// The comparison of the two clocks runs them on MariaDB, and oracle_client on MySQL.
+INSTANTIATE_TEST_SUITE_P(On, Basics, testing::Values("oracle_client", "postgresql"), kNamedByValue);
 
 }  // namespace
 }  // namespace poolchaos

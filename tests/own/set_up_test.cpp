@@ -67,6 +67,12 @@ TEST_F(SetUps, ServersAreUnpackedBesideAMysqlServerDespiteBrokenSources) {
   write("mysql/mysqld", "#!/bin/sh\n", true);
   write("sources/malformed.list", "<html>Not Found</html>\n");
   write("sources/gone.list", "deb file:/nowhere stable main\n");
+  // An editor's package adds its source again under another key, and a vendor changes its key.
+  write("sources/editor.list", "deb [signed-by=/one.asc] file:/editor stable main\n");
+  write("sources/editor.sources",
+        "Types: deb\nURIs: file:/editor\nSuites: stable\nComponents: main\nSigned-By: /other.gpg\n");
+  write("vendor/Release", "Suite: stable\n");
+  write("sources/unsigned.list", "deb file:" + replaced(folder.string(), " ", "%20") + "/vendor ./\n");
   variables["APT_CONFIG"] =
       write("apt.conf", fmt::format("Dir::Etc::SourceParts \"{}/sources\";\n", folder.string()));
   write_scenario(kSetUpRead);
@@ -77,10 +83,11 @@ hide /usr/sbin/mariadbd; [ ! -d /usr/lib/postgresql ] || mount -t tmpfs none /us
 export PATH=$PWD/mysql:$PATH POOLCHAOS_INSTALLER=$1/install
 "$0" run s.json; "$0" run s.json --engine postgresql --out other)"),
             "exited with status 0");
-  EXPECT_THAT(output,
-              AllOf(HasSubstr("scripts/install mariadb"), HasSubstr("malformed.list; going on without it"),
-                    HasSubstr("unpacking mariadb-server-core"), HasSubstr("unpacking postgresql-"),
-                    Not(HasSubstr("as root"))));
+  EXPECT_THAT(
+      output,
+      AllOf(HasSubstr("scripts/install mariadb"), HasSubstr("malformed.list; going on without it"),
+            HasSubstr("editor.sources; going on without it"), HasSubstr("unpacking mariadb-server-core"),
+            HasSubstr("unpacking postgresql-"), Not(HasSubstr("as root"))));
   EXPECT_THAT(result().at("servers").at("a").at("version"), HasSubstr("MariaDB"));
 }
 
@@ -95,6 +102,9 @@ echo "$limit" >$kernel/pid_max; echo 1 >$kernel/apparmor_restrict_unprivileged_u
                           "user namespaces[^\n]*apparmor_restrict_unprivileged_userns=0[^\n]*--clock warp"));
   EXPECT_EQ(script(R"(echo 0 >/proc/sys/user/max_user_namespaces; "$0" run s.json)"), "exited with status 2");
   EXPECT_THAT(output, testing::ContainsRegex("refuses[^\n]*user.max_user_namespaces=[^\n]*--clock warp"));
+  // Ubuntu 24.04 lets the namespace be made, and refuses its uid_map. So does Linux for a root without this.
+  EXPECT_EQ(script(R"(setpriv --bounding-set=-setfcap "$0" run s.json)"), "exited with status 2");
+  EXPECT_THAT(output, testing::ContainsRegex("user namespaces[^\n]*cannot map the user[^\n]*--clock warp"));
 }
 
 TEST_F(SetUps, TheActionPostsASummaryAndPassesOnTheStatus) {

@@ -55,8 +55,8 @@ void Exchanges::server_sent(int connection, Instant when) {
 void Exchanges::client_received(int connection, const Segment& segment, bool more_to_come, Instant when) {
   const auto wait = waits_.find(connection);
   // In MySQL's protocol the server speaks first, so a client is connected once it is greeted.
-  if (wait == waits_.end() || (segment.payload == 0 && !(segment.syn && protocol_ == Protocol::postgresql)))
-    return;
+  const bool is_answer = segment.payload > 0 || (segment.syn && protocol_ == Protocol::postgresql);
+  if (wait == waits_.end() || !is_answer) return;
   const bool is_readable =
       wait->second.what != WaitFor::rest_of_answer && !requests_.at(connection).is_encrypted();
   const Json error = is_readable ? error_in(segment, protocol_) : Json();
