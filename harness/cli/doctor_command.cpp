@@ -1,4 +1,5 @@
 #include <iostream>
+#include <ranges>
 
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include "harness/base/error.hpp"
