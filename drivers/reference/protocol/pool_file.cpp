@@ -166,9 +166,9 @@ Json effective_tcp_keepalive(const TcpOptions& tcp) {
 
 Json effective_settings(const PoolConfig& config) {
   Json settings;
-  for (const auto& [name, flag] : flag_settings) settings[name] = config.*flag;
+  for (const auto& [name, flag] : flag_settings) settings[std::string(name)] = config.*flag;
   for (const auto& [name, duration] : duration_settings) {
-    if (const Timeout value = config.*duration) settings[name] = value->count();
+    if (const Timeout value = config.*duration) settings[std::string(name)] = value->count();
   }
   settings["dns_cache"] = config.dns_cache ? Json(config.dns_cache->count()) : Json("forever");
   settings["tcp_keepalive"] = effective_tcp_keepalive(config.tcp);
@@ -192,7 +192,8 @@ PoolFile read_pool_file(const Json& pool) {
 Json effective_values(const PoolFile& pool) {
   Json timeouts = Json::object();
   for (const Layer layer : all_layers) {
-    if (const Timeout timeout = pool.config.timeouts[layer]) timeouts[name_of(layer)] = timeout->count();
+    if (const Timeout timeout = pool.config.timeouts[layer])
+      timeouts[std::string(name_of(layer))] = timeout->count();
   }
   Json defects = Json::array();
   for (const auto& [name, defect] : known_defects) {
