@@ -63,7 +63,10 @@ Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cach
   const std::string class_path = join(jars, ":");
 
   const Json& own = pool.descriptor();
-  const Json library{{"name", pool.driver}, {"adapter", own.at("adapter")}, {"settings", own.at("settings")}};
+  const Json library{{"name", pool.driver},
+                     {"adapter", own.at("adapter")},
+                     {"settings", own.at("settings")},
+                     {"links", own.value("links", Names())}};
   const Names arguments{to_text(library), connector, to_text(versions)};
   Names training = arguments;
   for (const std::string& part : parts) {

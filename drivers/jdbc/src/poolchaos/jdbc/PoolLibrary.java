@@ -39,6 +39,7 @@ abstract class PoolLibrary {
     PoolLibrary library =
         (PoolLibrary) Reflection.create("poolchaos.jdbc." + descriptor.getString("adapter"));
     library.versions = versions;
+    descriptor.getJSONArray("links").forEach(link -> Sockets.follow(link.toString()));
     for (String key : PORTABLE_KEYS) {
       JSONObject twin = descriptor.getJSONObject("settings").optJSONObject(key);
       if (twin != null) {

@@ -6,6 +6,7 @@ import java.net.Socket;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -18,24 +19,22 @@ import org.json.JSONObject;
 final class Sockets {
   /** The fields that lead inwards, in pools and then in drivers. None leads to another loan. */
   private static final Set<String> LINKS =
-      Set.of(
-          "delegate",
-          "conn",
-          "_conn",
-          "connection",
-          "inner",
-          "next",
-          "session",
-          "protocol",
-          "socketConnection",
-          "mysqlSocket",
-          "io",
-          "mysqlConnection",
-          "client",
-          "socket",
-          "queryExecutor",
-          "protoConnection",
-          "pgStream");
+      new HashSet<>(
+          Set.of(
+              "delegate",
+              "conn",
+              "connection",
+              "session",
+              "protocol",
+              "socketConnection",
+              "mysqlSocket",
+              "io",
+              "mysqlConnection",
+              "client",
+              "socket",
+              "queryExecutor",
+              "protoConnection",
+              "pgStream"));
 
   private static final ClassValue<List<Field>> LINKS_OF =
       new ClassValue<>() {
@@ -56,6 +55,11 @@ final class Sockets {
   private static volatile boolean foundAny;
 
   private Sockets() {}
+
+  /** Adds a field of one pool's own, before the first search. */
+  static void follow(String link) {
+    LINKS.add(link);
+  }
 
   /** Adds port and peer, unless the pool lent a dead connection that has let go of its socket. */
   static void describe(Connection connection, JSONObject reply) throws IllegalAccessException {
