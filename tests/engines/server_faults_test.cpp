@@ -1,3 +1,4 @@
+#include "harness/job/engines/engine.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
@@ -63,6 +64,12 @@ TEST_P(ServerFaults, AServerLeftDownStillShowsItsRows) {
           R"("duration": "1500ms", "workload": [{"name": "w", "steps": ["write"]}], "faults": [{"kind": "crash", "at": "1s"}],
                              "checks": [{"kind": "writes_intact"}, {"kind": "server_connections", "at_end": 0}])"),
       0);
+}
+
+TEST(MariaDbsData, HasNoOldRecordsAfterTheEndOfItsLog) {
+  const std::string log = read_file(prepare_installation("mariadb").data / "ib_logfile0");
+  // A fresh log has a header of 12 KiB, and then a checkpoint or two.
+  EXPECT_LT(log.find_last_not_of('\0'), 13U << 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, ServerFaults, testing::Values("mariadb", "mysql", "postgresql"), kNamedByValue);

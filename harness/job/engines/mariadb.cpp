@@ -35,8 +35,17 @@ class MariaDb : public MysqlFamily {
                                   "--tmpdir=" + data.string(), "--log-warnings=0"},
                     .descriptors = {{0, input.get()}}};
     for (const std::string& option : storage_options()) command.arguments.push_back(option);
+    // On a disk, the redo log's last block is padded with old records. In the lab the log is mapped into
+    // memory and no mark follows its end, so recovery after a crash could replay those and fail. Resizing
+    // makes a clean log.
+    Command first = command;
+    first.arguments.emplace_back("--innodb-log-file-size=5M");
+    run_to_end(first, 2min);
+    command.descriptors.clear();
     run_to_end(command, 2min);
   }
+
+  std::string recipe() const override { return MysqlFamily::recipe() + "with a clean log"; }
 
   Command command(const ServerSite& site) const override {
     Command command = MysqlFamily::command(site);
