@@ -74,6 +74,8 @@ void set_earlier_run_aside(const Path& folder) {
   if (!is_directory(folder)) return;
   const Fd lock = lock_run_folder(folder);
   clear_run_folder(folder);
+  // Closing would not do: a child that another thread is starting has a copy until it runs its program.
+  ::flock(lock.get(), LOCK_UN);
 }
 
 Fd lock_run_folder(const Path& folder) {
