@@ -5,6 +5,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
 #include "harness/host/machines/warp/qemu.hpp"
+#include "harness/host/machines/warp/saved_machines.hpp"
 #include "harness/host/toolchains/jdk.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/job/job.hpp"
@@ -103,10 +104,10 @@ int doctor_command(const Names& words) {
   examine("go-sql (optional)", [] { return find_go().string(); });
   examine("sqlalchemy (optional)", [] { return find_python().string(); });
   examine("Node pools (optional)", [] { return find_node().string(); });
+  if (const auto cache = cache_folder())
+    examine("saved machines", [&] { return describe_saved_machines(*cache); });
   if (warp.kernel) {
-    ready = examine("the warp clock on that kernel",
-                    [&] { return warp_machine(warp) ? find_qemu().string() : ""; }) &&
-            ready;
+    ready = examine("the warp clock on that kernel", [&] { return boot_warp_guest(warp).string(); }) && ready;
   } else {
     examine("the warp clock (optional)", [] { return find_qemu().string(); });
   }

@@ -53,11 +53,12 @@ void add_warp_options(Arguments& arguments) {
   arguments.option("kernel", "FILE", "warp clock: boot this kernel image instead of the distribution's");
   arguments.option("modules", "DIR",
                    "warp clock: that kernel's modules (default: ../lib/modules/RELEASE from it)");
+  arguments.flag("cold", "warp clock: start from no saved machine, and save none");
   arguments.option("wall-limit", "TIME", "warp clock: the most real time that a run may take (default: 15m)");
 }
 
 WarpOptions warp_options(const Arguments& arguments) {
-  WarpOptions warp;
+  WarpOptions warp{.is_cold = arguments.has("cold")};
   warp.wall_limit = arguments.duration("wall-limit").value_or(warp.wall_limit);
   if (const auto image = arguments.text("kernel"))
     warp.kernel = own_kernel(*image, arguments.text("modules"));

@@ -65,15 +65,6 @@ bool anyone_may_be_waiting() {
   return false;
 }
 
-/// It leaves QEMU's inner loop, which costs much wall time and almost no guest time.
-void pause_cpu() {
-#ifdef __aarch64__
-  asm volatile("yield");
-#elif defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-}
-
 long own_time_us() {
   timespec time{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);

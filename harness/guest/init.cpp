@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "harness/guest/brake.hpp"
+#include "harness/guest/checkpoint.hpp"
 #include "harness/guest/system.hpp"
 #include "harness/job/guest_contract.hpp"
 
@@ -27,20 +28,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// See contract.hpp.
+/// See guest_contract.hpp.
 struct Order {
   time_t time = 0;
   uid_t user = 0;
   std::vector<gid_t> groups;
   std::string folder;
   std::string program;
+  bool is_to_be_saved = false;
   std::vector<std::string> environment;
 };
-
-void mount_at(const std::string& where, const char* type, const char* source, const char* options = nullptr) {
-  fs::create_directories(where);
-  must(::mount(source, where.c_str(), type, 0, options), std::string("mount a ") + type + " file system");
-}
 
 void write_setting(const std::string& path, const std::string& text) {
   const int file = must(::open(path.c_str(), O_WRONLY | O_CLOEXEC), "open " + path);
@@ -90,12 +87,12 @@ Order read_order(int port) {
           {std::istream_iterator<gid_t>(groups), {}},
           fields.at(3),
           fields.at(4),
-          {fields.begin() + 5, fields.end()}};
+          fields.at(5) == "1",
+          {fields.begin() + 6, fields.end()}};
 }
 
-/// The host's files become the root. They are shared read-only; what the guest writes stays in its memory.
+/// The host's files become the root. What the guest writes stays in its memory.
 void enter_host_files() {
-  mount_at("/host", "9p", kHostFilesTag, "ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000");
   mount_at("/new", "overlay", "overlay", "lowerdir=/host,upperdir=/changes/files,workdir=/changes/work");
   for (const std::string folder : {"/proc", "/sys", "/dev"}) {
     must(::mount(folder.c_str(), ("/new" + folder).c_str(), nullptr, MS_BIND, nullptr), "mount " + folder);
@@ -106,7 +103,7 @@ void enter_host_files() {
 }
 
 /// The lab runs as the same user, and in the same kinds of namespace, as it would on the host.
-pid_t start_lab(Order& order, int port, int host_waits) {
+pid_t start_lab(Order& order, int port, int host_waits, int checkpoint) {
   constexpr int kNamespaces =
       CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
   const rlimit descriptors{65536, 65536};
@@ -124,9 +121,11 @@ pid_t start_lab(Order& order, int port, int host_waits) {
   write_setting("/proc/self/gid_map", "0 " + std::to_string(order.groups.at(0)) + " 1");
   if (::chdir(order.folder.c_str()) != 0) std::cerr << "cannot enter " << order.folder << "\n";
   const std::array out_of_the_way{::fcntl(port, F_DUPFD_CLOEXEC, 32),
-                                  ::fcntl(host_waits, F_DUPFD_CLOEXEC, 32)};
+                                  ::fcntl(host_waits, F_DUPFD_CLOEXEC, 32),
+                                  ::fcntl(checkpoint, F_DUPFD_CLOEXEC, 32)};
   ::dup2(out_of_the_way[0], kLabChannel);
   ::dup2(out_of_the_way[1], kHostWaits);
+  if (checkpoint >= 0) ::dup2(out_of_the_way[2], kCheckpoint);
   std::vector<char*> variables(order.environment.size() + 1);
   for (size_t i = 0; i < order.environment.size(); ++i) variables[i] = order.environment[i].data();
   return must(::execle(order.program.c_str(), order.program.c_str(), "lab", nullptr, variables.data()),
@@ -167,10 +166,13 @@ void run() {
   Order order = read_order(port);
   const timespec time{order.time, 0};
   must(::clock_settime(CLOCK_REALTIME, &time), "set the clock");
+  const int checkpoint = order.is_to_be_saved ? mount_savable_host_files("/host", port) : -1;
+  if (checkpoint < 0) mount_host_files("/host");
   enter_host_files();
-  const pid_t lab = start_lab(order, port, host_waits[0]);
+  const pid_t lab = start_lab(order, port, host_waits[0], checkpoint);
   int status = 0;
-  if (::wait(&status) != lab) throw std::runtime_error("the brake on the clock stopped");
+  if (::wait(&status) != lab)
+    throw std::runtime_error("the brake on the clock, or the server of files, stopped");
   if (WIFSIGNALED(status))
     throw std::runtime_error("the lab was killed by signal " + std::to_string(WTERMSIG(status)));
   if (status != 0)

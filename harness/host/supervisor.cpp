@@ -5,6 +5,7 @@
 #include "harness/host/stored_runs.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/job/account.hpp"
+#include "harness/job/guest_contract.hpp"
 #include "harness/job/outbox.hpp"
 #include "harness/job/outside.hpp"
 #include "harness/judge/judge.hpp"
@@ -51,7 +52,7 @@ class Supervisor {
         outside_(run.scenario->first_server(ServerSpec::Kind::external) != nullptr
                      ? std::make_unique<Outside>(*run.scenario)
                      : nullptr),
-        machine_(run.scenario->clock == "warp" ? warp_machine(warp) : namespace_machine()),
+        machine_(run.scenario->clock == "warp" ? warp_machine(warp, job_) : namespace_machine()),
         progress_(progress),
         folder_(run.folder, stored_.source.json()),
         history_(run.folder),
@@ -122,6 +123,8 @@ class Supervisor {
   void store(const std::string& file, std::string_view bytes) {
     if (file == Outbox::kEnd) {
       has_all_output_ = true;
+    } else if (file == kSaveNow) {
+      orders_->write(machine_->save(bytes) + job_.to_line());
     } else if (file == Outbox::kTime) {
       LineSplitter().feed(bytes,
                           [this](std::string_view line) { told_time_ = from_seconds(Json::parse(line)); });

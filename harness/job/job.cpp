@@ -14,6 +14,53 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_lim
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
 
+bool Job::needs_shaper() const {
+  return options.by_hand || std::ranges::any_of(scenario.faults, &FaultKind::needs_shaper, &FaultSpec::kind);
+}
+
+bool Job::needs_relay() const {
+  return options.by_hand || std::ranges::any_of(scenario.faults, &FaultKind::needs_relay, &FaultSpec::kind) ||
+         scenario.first_server(ServerSpec::Kind::external) != nullptr;
+}
+
+size_t Job::fault_places() const {
+  constexpr size_t kEnoughForMost = 8;
+  return options.by_hand ? kMostFaultsByHand : std::max(scenario.faults.size(), kEnoughForMost);
+}
+
+bool Job::starts_users_code() const {
+  return !scenario.pools.front().command.empty() ||
+         scenario.first_server(ServerSpec::Kind::command) != nullptr;
+}
+
+bool Job::is_saved_listening() const {
+  return scenario.pools.front().is_program() && !scenario.is_judged_by_wire() &&
+         std::ranges::none_of(scenario.faults, [](const FaultSpec& fault) { return fault.at == 0s; });
+}
+
+Json Job::saved_inputs() const {
+  Json inputs{driver_command,
+              scenario.pools.front().is_program(),
+              installation.program.string(),
+              installation.data.string(),
+              options.pcap,
+              needs_relay(),
+              fault_places(),
+              is_saved_listening()};
+  for (const ServerSpec& server : scenario.servers) {
+    inputs.push_back({server.name, server.engine, server.settings, server.tls, server.command, server.files,
+                      is_saved_listening() ? server.setup : Names()});
+  }
+  if (starts_users_code()) {
+    // The guest's calendar stands still while it is saved, which the user's code might notice.
+    const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+    inputs.push_back({scenario.dns_to, scenario.dns_ttl.count(), scenario.dns_names, scenario.sysctl,
+                      options.start_limit.count(), today.time_since_epoch().count()});
+  }
+  if (is_saved_listening()) inputs.push_back(scenario.http_ports());
+  return inputs;
+}
+
 std::string Job::to_line() const {
   return to_text({{"scenario", scenario.source.json()},
                   {"options", nlohmann::json(options)},

@@ -7,6 +7,8 @@ namespace poolchaos {
 
 inline constexpr const char* kProgramLog = "program.log";
 
+inline constexpr size_t kMostFaultsByHand = 200;
+
 struct LabOptions {
   bool pcap = false;
   /// A pool that its library cannot express is skipped, and is no error.
@@ -29,6 +31,19 @@ struct Job {
   int repeat = 0;
   /// The machine's pid_max, which a PID namespace does not show.
   long long process_ids = 0;
+
+  /// A lab has a shaper or a relay only if a fault may need it.
+  bool needs_shaper() const;
+  bool needs_relay() const;
+  /// How many faults the firewall has room for.
+  size_t fault_places() const;
+  /// Whether the user's own code starts with the lab. It must then find names and kernel settings in place.
+  bool starts_users_code() const;
+  /// Whether its machine is saved once the program listens, and not before the program starts or the pool
+  /// opens.
+  bool is_saved_listening() const;
+  /// All of it that acts before its machine is saved. A job with the same can go on from that machine.
+  Json saved_inputs() const;
 
   std::string to_line() const;
   static Job from_line(std::string_view line);

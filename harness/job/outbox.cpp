@@ -33,7 +33,9 @@ void Outbox::append(const std::string& file, std::string_view bytes) {
 void Outbox::send() {
   send_soon_.reset();
   if (batch_file_.empty()) return;
-  writer_.write(fmt::format("{} {}\n{}", batch_.size(), batch_file_, batch_));
+  const std::string framed = fmt::format("{} {}\n{}", batch_.size(), batch_file_, batch_);
+  if (copy_) *copy_ += framed;
+  writer_.write(framed);
   batch_file_.clear();
   batch_.clear();
 }
@@ -73,6 +75,15 @@ void Outbox::finish() {
   }
   logs_.clear();
   append(kEnd, "");
+  flush();
+}
+
+void Outbox::end_copy(bool is_needed) {
+  if (is_needed) writer_.write(*copy_);
+  copy_.reset();
+}
+
+void Outbox::flush() {
   send();
   loop_.run_until([this] { return writer_.backlog() == 0; }, kWaitForSupervisor);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <string>
 
 #include "harness/base/error.hpp"
@@ -39,6 +40,14 @@ class Outbox {
   void append(const std::string& file, std::string_view bytes);
   /// A descriptor for a child's output. A log keeps its start and its end if the child floods it.
   Fd open_log(const std::string& file);
+  /// Keeps a copy of all that it sends from now on, for a run from a saved machine, whose supervisor is
+  /// another.
+  void keep_copy() { copy_.emplace(); }
+  /// Stops that, and sends the copy if it `is_needed`.
+  void end_copy(bool is_needed);
+  /// Waits for all so far to go out.
+  void flush();
+
   /// Sends the rest of the logs, and waits for all to go out.
   void finish();
 
@@ -61,6 +70,7 @@ class Outbox {
   std::string batch_;
   EventLoop::Handle send_soon_;
   std::list<Log> logs_;
+  std::optional<std::string> copy_;
 };
 
 /// The other end of an Outbox.

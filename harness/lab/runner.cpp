@@ -1,12 +1,16 @@
 #include "harness/lab/runner.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 
+#include "harness/job/account.hpp"
+#include "harness/job/guest_contract.hpp"
 #include "harness/lab/hang_watch.hpp"
 #include "harness/lab/memory_watch.hpp"
 #include "harness/lab/network/mounts.hpp"
+#include "harness/lab/orders.hpp"
 #include "harness/lab/play/final_probes.hpp"
 #include "harness/lab/play/headroom.hpp"
 #include "harness/lab/play/statements.hpp"
@@ -16,31 +20,35 @@
 namespace poolchaos {
 namespace {
 
+constexpr const char* kWarmUpVariable = "POOLCHAOS_WARM_UP";
+
 /// One run, from an empty namespace to the end of its history.
 class Runner {
  public:
-  Runner(EventLoop& loop, Outbox& outbox, const Job& job)
+  Runner(EventLoop& loop, Outbox& outbox, Orders& orders)
       : loop_(loop),
         outbox_(outbox),
-        job_(job),
-        scenario_(job.scenario),
+        orders_(orders),
         recorder_([this](std::string_view line) {
           if (!ended_) outbox_.append("history.jsonl", line);
         }),
         timeline_(loop, recorder_),
-        headroom_(job.process_ids),
-        start_{{"version", 1},
-               {"scenario", scenario_.name},
-               {"pool", scenario_.pools.front().name},
-               {"clock", scenario_.clock},
-               {"seed", scenario_.seed},
-               {"repeat", job.repeat > 0 ? Json(job.repeat) : Json()}} {}
+        headroom_(job_.process_ids) {
+    name_the_run();
+  }
 
   void run() {
     try {
       start_parts();
+      if (!job_.is_saved_listening()) pass_checkpoint();
+      introduce();
+      set_up_servers();
       faults_->install_initial();
       subject_->open(*faults_, start_);
+      if (job_.is_saved_listening()) {
+        pass_checkpoint();
+        introduce();
+      }
       recorder_.begin(now(), start_);
       const bool done = play();
       end_workload();
@@ -60,12 +68,29 @@ class Runner {
   }
 
  private:
+  void name_the_run() {
+    start_.update({{"version", 1},
+                   {"scenario", scenario_.name},
+                   {"pool", scenario_.pools.front().name},
+                   {"clock", scenario_.clock},
+                   {"seed", scenario_.seed},
+                   {"repeat", job_.repeat > 0 ? Json(job_.repeat) : Json()},
+                   {"start", orders_.is_restored() ? "saved" : "cold"}});
+  }
+
+  /// Only the job's saved_inputs() may have acted before this, since the job is then another.
+  void pass_checkpoint() {
+    orders_.offer_machine_for_saving();
+    name_the_run();
+    lab_->take_on(job_);
+  }
+
   void start_parts() {
     mount_lab_files(scenario_.server_names());
     lab_.emplace(loop_, outbox_, recorder_, job_);
-    watch_.emplace(*lab_, needs_, !scenario_.faults.empty());
-    subject_ = (scenario_.pools.front().is_program() ? make_program_subject : make_pool_subject)(
-        job_, *lab_, outbox_, timeline_, *watch_);
+    watch_.emplace(*lab_, job_);
+    // A driver otherwise starts while the servers do.
+    if (!orders_.is_to_be_saved()) start_subject();
     const Duration limit = job_.options.start_limit;
     const auto starting = [this] {
       return std::find_if(lab_->servers.begin(), lab_->servers.end(),
@@ -76,12 +101,38 @@ class Runner {
       throw PartFailed(server->log_name(), "server \"{}\" was not ready within {} ({})", server->name(),
                        describe(limit), server->problem().empty() ? "it does not answer" : server->problem());
     }
+    if (orders_.is_to_be_saved()) {
+      offer_warm_up();
+      start_subject();
+      ::unsetenv(kWarmUpVariable);
+    }
+    subject_->await_start();
+  }
+
+  void start_subject() {
+    subject_ = (scenario_.pools.front().is_program() ? make_program_subject : make_pool_subject)(
+        job_, *lab_, outbox_, timeline_, *watch_);
+  }
+
+  /// See docs/driver-protocol.md. With settings of the user's, a login might leave something behind.
+  void offer_warm_up() const {
+    const Account account = account_of(scenario_);
+    Json database{{"name", account.database}, {"user", account.user}, {"password", account.password}};
+    if (lab_->servers.front().is_own() && scenario_.servers.front().settings.empty())
+      database["socket"] = lab_->servers.front().socket().string();
+    ::setenv(kWarmUpVariable, to_text(database).c_str(), 1);
+  }
+
+  void introduce() {
     start_.update(lab_->describe(scenario_));
     faults_.emplace(scenario_, *lab_, timeline_, *subject_);
     subject_->introduce(faults_->capabilities(), start_);
+  }
+
+  void set_up_servers() {
     for (size_t i = 0; i < scenario_.servers.size(); ++i) {
       if (!lab_->servers[i].is_own()) continue;
-      lab_->servers[i].run_now(lock_rows_sql(scenario_));
+      if (!scenario_.pools.front().is_program()) lab_->servers[i].run_now(lock_rows_sql(scenario_));
       lab_->servers[i].run_now(scenario_.servers[i].setup);
     }
   }
@@ -142,15 +193,16 @@ class Runner {
 
   EventLoop& loop_;
   Outbox& outbox_;
-  const Job& job_;
-  const Scenario& scenario_;
+  Orders& orders_;
+  const Job& job_ = orders_.job();
+  const Scenario& scenario_ = job_.scenario;
   const Needs& needs_ = job_.needs;
   bool ended_ = false;
   bool workload_ended_ = false;
   Recorder recorder_;
   Timeline timeline_;
   Headroom headroom_;
-  Json start_;
+  Json start_ = Json::object();
   std::optional<Lab> lab_;
 
   std::optional<MemoryWatch> memory_;
@@ -171,25 +223,13 @@ void allow_many_descriptors() {
 }  // namespace
 
 void run_lab(Fd channel) {
+  // Before anything else can get that number.
+  const bool is_to_be_saved = ::fcntl(kCheckpoint, F_GETFD) >= 0;
   allow_many_descriptors();
   EventLoop loop;
   Outbox outbox(loop, duplicate(channel.get()));
-  std::optional<Job> job;
-  LineSplitter lines;
-  const auto on_line = [&](std::string_view line) {
-    if (job) throw EarlyEnd{"interrupted"};
-    job = Job::from_line(line);
-  };
-  const Reader orders(
-      loop, std::move(channel), [&](std::string_view bytes) { lines.feed(bytes, on_line); },
-      [] { ::_exit(1); });
-  try {
-    if (!loop.run_until([&] { return job.has_value(); }, kWaitForSupervisor))
-      throw Error("the lab was given no job");
-  } catch (const EarlyEnd&) {
-    ::_exit(0);
-  }
-  Runner runner(loop, outbox, *job);
+  Orders orders(loop, outbox, std::move(channel), is_to_be_saved);
+  Runner runner(loop, outbox, orders);
   runner.run();
   outbox.finish();
   // Nothing is taken apart: the kernel does that faster, and does it even after SIGKILL.

@@ -64,6 +64,16 @@ std::vector<size_t> Scenario::server_positions(const Names& names) const {
   return positions;
 }
 
+std::set<uint16_t> Scenario::http_ports() const {
+  std::set<uint16_t> ports;
+  for (const Workload& workload : workloads) {
+    for (const Action& action : workload.actions) {
+      if (action.http) ports.insert(action.http->port);
+    }
+  }
+  return ports;
+}
+
 const Workload* Scenario::find_workload(const std::string& workload) const {
   const auto found = std::ranges::find(workloads, workload, &Workload::name);
   return found == workloads.end() ? nullptr : &*found;

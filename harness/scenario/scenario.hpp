@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -111,6 +112,7 @@ struct Scenario {
   Json portable_source() const;
   std::vector<size_t> server_positions(const Names& names) const;
   Names workload_names() const { return names_of(workloads); }
+  std::set<uint16_t> http_ports() const;
   /// Null if there is none, as for the calls that stand for a program's exchanges.
   const Workload* find_workload(const std::string& workload) const;
   /// The index of the one fault that `reference` names.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/host/machines/warp/kernel.hpp"
+#include "harness/job/job.hpp"
 #include "harness/os/process.hpp"
 
 namespace poolchaos {
@@ -10,6 +11,8 @@ struct WarpOptions {
   std::optional<Kernel> kernel;
   /// The most wall time that a boot or a run may take.
   Duration wall_limit = 15min;
+  /// Neither start from a saved machine, nor save one.
+  bool is_cold = false;
 };
 
 /// Where a lab runs. It starts one lab, which ends no later than it does.
@@ -23,6 +26,9 @@ class Machine {
 
   /// Goes down the channel ahead of the job.
   virtual std::string preface() const { return ""; }
+  /// Its guest has sent kSaveNow. This returns what goes down the channel ahead of the job, which is sent
+  /// again.
+  virtual std::string save(std::string_view /*files_seen*/) { return ""; }
   /// Whether it has a clock of its own. Such a one does not stop by itself, since that could lose output.
   virtual bool skips_time() const = 0;
   /// The file for what it prints.
@@ -38,7 +44,10 @@ class Machine {
 };
 
 std::unique_ptr<Machine> namespace_machine();
-/// Fetches a kernel and boots it, unless the cache has done so.
-std::unique_ptr<Machine> warp_machine(const WarpOptions& options);
+/// Fetches a kernel and boots it, unless the cache has done so. It goes on from a machine that was saved for
+/// such a job, or else saves one.
+std::unique_ptr<Machine> warp_machine(const WarpOptions& options, const Job& job);
+/// Only the fetching and the boot. It returns the snapshot of the booted guest.
+Path boot_warp_guest(const WarpOptions& options);
 
 }  // namespace poolchaos

@@ -37,9 +37,13 @@ Names jvm_options(const Pool& pool) {
     return std::ranges::any_of(own,
                                [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
   };
-  Names options{
-      "-XX:TieredStopAtLevel=1",        "-XX:CompileThresholdScaling=20",    "-XX:-UsePerfData",
-      "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"};
+  Names options{"-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=20",
+                "-XX:-UsePerfData",
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:GuaranteedSafepointInterval=0",
+                "-XX:AsyncDeflationInterval=0",
+                "--add-opens=java.base/java.util.concurrent=ALL-UNNAMED"};
   if (!has(R"(-XX:\+Use\w+GC)")) options.emplace_back("-XX:+UseSerialGC");
   // A small heap is soon touched all over, so that its first use does not look like a leak.
   if (!has("-Xm[sxn].*")) options.emplace_back("-Xms32m");
@@ -66,15 +70,15 @@ Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cach
   const Json library{{"name", pool.driver},
                      {"adapter", own.at("adapter")},
                      {"settings", own.at("settings")},
-                     {"links", own.value("links", Names())}};
-  const Names arguments{to_text(library), connector, to_text(versions)};
-  Names training = arguments;
+                     {"links", own.value("links", Names())},
+                     {"jvm", pool.request.value("jvm", Json::object())}};
+  Names arguments{to_text(library), connector, to_text(versions)};
   for (const std::string& part : parts) {
     for (const std::string& name : java_part(pool, part).at("libraries").get<Names>()) {
-      if (versions.contains(name)) training.push_back(jar_in(libraries, name));
+      if (versions.contains(name)) arguments.push_back(jar_in(libraries, name));
     }
   }
-  const Path archive = class_archive(jdk, cache, libraries, class_path, training);
+  const Path archive = class_archive(jdk, cache, libraries, class_path, arguments);
 
   Names command{jdk.program("java"), "-XX:SharedArchiveFile=" + archive.string()};
   std::ranges::copy(jvm_options(pool), std::back_inserter(command));

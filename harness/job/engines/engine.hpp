@@ -41,6 +41,8 @@ class Engine {
   virtual std::string recipe() const = 0;
   /// Also writes whatever configuration files the command needs.
   virtual Command command(const ServerSite& site) const = 0;
+  /// Where that command listens, beside its address.
+  virtual Path socket(const ServerSite& site) const = 0;
   /// The signal that makes it end its sessions and stop cleanly.
   virtual int stop_signal() const = 0;
 };

@@ -10,6 +10,7 @@ namespace poolchaos {
 class MysqlFamily : public Engine {
  public:
   Command command(const ServerSite& site) const override;
+  Path socket(const ServerSite& site) const override { return site.folder / "socket"; }
   int stop_signal() const override { return SIGTERM; }
   std::string recipe() const override { return join(storage_options()) + set_up_sql(); }
 

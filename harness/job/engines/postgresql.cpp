@@ -125,6 +125,9 @@ class PostgreSql : public Engine {
     return not_as_root(command);
   }
 
+  Path socket(const ServerSite& site) const override {
+    return site.folder / fmt::format(".s.PGSQL.{}", site.port);
+  }
   int stop_signal() const override { return SIGINT; }
 };
 

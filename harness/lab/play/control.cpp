@@ -80,7 +80,7 @@ std::string Control::time_since(Instant then) const {
 }
 
 std::string Control::add(Json fault) {
-  if (faults_.size() == kMostFaults) throw Error("a shell takes at most {} faults", kMostFaults);
+  if (faults_.size() == kMostFaultsByHand) throw Error("a shell takes at most {} faults", kMostFaultsByHand);
   const std::string kind = fault.at("kind");
   if (contains(names_of(fault_kinds()), kind) && !named(fault_kinds(), kind).capability.empty())
     throw Error("\"{}\" needs a pool, and a shell has none", kind);

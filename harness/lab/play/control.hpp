@@ -14,8 +14,6 @@ inline constexpr const char* kControlSocket = "/dev/shm/control";
 /// Each fault is recorded as a scenario would have it, so that the run can be judged and replayed.
 class Control {
  public:
-  static constexpr size_t kMostFaults = 200;
-
   Control(const Scenario& scenario, Lab& lab, FaultSchedule& schedule);
 
   /// From the shell: sends an order, and returns the text to show. Throws if it is refused.

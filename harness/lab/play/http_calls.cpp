@@ -2,16 +2,6 @@
 
 namespace poolchaos {
 
-std::set<uint16_t> HttpCalls::ports() const {
-  std::set<uint16_t> ports;
-  for (const Workload& workload : scenario_.workloads) {
-    for (const Action& action : workload.actions) {
-      if (action.http) ports.insert(action.http->port);
-    }
-  }
-  return ports;
-}
-
 void HttpCalls::start() {
   for (size_t position = 0; position < scenario_.workloads.size(); ++position) {
     const Workload& workload = scenario_.workloads[position];

@@ -15,7 +15,6 @@ class HttpCalls {
   HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults)
       : scenario_(scenario), lab_(lab), timeline_(timeline), faults_(faults) {}
 
-  std::set<uint16_t> ports() const;
   void start();
   void start_no_more() { starting_ = false; }
   /// From now on no call goes any further.

@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 
 #include "harness/job/outside.hpp"
-#include "harness/lab/play/control.hpp"
 
 namespace poolchaos {
 namespace {
@@ -13,22 +12,12 @@ const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_
                              "net.ipv4.tcp_keepalive_time",   "net.ipv4.tcp_keepalive_intvl",
                              "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_congestion_control"};
 
-/// A lab has a shaper or a relay only if a fault may need it.
-bool may_need(const Job& job, bool (FaultKind::*needs)() const) {
-  return job.options.by_hand || std::ranges::any_of(job.scenario.faults, needs, &FaultSpec::kind);
-}
-
-bool needs_relay(const Job& job) {
-  return may_need(job, &FaultKind::needs_relay) ||
-         job.scenario.first_server(ServerSpec::Kind::external) != nullptr;
-}
-
 std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
   std::deque<Server> servers;
   for (const ServerSpec& spec : job.scenario.servers) {
     const size_t index = servers.size();
     servers.emplace_back(loop, outbox, spec, index + 1, job.installation, network.server(index),
-                         needs_relay(job));
+                         job.needs_relay());
   }
   return servers;
 }
@@ -53,16 +42,22 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       dialect(dialect_of(engine.name)),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
-      firewall(job.options.by_hand ? Control::kMostFaults : job.scenario.faults.size(), servers.size()),
-      resolver(loop, recorder, job.scenario.server_names(),
-               job.scenario.server_positions(job.scenario.dns_to), job.scenario.dns_ttl,
-               job.scenario.dns_names),
+      firewall(job.fault_places(), servers.size()),
       observer(loop, recorder, network, job.scenario.server_names(), exchanges_to_follow(job.scenario),
                pcap_sink(outbox, job)) {
-  if (may_need(job, &FaultKind::needs_shaper))
-    shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
-  if (needs_relay(job)) start_relay(job.scenario);
-  for (const auto& [name, value] : job.scenario.sysctl) {
+  if (job.needs_relay()) start_relay(job.scenario);
+  if (job.starts_users_code()) set_up_client(job.scenario);
+}
+
+void Lab::take_on(const Job& job) {
+  if (!job.starts_users_code()) set_up_client(job.scenario);
+  if (job.needs_shaper()) shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
+}
+
+void Lab::set_up_client(const Scenario& scenario) {
+  resolver.emplace(loop, recorder, scenario.server_names(), scenario.server_positions(scenario.dns_to),
+                   scenario.dns_ttl, scenario.dns_names);
+  for (const auto& [name, value] : scenario.sysctl) {
     try {
       network.client().set(name, value);
     } catch (const Error& problem) {

@@ -14,8 +14,11 @@ namespace poolchaos {
 struct Lab {
   Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& job);
 
+  /// Adds what does not belong to a saved machine. The job may be another, with the same saved_inputs().
+  void take_on(const Job& job);
+
   FaultSite site_for(size_t fault, ApplicationControl& application) {
-    return {fault, loop, recorder, firewall, resolver, observer, servers, shaper, relay, application};
+    return {fault, loop, recorder, firewall, *resolver, observer, servers, shaper, relay, application};
   }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
@@ -29,12 +32,13 @@ struct Lab {
   Network network;
   std::deque<Server> servers;
   Firewall firewall;
-  Resolver resolver;
+  std::optional<Resolver> resolver;
   Observer observer;
   std::optional<Shaper> shaper;
   std::optional<Relay> relay;
 
  private:
+  void set_up_client(const Scenario& scenario);
   void start_relay(const Scenario& scenario);
 };
 

@@ -18,10 +18,13 @@ class PoolSubject : public Subject {
         watch_(watch),
         driver_(lab.loop, outbox, job.driver_command, lab.network.client()) {}
 
-  void introduce(Names needed, Json& start) override {
+  void await_start() override {
     if (!lab_.loop.run_until([this] { return !driver_.hello().is_null(); }, job_.options.start_limit))
       throw PartFailed(Driver::kLog, "the driver sent no hello within {}",
                        describe(job_.options.start_limit));
+  }
+
+  void introduce(Names needed, Json& start) override {
     start["driver"] = driver_.hello();
     if (!contains(driver_.hello().at("engines"), lab_.engine.name))
       throw EarlyEnd{"skipped", "the driver cannot reach " + lab_.engine.name};
@@ -47,7 +50,10 @@ class PoolSubject : public Subject {
                         {"password", account.password},
                         {"tls", job_.scenario.servers.front().tls}};
     lab_.recorder.record("pool_opening", {});
-    driver_.request({{"op", "open"}, {"database", database}, {"pool", job_.scenario.pools.front().request}},
+    driver_.request({{"op", "open"},
+                     {"database", database},
+                     {"pool", job_.scenario.pools.front().request},
+                     {"seed", job_.scenario.seed}},
                     [this](const Json& reply) { on_opened(reply); });
     await_opening();
     if (opened_.is_object()) start.update(opened_);

@@ -27,7 +27,7 @@ class ProgramSubject : public Subject {
     if (job_.scenario.is_judged_by_wire()) return;
     calls_.emplace(job_.scenario, lab_, timeline_, faults);
     const Instant give_up = now() + job_.options.start_limit;
-    for (const uint16_t port : calls_->ports()) {
+    for (const uint16_t port : job_.scenario.http_ports()) {
       while (!lab_.network.client().accepts(INADDR_LOOPBACK, port)) {
         if (!process_->running())
           throw PartFailed(kProgramLog, "the program {} before it listened on port {}",
@@ -99,7 +99,7 @@ class ProgramSubject : public Subject {
     if (stopped_) return;
     lab_.observer.suspect(nullptr, true);
     if (!calls_ && !control_ && !lab_.observer.flows().client_has_tried() &&
-        !lab_.resolver.has_failed_on_purpose()) {
+        !lab_.resolver->has_failed_on_purpose()) {
       throw PartFailed(kProgramLog, "the program {} without connecting to {}", how, kDatabaseHost);
     }
     const bool obeyed = shutdown_began_ && process_->ended_by(SIGTERM);

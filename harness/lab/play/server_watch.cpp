@@ -12,9 +12,6 @@ constexpr Duration kLeastGap = 110ms;
 
 }  // namespace
 
-ServerWatch::ServerWatch(Lab& lab, Needs needs, bool has_faults)
-    : lab_(lab), needs_(std::move(needs)), work_may_arrive_late_(has_faults) {}
-
 void ServerWatch::start() {
   // Counts are for the report, unless a check needs them; they must not hold back a sample that a check does
   // need.
@@ -99,7 +96,7 @@ void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, cons
   }
   if (--unanswered_ > 0) return;
   last_answered_ = now();
-  if (!found_work_ && last_followed_ <= asked && !finishing_ && (driver_exited_ || !work_may_arrive_late_))
+  if (!found_work_ && last_followed_ <= asked && !finishing_ && (driver_exited_ || faults_.empty()))
     following_.clear();
   arm();
 }

@@ -10,7 +10,7 @@ namespace poolchaos {
 /// have changed, since the warp clock is only as fast as the lab is quiet.
 class ServerWatch {
  public:
-  ServerWatch(Lab& lab, Needs needs, bool has_faults);
+  ServerWatch(Lab& lab, const Job& job) : lab_(lab), needs_(job.needs), faults_(job.scenario.faults) {}
 
   /// Begins to count sessions, once time zero is known.
   void start();
@@ -32,9 +32,9 @@ class ServerWatch {
   Json describe_busy(size_t server, const Rows& sessions);
 
   Lab& lab_;
-  Needs needs_;
+  const Needs& needs_;
   /// A fault can hold a statement up, so that an idle server does not show that it will stay so.
-  bool work_may_arrive_late_;
+  const std::vector<FaultSpec>& faults_;
   /// When to ask. The first are dropped once there is nothing left to follow.
   std::set<Instant> following_;
   std::set<Instant> counting_;

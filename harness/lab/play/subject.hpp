@@ -12,9 +12,11 @@ struct EarlyEnd {
 };
 
 /// What is under test in the client's namespace: a pool behind its driver, or a whole program.
-/// A run calls the first six in order. Those that wait do so within a limit.
+/// A run calls the first seven in order. Those that wait do so within a limit.
 class Subject : public ApplicationControl {
  public:
+  /// Returns when it has started, as far as it does so unasked.
+  virtual void await_start() {}
   /// Adds what it is to the history's `start`. Throws EarlyEnd unless it has the capabilities that are
   /// `needed`.
   virtual void introduce(Names needed, Json& start) = 0;

@@ -23,6 +23,8 @@ class Server {
   const std::string& name() const { return name_; }
   const std::string& log_name() const { return log_name_; }
   const std::string& version() const { return version_; }
+  /// Of one of the harness's own: its Unix socket.
+  Path socket() const { return engine_.socket(site_); }
   bool ready() const { return ready_; }
   /// Only then can it be asked or told anything.
   bool is_own() const { return spec_.kind == ServerSpec::Kind::own; }
@@ -56,7 +58,7 @@ class Server {
   void control(const std::function<void(Session&)>& work);
 
   EventLoop& loop_;
-  const ServerSpec& spec_;
+  ServerSpec spec_;
   std::string name_;
   std::string log_name_;
   const Engine& engine_ = engine_named(spec_.engine);

@@ -1,42 +1,88 @@
 #include <unistd.h>
 
 #include "harness/host/machines/machine.hpp"
+#include "harness/host/machines/warp/monitor.hpp"
 #include "harness/host/machines/warp/qemu.hpp"
+#include "harness/host/machines/warp/saved_machines.hpp"
+#include "harness/job/guest_contract.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/installed.hpp"
 
 namespace poolchaos {
 namespace {
 
-/// A virtual machine that skips idle time.
+Path warp_cache() {
+  const auto cache = cache_folder();
+  if (!cache) throw Error("the warp clock needs a cache; set POOLCHAOS_CACHE to a folder that you can write");
+  return *cache;
+}
+
+/// The fields of an order that say who runs the lab, and where.
+Names user_and_place() {
+  std::vector<gid_t> groups(::getgroups(0, nullptr));
+  groups.resize(
+      checked(::getgroups(static_cast<int>(groups.size()), groups.data()), "list the user's groups"));
+  Names group_ids{std::to_string(::getegid())};
+  for (const gid_t group : groups) group_ids.push_back(std::to_string(group));
+  return {std::to_string(::geteuid()), join(group_ids, " "), std::filesystem::current_path(),
+          own_executable()};
+}
+
+/// Without a shell's notes to itself, which differ from one command to the next.
+Names guests_environment() {
+  Names variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string variable = *each;
+    if (!contains({"_", "OLDPWD", "SHLVL"}, variable.substr(0, variable.find('='))))
+      variables.push_back(variable);
+  }
+  std::ranges::sort(variables);
+  return variables;
+}
+
+std::string as_fields(const Names& fields) {
+  return join(fields, std::string(1, '\0')) + '\0';
+}
+
+/// A virtual machine that skips idle time. harness/job/guest_contract.hpp has what it is told.
 class Guest : public Machine {
  public:
-  explicit Guest(const WarpOptions& options) : wall_limit_(options.wall_limit) {
-    const Path qemu = find_qemu();
-    const auto cache = cache_folder();
-    if (!cache)
-      throw Error("the warp clock needs a cache; set POOLCHAOS_CACHE to a folder that you can write");
-    const Kernel kernel = options.kernel ? *options.kernel : stock_kernel(*cache);
-    command_ = qemu_machine(qemu);
+  Guest(const WarpOptions& options, const Job& job)
+      : wall_limit_(options.wall_limit), seed_(job.scenario.seed) {
+    const Path booted = boot_warp_guest(options);
+    const std::string user = as_fields(user_and_place());
+    const std::string variables = as_fields(guests_environment());
+    if (!options.is_cold)
+      saved_.emplace(warp_cache(), file_stamp(booted) + user + variables + to_text(job.saved_inputs()));
+    const std::optional<Path> state = saved_ ? saved_->find() : std::nullopt;
+    command_ = qemu_machine(find_qemu());
     // QEMU has "file:" only from 8.2, and from 10.0 refuses an "fd:" that is a file.
-    command_.arguments.insert(command_.arguments.end(),
-                              {"-incoming", "exec:command -p cat \"$POOLCHAOS_SNAPSHOT\""});
-    command_.environment["POOLCHAOS_SNAPSHOT"] = booted_snapshot(*cache, qemu, kernel, options.wall_limit);
+    command_.arguments.insert(
+        command_.arguments.end(),
+        {"-incoming", "exec:command -p cat \"$POOLCHAOS_SNAPSHOT\"", "-seed", std::to_string(seed_)});
+    command_.environment["POOLCHAOS_SNAPSHOT"] = state.value_or(booted);
+    if (state) {
+      preface_ = fmt::format("{}{}\n", kRestored, seed_);
+      return;
+    }
+    if (saved_) monitor_.emplace(command_, saved_->new_state());
+    if (saved_ && job.is_saved_listening())
+      announce("starting the program in the guest; later runs go on from where it listens");
+    const std::string order =
+        as_fields({std::to_string(std::time(nullptr))}) + user + as_fields({saved_ ? "1" : "0"}) + variables;
+    preface_ = fmt::format("{}\n{}", order.size(), order);
   }
 
-  /// See harness/job/guest_contract.hpp.
-  std::string preface() const override {
-    std::vector<gid_t> groups(::getgroups(0, nullptr));
-    groups.resize(
-        checked(::getgroups(static_cast<int>(groups.size()), groups.data()), "list the user's groups"));
-    Names group_ids{std::to_string(::getegid())};
-    for (const gid_t group : groups) group_ids.push_back(std::to_string(group));
-    Names fields{std::to_string(std::time(nullptr)), std::to_string(::geteuid()), join(group_ids, " "),
-                 std::filesystem::current_path(), own_executable()};
-    for (char** variable = environ; *variable != nullptr; ++variable) fields.emplace_back(*variable);
-    std::string body;
-    for (const std::string& field : fields) body += field + '\0';
-    return fmt::format("{}\n{}", body.size(), body);
+  std::string preface() const override { return preface_; }
+
+  std::string save(std::string_view files_seen) override {
+    try {
+      saved_->add(files_seen, [this] { monitor_->save(wall_limit_); });
+    } catch (const std::runtime_error& problem) {
+      announce(fmt::format("going on without saving the machine: {}", problem.what()));
+    }
+    monitor_->resume();
+    return fmt::format("{}{}\n", kContinued, seed_);
   }
 
   bool skips_time() const override { return true; }
@@ -51,12 +97,23 @@ class Guest : public Machine {
 
  private:
   Duration wall_limit_;
+  long long seed_;
+  std::optional<SavedMachines> saved_;
+  std::optional<Monitor> monitor_;
+  std::string preface_;
 };
 
 }  // namespace
 
-std::unique_ptr<Machine> warp_machine(const WarpOptions& options) {
-  return std::make_unique<Guest>(options);
+Path boot_warp_guest(const WarpOptions& options) {
+  const Path qemu = find_qemu();
+  const Path cache = warp_cache();
+  return booted_snapshot(cache, qemu, options.kernel ? *options.kernel : stock_kernel(cache),
+                         options.wall_limit);
+}
+
+std::unique_ptr<Machine> warp_machine(const WarpOptions& options, const Job& job) {
+  return std::make_unique<Guest>(options, job);
 }
 
 }  // namespace poolchaos

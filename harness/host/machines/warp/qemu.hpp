@@ -5,9 +5,6 @@
 
 namespace poolchaos {
 
-/// A descriptor that QEMU is given beside the lab's channel.
-inline constexpr int kQemuMonitor = 4;
-
 /// Throws, with the command that installs it, if this machine has none.
 Path find_qemu();
 

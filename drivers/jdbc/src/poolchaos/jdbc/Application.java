@@ -50,6 +50,7 @@ final class Application {
       JSONObject file = request.getJSONObject("pool");
       JSONObject database = request.getJSONObject("database");
       DnsCache.configure(file);
+      WarmUp.seed(request.optLong("seed"));
       Connector connector = new Connector(connectorName, database);
       Rehearsal.run(connector, database.optBoolean("tls"));
       pool = new OpenPool(PoolLibrary.described(descriptor, versions), connector, file);

@@ -8,11 +8,18 @@ import org.json.JSONObject;
 public final class Main {
   private Main() {}
 
-  /** Takes the pool's descriptor, the connector's name, and the libraries' versions. */
+  /**
+   * Takes the pool's descriptor, the connector's name, the libraries' versions, and the jars of
+   * those two.
+   */
   public static void main(String[] arguments) throws IOException {
     JSONObject versions =
         new JSONObject(arguments[2]).put("java", System.getProperty("java.runtime.version"));
     JSONObject descriptor = new JSONObject(arguments[0]);
+    String database = System.getenv("POOLCHAOS_WARM_UP");
+    if (database != null) {
+      WarmUp.run(arguments, new JSONObject(database));
+    }
     Channel channel = new Channel();
     channel.send(
         new JSONObject()

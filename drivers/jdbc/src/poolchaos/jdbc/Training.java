@@ -18,7 +18,7 @@ public final class Training {
 
   private Training() {}
 
-  /** Takes the arguments of {@link Main}, and then the jars to load whole. */
+  /** Takes the arguments of {@link Main}. */
   public static void main(String[] arguments) {
     try (ServerSocket server = Rehearsal.serverThatHangsUp()) {
       for (int i = 3; i < arguments.length; i++) {
@@ -43,7 +43,7 @@ public final class Training {
     Runtime.getRuntime().halt(0);
   }
 
-  private static void loadWhole(String path) throws IOException {
+  static void loadWhole(String path) throws IOException {
     try (JarFile jar = new JarFile(path)) {
       for (JarEntry entry : Collections.list(jar.entries())) {
         String file = entry.getName();

@@ -1,0 +1,132 @@
+#include "harness/host/machines/warp/saved_machines.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <random>
+
+#include "harness/job/guest_contract.hpp"
+#include "harness/os/cache_seal.hpp"
+#include "harness/scenario/quantity.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr const char* kSavedFolder = "machines";
+constexpr const char* kLimitVariable = "POOLCHAOS_SAVED_LIMIT";
+
+uintmax_t saved_limit() {
+  return read_size(Node(Document::of(environment(kLimitVariable).value_or("3GB"), kLimitVariable)));
+}
+
+struct SavedMachine {
+  Path folder;
+  std::filesystem::file_time_type used;
+  uintmax_t size = 0;
+
+  /// It is written last, and removed first.
+  Path seal() const { return folder.string() + ".seal"; }
+
+  void discard() const {
+    std::error_code gone;
+    remove(seal(), gone);
+    remove_all(folder, gone);
+  }
+};
+
+/// The most recently used first. Other processes add and remove them meanwhile.
+std::vector<SavedMachine> list_machines(const Path& folder) {
+  std::vector<SavedMachine> machines;
+  std::error_code gone;
+  for (const std::string& name : names_in(folder)) {
+    if (!is_directory(folder / name, gone)) continue;
+    const uintmax_t size = file_size(folder / name / "state", gone);
+    const bool has_state = !gone;
+    machines.push_back({folder / name, last_write_time(folder / name, gone), has_state ? size : 0});
+  }
+  std::ranges::sort(machines, std::greater(), &SavedMachine::used);
+  return machines;
+}
+
+bool is_whole(const CacheSeal& seal, const Path& seal_file) {
+  if (seal.is_untouched()) return true;
+  const CacheSeal present = CacheSeal::of(seal.folder);
+  if (present.contents == seal.contents) present.write(seal_file);
+  return present.contents == seal.contents;
+}
+
+bool are_unchanged(const std::string& files_seen) {
+  const Names fields = split(files_seen, '\0');
+  for (size_t i = 0; i + 1 < fields.size(); i += 2) {
+    const std::string& path = fields[i];
+    struct stat status{};
+    const std::string stamp = path.ends_with('/')
+                                  ? stamp_of(names_in(path))
+                                  : stamp_of(::lstat(path.c_str(), &status) == 0 ? &status : nullptr);
+    if (stamp != fields[i + 1]) return false;
+  }
+  return true;
+}
+
+/// Whoever is saving it holds a lock, which a killed process does not.
+bool was_abandoned(const SavedMachine& machine) {
+  const Fd lock(::open(machine.folder.c_str(), O_RDONLY | O_CLOEXEC));
+  return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && !exists(machine.seal());
+}
+
+}  // namespace
+
+SavedMachines::SavedMachines(const Path& cache, std::string_view inputs)
+    : folder_(cache / kSavedFolder),
+      key_(fmt::format("{:016x}", std::hash<std::string_view>()(inputs))),
+      new_folder_(folder_ / fmt::format("{}-{:08x}", key_, std::random_device()())) {
+  saved_limit();
+}
+
+std::optional<Path> SavedMachines::find() const {
+  for (const SavedMachine& machine : list_machines(folder_)) {
+    const auto seal =
+        machine.folder.filename().string().starts_with(key_) ? CacheSeal::read(machine.seal()) : std::nullopt;
+    if (!seal) continue;
+    // So that nobody else takes it for unused.
+    ::utimensat(AT_FDCWD, machine.folder.c_str(), nullptr, 0);
+    if (is_whole(*seal, machine.seal()) && are_unchanged(read_file(machine.folder / "files")))
+      return machine.folder / "state";
+    machine.discard();
+  }
+  return std::nullopt;
+}
+
+void SavedMachines::add(std::string_view files_seen, const std::function<void()>& save) const {
+  make_directories(folder_);
+  checked(::mkdir(new_folder_.c_str(), S_IRWXU), "make " + new_folder_.string());
+  const SavedMachine added{new_folder_};
+  try {
+    const Fd lock = open_file(new_folder_, O_RDONLY);
+    checked(::flock(lock.get(), LOCK_SH), "lock " + new_folder_.string());
+    write_file(new_folder_ / "files", files_seen);
+    save();
+    CacheSeal::of(new_folder_).write(added.seal());
+  } catch (...) {
+    added.discard();
+    throw;
+  }
+  // One that was only just found may not have been opened yet.
+  const auto just_now = std::filesystem::file_time_type::clock::now() - 2s;
+  uintmax_t total = 0;
+  for (const SavedMachine& machine : list_machines(folder_)) {
+    total += machine.size;
+    if (machine.used < just_now && (total > saved_limit() || was_abandoned(machine))) machine.discard();
+  }
+}
+
+std::string describe_saved_machines(const Path& cache) {
+  const std::vector<SavedMachine> machines = list_machines(cache / kSavedFolder);
+  uintmax_t total = 0;
+  for (const SavedMachine& machine : machines) total += machine.size;
+  return fmt::format("{} in {}, {} MB of at most {} MB ({})", machines.size(),
+                     (cache / kSavedFolder).string(), total / 1'000'000, saved_limit() / 1'000'000,
+                     kLimitVariable);
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/os/files.hpp"
+
+namespace poolchaos {
+
+/// The cache's saved machines for one set of inputs. Each is a folder with QEMU's state and a list of the
+/// files that the guest had looked at. A state holds the user's environment, so only the user can read them.
+class SavedMachines {
+ public:
+  SavedMachines(const Path& cache, std::string_view inputs);
+
+  /// The state of one that is whole, and none of whose files has changed. It removes those that will never do
+  /// again.
+  std::optional<Path> find() const;
+  /// Where a new one's state goes.
+  Path new_state() const { return new_folder_ / "state"; }
+  /// Adds the one that `save` writes there, and removes the least recently used beyond the limit.
+  void add(std::string_view files_seen, const std::function<void()>& save) const;
+
+ private:
+  Path folder_;
+  std::string key_;
+  Path new_folder_;
+};
+
+/// How many there are, their size and the limit, in words.
+std::string describe_saved_machines(const Path& cache);
+
+}  // namespace poolchaos
