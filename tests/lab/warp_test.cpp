@@ -126,7 +126,9 @@ TEST_F(Warp, FirstRunsAtOnceShareOneBootOfTheUsersOwnKernel) {
   make_directories(folder / "lib/modules");
   copy(stock.modules, folder / "lib/modules/own");
   copy_file(stock.image, write("boot/vmlinuz-own", ""), std::filesystem::copy_options::overwrite_existing);
-  run_to_end({.arguments = {find_program("xz").value(), "-1", folder / "lib/modules/own/veth.ko"}}, 1min);
+  // Debian compresses its modules from 13 on.
+  if (const auto plain = folder / "lib/modules/own/veth.ko"; exists(plain))
+    run_to_end({.arguments = {find_program("xz").value(), "-1", plain}}, 1min);
   variables["POOLCHAOS_CACHE"] = folder / "cache";
   write_scenario(kWarpRead);
   Running first(command({"run", "s.json", "--kernel", "boot/vmlinuz-own", "--out", "first"}));
