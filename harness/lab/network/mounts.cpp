@@ -30,6 +30,13 @@ void mount_memory(const Path& where) {
   checked(::mount("tmpfs", where.c_str(), "tmpfs", MS_NOSUID | MS_NODEV, nullptr), "mount " + where.string());
 }
 
+/// From 11.4, MariaDB's own clients refuse a server without TLS unless an option says otherwise.
+void offer_mariadb_options() {
+  if (environment("MARIADB_HOME") || environment("MYSQL_HOME")) return;
+  write_file(kScratch / "my.cnf", "[client-mariadb]\nloose-disable-ssl-verify-server-cert\n");
+  checked(::setenv("MARIADB_HOME", kScratch.c_str(), 1), "set MARIADB_HOME");
+}
+
 }  // namespace
 
 void mount_lab_files(const Names& servers) {
@@ -52,6 +59,7 @@ void mount_lab_files(const Names& servers) {
   checked(::sethostname(host_name.data(), host_name.size()), "name the lab's host");
   // Each of these changes how a name is looked up.
   for (const char* variable : {"RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"}) ::unsetenv(variable);
+  offer_mariadb_options();
 }
 
 }  // namespace poolchaos
