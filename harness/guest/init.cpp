@@ -148,6 +148,8 @@ void prepare_machine() {
   for (const auto& [name, value] : {std::pair{"kernel/unprivileged_userns_clone", "1"},
                                     {"kernel/apparmor_restrict_unprivileged_userns", "0"},
                                     {"kernel/hung_task_timeout_secs", "0"},
+                                    {"net/ipv4/neigh/default/interval_probe_time_ms", "86400000"},
+                                    {"net/ipv6/neigh/default/interval_probe_time_ms", "86400000"},
                                     {"vm/stat_interval", "3600"},
                                     {"vm/dirty_writeback_centisecs", "0"},
                                     {"vm/compaction_proactiveness", "0"}}) {

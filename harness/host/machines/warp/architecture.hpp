@@ -11,6 +11,8 @@ struct Architecture {
   /// QEMU's options for the board and the CPU.
   Names machine;
   std::string kernel_arguments;
+  /// AML for a further ACPI table, or empty.
+  std::string acpi_code;
 };
 
 /// Throws on one for which there is no guest.

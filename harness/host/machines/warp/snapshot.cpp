@@ -13,11 +13,12 @@
 namespace poolchaos {
 namespace {
 
-/// Beside the console and an exit on panic, these only save time: no self-tests, watchdogs or hardening.
+/// Beside the console and an exit on panic, these only save time: no self-tests, watchdogs, hardening or
+/// accounting.
 std::string kernel_arguments() {
   return guest_architecture().kernel_arguments +
          " quiet panic=-1 mitigations=off cryptomgr.notests nowatchdog init_on_alloc=0 audit=0 apparmor=0 "
-         "selinux=0 cgroup_disable=memory transparent_hugepage=never";
+         "selinux=0 cgroup_disable=memory transparent_hugepage=never psi=0";
 }
 
 /// One boot, to the point where the guest awaits its order.
@@ -29,6 +30,10 @@ class Boot {
     Command command = qemu_machine(qemu);
     command.arguments.insert(command.arguments.end(), {"-kernel", kernel.image, "-initrd", "initramfs",
                                                        "-append", kernel_arguments()});
+    if (const std::string& code = guest_architecture().acpi_code; !code.empty()) {
+      write_file(folder / "aml", code);
+      command.arguments.insert(command.arguments.end(), {"-acpitable", "sig=SSDT,data=aml"});
+    }
     command.folder = folder;
     command.descriptors = {
         {1, console.write.get()}, {2, console.write.get()}, {kLabChannel, guests_channel.get()}};
@@ -73,7 +78,7 @@ Path booted_snapshot(const Path& cache, const Path& qemu, const Kernel& kernel, 
   std::string inputs =
       join(qemu_machine(qemu).arguments) + kernel_arguments() + file_stamp(qemu) + file_stamp(kernel.image);
   for (const Path& module : modules) inputs += file_stamp(module);
-  return cached(cache, "snapshot", inputs + read_file(init),
+  return cached(cache, "snapshot", inputs + guest_architecture().acpi_code + read_file(init),
                 [&](const Path& folder) {
                   announce("booting the warp clock's guest, once; later runs start from its snapshot");
                   write_initramfs(folder / "initramfs", init, modules);
