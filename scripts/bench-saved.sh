@@ -57,7 +57,7 @@ saved_reference() {
 
 saved_druid() {
   first_pool_of libraries/druid-query-stalls-15-minutes
-  beside_first_release "the 15 min hang, Druid" 4 2 run "$work/hang.json"
+  beside_first_release "the 15 min hang, Druid" 4 3 run "$work/hang.json"
 }
 
 saved_gate() {

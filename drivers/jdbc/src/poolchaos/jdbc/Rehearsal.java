@@ -18,9 +18,18 @@ import javax.net.ssl.SSLContext;
  * lab's network takes part.
  */
 final class Rehearsal {
+  private static volatile boolean hasRun;
+
   private Rehearsal() {}
 
   static void run(Connector connector, boolean tls) throws Exception {
+    if (tls) {
+      SSLContext.getDefault().createSSLEngine();
+    }
+    if (hasRun) {
+      return;
+    }
+    hasRun = true;
     Loan loan = new Loan(stub(Connection.class));
     loan.begin(60);
     loan.query("", 1);
@@ -30,9 +39,6 @@ final class Rehearsal {
     MessageDigest.getInstance("SHA-256").digest();
     new SecureRandom().nextInt();
     Calendar.getInstance();
-    if (tls) {
-      SSLContext.getDefault().createSSLEngine();
-    }
 
     try (ServerSocket server = serverThatHangsUp()) {
       Properties account = new Properties();
