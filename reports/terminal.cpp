@@ -58,7 +58,6 @@ void Terminal::show(const Event& event, const History& history) {
 }
 
 void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, const History& history) {
-  if (!is_live_ || is_shared_) return;
   const Calls& calls = history.calls;
   const auto& in_flight = calls.in_flight();
   const Duration longest_wait = in_flight.empty() ? 0s : elapsed - calls.with_id(*in_flight.begin()).start;
@@ -72,6 +71,15 @@ void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, con
   if (longest_wait >= 1s)
     status += ", waiting for " + describe(std::chrono::floor<std::chrono::seconds>(longest_wait));
   if (speed_up) status += fmt::format(" ({:.0f}x real time)", *speed_up);
+  replace_status(status);
+}
+
+void Terminal::show_start(Duration elapsed) {
+  if (elapsed >= 1s) replace_status(fmt::format("  starting, for {} s so far", elapsed / 1s));
+}
+
+void Terminal::replace_status(const std::string& status) {
+  if (!is_live_ || is_shared_) return;
   winsize window{};
   ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   write_out(fmt::format("{}{}", kEraseLine, status.substr(0, window.ws_col - 1)));

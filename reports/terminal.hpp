@@ -18,12 +18,14 @@ class Terminal {
   void begin(const std::string& title);
   void show(const Event& event, const History& history);
   void show_status(Duration elapsed, std::optional<double> speed_up, const History& history);
+  void show_start(Duration elapsed);
   /// What a program under test prints.
   void show_output(std::string_view bytes);
   void conclude(const RunReport& report);
   void summarise(const std::vector<RunReport>& reports, const Path& out);
 
  private:
+  void replace_status(const std::string& status);
   void print(const std::string& line);
   std::string styled(const std::string& text, RunReport::Standing standing) const;
 

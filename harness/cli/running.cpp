@@ -29,7 +29,8 @@ Progress on_terminal(const PlannedRun& run, bool is_shared) {
   const auto terminal = std::make_shared<Terminal>(is_shared);
   terminal->begin(run.blank_report().title());
   return {std::bind_front(&Terminal::show, terminal), std::bind_front(&Terminal::show_status, terminal),
-          std::bind_front(&Terminal::show_output, terminal), std::bind_front(&Terminal::conclude, terminal)};
+          std::bind_front(&Terminal::show_start, terminal), std::bind_front(&Terminal::show_output, terminal),
+          std::bind_front(&Terminal::conclude, terminal)};
 }
 
 }  // namespace

@@ -21,12 +21,21 @@ constexpr Duration kProgressTick = 100ms;
 constexpr Duration kPromptDelay = 30ms;
 constexpr Duration kTimeToStop = 2s;
 
+/// Under emulation, a JVM's optimising compiler takes much of its start. Options that follow can undo this.
+Names command_of(const Scenario& scenario) {
+  const Pool& pool = scenario.pools.front();
+  Names command = driver_command(pool, scenario.engine());
+  if (scenario.clock == "warp" && pool.is_program() && Path(command.front()).filename() == "java")
+    command.insert(command.begin() + 1, "-XX:TieredStopAtLevel=1");
+  return command;
+}
+
 /// Finds the programs that the scenario needs, or throws with what to install.
 Job prepare_job(const Scenario& scenario, const LabOptions& options, int repeat) {
   return {scenario,
           options,
           needs_of(scenario),
-          driver_command(scenario.pools.front(), scenario.engine()),
+          command_of(scenario),
           scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine()),
           repeat,
           std::stoll(read_file("/proc/sys/kernel/pid_max"))};
@@ -60,7 +69,6 @@ class Supervisor {
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
 
   void run(RunReport& report) {
-    const Instant began = now();
     start_lab();
     tick();
     const auto gone = [this] { return !machine_->running() || (machine_->skips_time() && has_all_output_); };
@@ -83,7 +91,7 @@ class Supervisor {
                   end_of_log(report.folder / machine_->log_name()));
     }
     report.inputs = stored_.source.json();
-    conclude_run(stored_, history_, to_seconds(now() - began), report);
+    conclude_run(stored_, history_, to_seconds(now() - began_), report);
     if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
       folder_.discard_earlier();
   }
@@ -181,6 +189,7 @@ class Supervisor {
   void tick() {
     if (terminal_) terminal_->follow_window();
     if (last_event_ && progress_.on_tick) tell_time();
+    if (!last_event_ && progress_.on_starting) progress_.on_starting(now() - began_);
     ticker_ = loop_.after(kProgressTick, [this] { tick(); });
   }
 
@@ -209,6 +218,7 @@ class Supervisor {
   Json faults_by_hand_;
   Event event_;
   std::optional<Instant> last_event_;
+  Instant began_ = now();
   Instant first_event_;
   Duration told_time_{};
   bool has_all_output_ = false;

@@ -17,6 +17,8 @@ struct Progress {
   /// Now and then, with the scenario's time and, on the warp clock, how many times faster than real time it
   /// runs.
   std::function<void(Duration elapsed, std::optional<double> speed_up, const History& history)> on_tick;
+  /// Now and then before time zero, with the real time that the start has taken.
+  std::function<void(Duration elapsed)> on_starting;
   /// What a program under test prints.
   std::function<void(std::string_view bytes)> on_output;
   /// In a batch, which needs it.
