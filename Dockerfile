@@ -1,6 +1,6 @@
 # poolchaos with all that its bundled pools need. The warp clock runs in it without any privilege:
 #   docker build -t poolchaos .
-#   docker run --rm -v poolchaos:/cache -v "$PWD:/work" poolchaos poolchaos run gate --pool my-pool.json
+#   docker run --rm -v poolchaos:/cache -v "$PWD:/work" poolchaos poolchaos run gate-2 --pool my-pool.json
 FROM debian:trixie AS build
 COPY . /source
 RUN /source/scripts/package

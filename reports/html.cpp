@@ -10,6 +10,7 @@
 #include "page_assets.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/markup.hpp"
+#include "reports/proof_text.hpp"
 #include "reports/summary.hpp"
 
 namespace poolchaos {
@@ -156,6 +157,10 @@ class Page {
       add_styled(article, "p", "note", "Note: " + note + ".");
     for (const std::string& diagnosis : diagnoses_of(report.result))
       add_styled(article, "p", "diagnosis", diagnosis);
+    if (const Names lines = proof_lines(report.result); !lines.empty()) {
+      const Element list = add_styled(article, "ul", "proof");
+      for (const std::string& line : lines) add_element(list, "li", line);
+    }
     for (const std::string& warning : report.result.value("warnings", Names()))
       add_styled(article, "p", "quiet", "Warning: " + warning);
     if (!report.timeline.empty()) {

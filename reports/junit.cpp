@@ -6,6 +6,7 @@
 
 #include "harness/base/text.hpp"
 #include "reports/markup.hpp"
+#include "reports/proof_text.hpp"
 #include "reports/summary.hpp"
 
 namespace poolchaos {
@@ -29,6 +30,8 @@ void add_checks(pugi::xml_node suite, const Json& result) {
     std::string message = check.value("message", "");
     for (const std::string& note : notes_of(result)) message += "\nnote: " + note;
     if (check.contains("diagnosis")) message += "\n\n" + check.value("diagnosis", "");
+    for (const std::string& line : check.contains("remedies") ? proof_lines(result) : Names())
+      message += "\n" + line;
     const bool must_fail = check.at("expected") == "fail";
     switch (standing_of(check)) {
       case RunReport::Standing::unknown:

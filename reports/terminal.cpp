@@ -9,6 +9,7 @@
 
 #include "harness/os/files.hpp"
 #include "reports/narration.hpp"
+#include "reports/proof_text.hpp"
 #include "reports/summary.hpp"
 
 namespace poolchaos {
@@ -120,6 +121,22 @@ void Terminal::conclude(const RunReport& report) {
   }
   print("");
   write_out(std::exchange(held_, {}));
+}
+
+void Terminal::show_experiments(size_t runs) {
+  replace_status(fmt::format("  {} so far", counted(runs, "experiment")));
+}
+
+void Terminal::show_progress(const std::string& status, bool is_milestone) {
+  !is_live_&& is_milestone ? print(status) : replace_status(status);
+}
+
+void Terminal::conclude_proof(const RunReport& report, const Path& fixed_pool) {
+  for (const std::string& line : proof_lines(report.result)) print("  " + printable(line));
+  if (report.result.contains("proof") && report.result.at("proof").at("outcome") == "fixed")
+    print(fmt::format("  That took {}. The fixed pool is {}",
+                      counted(report.result.at("proof").at("runs"), "run"), printable(fixed_pool.string())));
+  print("");
 }
 
 void Terminal::summarise(const std::vector<RunReport>& reports, const Path& out) {

@@ -22,11 +22,16 @@ class Terminal {
   /// What a program under test prints.
   void show_output(std::string_view bytes);
   void conclude(const RunReport& report);
+  /// The experiments on a run, while they last and once they are made.
+  void show_experiments(size_t runs);
+  void conclude_proof(const RunReport& report, const Path& fixed_pool);
+  /// A status that the next line replaces. Where there is no terminal, only a milestone is printed.
+  void show_progress(const std::string& status, bool is_milestone);
+  void print(const std::string& line);
   void summarise(const std::vector<RunReport>& reports, const Path& out);
 
  private:
   void replace_status(const std::string& status);
-  void print(const std::string& line);
   std::string styled(const std::string& text, RunReport::Standing standing) const;
 
   bool is_shared_;

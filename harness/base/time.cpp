@@ -75,6 +75,21 @@ std::string describe(Duration duration) {
   return text;
 }
 
+std::string written(Duration duration) {
+  const long long milliseconds = to_milliseconds(duration);
+  if (milliseconds % 1000 != 0) return fmt::format("{}ms", milliseconds);
+  return milliseconds % 60'000 != 0 || milliseconds == 0 ? fmt::format("{}s", milliseconds / 1000)
+                                                         : fmt::format("{}m", milliseconds / 60'000);
+}
+
+Duration rounded_down(Duration duration) {
+  for (const auto& [from, step] : std::initializer_list<std::pair<Duration, Duration>>{
+           {20min, 5min}, {2min, 1min}, {10s, 5s}, {1s, 1s}, {100ms, 50ms}}) {
+    if (duration >= from) return duration / step * step;
+  }
+  return std::max<Duration>(duration / 1ms * 1ms, 1ms);
+}
+
 double to_seconds(Duration duration) {
   return static_cast<double>(duration.count()) / 1e6;
 }

@@ -1,5 +1,4 @@
 #include <iostream>
-#include <thread>
 
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
@@ -39,7 +38,10 @@ Arguments audit_arguments() {
   arguments.repeatable("library", "NAME=VERSION", "as in com.zaxxer:HikariCP=5.1.0; repeatable");
   arguments.option("dns-ttl", "TIME|forever", "the JVM's networkaddress.cache.ttl (default: the JVM's, 30s)");
   arguments.one_of("engine", names_of(kEngines), "the server");
-  arguments.option("jobs", "N", "make N runs at once (default: one for each CPU, up to 9)");
+  arguments.option("jobs", "N", "make N runs at once (default: one for each CPU)");
+  arguments.one_of("gate", {"gate-2", "gate"},
+                   "which scenarios: twelve, or the older nine (default: gate-2)");
+  arguments.option("seed", "N", "what varies the times of gate-2's faults (default: 1)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
   add_warp_options(arguments);
   return arguments;
@@ -94,8 +96,9 @@ int audit_command(const Names& words) {
        arguments.text("dns-ttl")},
       {budget_from(arguments, "hang-budget"), budget_from(arguments, "recovery-budget")},
       warp_options(arguments),
-      static_cast<size_t>(
-          arguments.integer("jobs", 1, 256).value_or(std::max(std::thread::hardware_concurrency(), 1U))),
+      arguments.text("gate").value_or("gate-2"),
+      arguments.integer("seed", 0, kLargestInteger),
+      jobs_from(arguments),
       arguments.text("out").value_or("poolchaos-out")};
   const auto [before, after] = audit(request, told_in_words(request));
   std::vector<RunReport> all = before;

@@ -6,6 +6,7 @@ namespace poolchaos {
 
 // Each takes the words after its name and returns the exit status. What it throws means status 2.
 int run_command(const Names& words);
+int search_command(const Names& words);
 int audit_command(const Names& words);
 int exec_command(const Names& words);
 int shell_command(const Names& words);

@@ -4,17 +4,37 @@
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/experiments/compare.hpp"
+#include "harness/experiments/search/findings.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/publish.hpp"
+#include "reports/search_text.hpp"
 
 namespace poolchaos {
+namespace {
+
+/// False if the folders hold no search.
+bool merge_if_searches(const Arguments& arguments, const Path& out) {
+  std::vector<Path> searches;
+  for (const std::string& folder : arguments.operands()) {
+    const std::vector<Path> found = find_searches(folder);
+    searches.insert(searches.end(), found.begin(), found.end());
+  }
+  if (searches.empty()) return false;
+  const std::string text = printable(render_search(merge_searches(searches, out), out / "findings"));
+  write_whole(out / "compare.md", "    " + replaced(text, "\n", "\n    "));
+  std::cout << text;
+  return true;
+}
+
+}  // namespace
 
 int compare_command(const Names& words) {
   Arguments arguments(
       "Usage: poolchaos compare DIR... [OPTIONS]\n\n"
       "Puts the pools of stored runs side by side, merging the folders, and writes compare.html, compare.md "
       "and\n"
-      "compare.json. Only runs of the same scenario content, engine and clock are compared.",
+      "compare.json. Only runs of the same scenario content, engine and clock are compared.\n"
+      "The findings of searches, such as the shards of one, are merged into OUT/findings.",
       "Exit status, the first that applies:\n"
       "  2  bad input\n"
       "  1  a regression: a worse verdict, a missing run, or a call or recovery longer by both 10% and 250 "
@@ -25,6 +45,8 @@ int compare_command(const Names& words) {
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().empty()) throw Error("name a folder of runs; see `poolchaos compare --help`");
+  const Path out = arguments.text("out").value_or("poolchaos-out");
+  if (merge_if_searches(arguments, out)) return 0;
   const auto baseline = arguments.text("baseline");
   const std::vector<RunReport> reports = load_folders(arguments.operands(), !baseline);
   Comparison comparison = compare_runs(reports);
@@ -37,7 +59,6 @@ int compare_command(const Names& words) {
     if (old.contests.empty()) throw Error("{}: no run there has a result", *baseline);
     find_regressions(old, comparison);
   }
-  const Path out = arguments.text("out").value_or("poolchaos-out");
   publish_comparison(out, reports, comparison);
   std::cout << render_plain(comparison)
             << printable(fmt::format("The comparison is in {}\n", (out / "compare.html").string()));

@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
@@ -19,7 +17,7 @@ Arguments run_arguments() {
       "  0  everything came out as expected\n\n"
       "Examples:\n"
       "  poolchaos run query-stalls-15-minutes\n"
-      "  poolchaos run gate --pool my-pool.json --junit results.xml");
+      "  poolchaos run gate-2 --pool my-pool.json --junit results.xml");
   arguments.repeatable("pool", "FILE",
                        "run this pool instead of the scenarios' own, expecting no failure; repeatable");
   arguments.option(
@@ -28,20 +26,13 @@ Arguments run_arguments() {
   arguments.repeatable(
       "sweep", "KEY=A,B,...",
       "run each pool with each of these values, as in timeouts.socket=1s,5s,none, and compare; repeatable");
+  arguments.flag("prove",
+                 "after a failure, find its causes and a fix by experiment, and write fixed-pool.json");
   arguments.option("repeat", "N", "make each run N times, and show the spread and any flaky verdict");
   arguments.option("jobs", "N", "make N runs at once (default: 1)");
   arguments.option("shard", "I/N", "make only every Nth run, beginning with the Ith");
   add_running_options(arguments);
   return arguments;
-}
-
-void read_shard(const std::string& shard, Request& request) {
-  std::istringstream text(shard);
-  char slash = 0;
-  if (!(text >> request.shard >> slash >> request.shards) || slash != '/' || !text.eof() ||
-      request.shard < 1 || request.shard > request.shards || shard.find('-') != std::string::npos) {
-    throw Error("--shard {}: expected I/N with I from 1 to N, such as 2/4", shard);
-  }
 }
 
 }  // namespace
@@ -57,7 +48,7 @@ int run_command(const Names& words) {
   request.repeats = static_cast<int>(arguments.integer("repeat", 1, 10000).value_or(1));
   if (const auto driver = arguments.text("driver"))
     request.driver = load_pool(find_pools({*driver}).front(), Json::object());
-  if (const auto shard = arguments.text("shard")) read_shard(*shard, request);
+  std::tie(request.shard, request.shards) = shard_from(arguments);
   return run_and_report(arguments, request, {.skip_unsupported = request.driver.has_value()},
                         arguments.integer("jobs", 1, 256).value_or(1));
 }

@@ -3,9 +3,13 @@
 #include <fcntl.h>
 
 #include <iostream>
+#include <sstream>
+#include <thread>
 
 #include "harness/base/error.hpp"
 #include "harness/experiments/compare.hpp"
+#include "harness/experiments/prove/prove.hpp"
+#include "harness/host/run_folder.hpp"
 #include "harness/os/tools.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/junit.hpp"
@@ -25,12 +29,26 @@ void require_warp_clock(const std::vector<PlannedRun>& runs) {
   }
 }
 
-Progress on_terminal(const PlannedRun& run, bool is_shared) {
+Progress on_terminal(const PlannedRun& run, bool is_shared, bool will_prove) {
   const auto terminal = std::make_shared<Terminal>(is_shared);
   terminal->begin(run.blank_report().title());
   return {std::bind_front(&Terminal::show, terminal), std::bind_front(&Terminal::show_status, terminal),
           std::bind_front(&Terminal::show_start, terminal), std::bind_front(&Terminal::show_output, terminal),
-          std::bind_front(&Terminal::conclude, terminal)};
+          [terminal, will_prove](RunReport report) {
+            if (will_prove) report.result = without_advice(report.result);
+            terminal->conclude(report);
+          }};
+}
+
+void prove_failures(const std::vector<PlannedRun>& runs, const TrialOptions& options,
+                    std::vector<RunReport>& reports) {
+  for (size_t i = 0; i < reports.size() && exit_status(reports) < 128; ++i) {
+    if (!has_something_to_prove(reports[i])) continue;
+    Terminal terminal;
+    terminal.begin("proving " + reports[i].title());
+    prove(runs[i], options, std::bind_front(&Terminal::show_experiments, &terminal), reports[i]);
+    terminal.conclude_proof(reports[i], reports[i].folder / kFixedPoolFile);
+  }
 }
 
 }  // namespace
@@ -67,6 +85,23 @@ WarpOptions warp_options(const Arguments& arguments) {
   return warp;
 }
 
+std::pair<size_t, size_t> shard_from(const Arguments& arguments) {
+  const std::string asked = arguments.text("shard").value_or("1/1");
+  std::istringstream text(asked);
+  size_t shard = 0;
+  size_t shards = 0;
+  char slash = 0;
+  if (!(text >> shard >> slash >> shards) || slash != '/' || !text.eof() || shard < 1 || shard > shards ||
+      asked.find('-') != std::string::npos) {
+    throw Error("--shard {}: expected I/N with I from 1 to N, such as 2/4", asked);
+  }
+  return {shard, shards};
+}
+
+size_t jobs_from(const Arguments& arguments) {
+  return arguments.integer("jobs", 1, 256).value_or(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
 Request request_from(const Arguments& arguments) {
   Request request{.inputs = find_scenarios(arguments.operands()),
                   .overrides = arguments.assignments("set"),
@@ -91,8 +126,11 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   if (junit) make_directories(absolute(Path(*junit)).parent_path());
   const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
 
-  const std::vector<RunReport> reports =
-      run_batch(runs, options, warp, jobs, [&](const PlannedRun& run) { return on_terminal(run, jobs > 1); });
+  const bool will_prove = arguments.has("prove");
+  std::vector<RunReport> reports = run_batch(runs, options, warp, jobs, [&](const PlannedRun& run) {
+    return on_terminal(run, jobs > 1, will_prove);
+  });
+  if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
   if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
   const Comparison comparison = compare_runs(reports);
   publish_report(request.out, reports, comparison);

@@ -15,6 +15,11 @@ Request request_from(const Arguments& arguments);
 void add_warp_options(Arguments& arguments);
 WarpOptions warp_options(const Arguments& arguments);
 
+/// What --shard asks for: which part, from 1, and of how many.
+std::pair<size_t, size_t> shard_from(const Arguments& arguments);
+/// What --jobs asks for, or else one for each CPU.
+size_t jobs_from(const Arguments& arguments);
+
 /// Makes the runs, writes the reports that the options ask for, and returns the exit status.
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);
 

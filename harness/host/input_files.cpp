@@ -40,6 +40,11 @@ Path find_scenario(const std::string& word) {
     if (name == word || file.stem() == word) meant.push_back(name);
     known.insert(known.end(), {name, file.stem(), file.parent_path().filename()});
   }
+  // A name keeps its meaning when a later edition of its folder has it too.
+  std::erase_if(meant, [&](const std::string& name) {
+    return name != word && bundled.contains(replaced(name, "-2/", "/")) &&
+           name.find("-2/") != std::string::npos;
+  });
   if (meant.size() > 1) throw Error("\"{}\" could be {}; give its folder too", word, join(meant, " or "));
   if (meant.size() == 1) return bundled.at(meant.front());
   const std::string hint = suggest(word, known);

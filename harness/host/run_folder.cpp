@@ -18,7 +18,7 @@ constexpr const char* kEarlierInPart = ".earlier.run";
 bool is_run_output(const std::string& name) {
   static const Names kOutputs{"result.json", "timeline.json", "history.jsonl", "capture.pcap",
                               "driver.log",  "lab.log",       "console.log",   "program.log",
-                              "replay.json", "scenario.json", "pool.json"};
+                              "replay.json", "scenario.json", "pool.json",     kFixedPoolFile};
   return contains(kOutputs, name) || (name.starts_with("server-") && name.ends_with(".log"));
 }
 
@@ -62,6 +62,7 @@ void clear_run_folder(const Path& folder) {
   // The result goes first, so that it is never there without the rest.
   std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
   for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
+  remove_all(folder / kExperimentsFolder);
 }
 
 }  // namespace

@@ -7,6 +7,10 @@
 
 namespace poolchaos {
 
+/// What a proof adds to a run's folder.
+inline constexpr const char* kFixedPoolFile = "fixed-pool.json";
+inline constexpr const char* kExperimentsFolder = "proof.runs";
+
 /// OUT/SCENARIO/POOL, held by one run at a time.
 class RunFolder {
  public:

@@ -42,6 +42,23 @@ RunReport begin_report(const Path& folder) {
           .inputs = resolved};
 }
 
+/// The experiments are not made again, so what they showed stands as long as the verdicts do.
+void keep_proof(const Json& earlier, RunReport& report) {
+  if (!earlier.contains("proof")) return;
+  Json proved = without_advice(report.result);
+  const Json checks = earlier.value("checks", Json::array());
+  if (checks.size() != proved.at("checks").size()) return;
+  for (size_t i = 0; i < checks.size(); ++i) {
+    Json& check = proved["checks"][i];
+    if (checks[i].value("message", "") != check.at("message")) return;
+    for (const char* key : {"causes", "undecided_causes", "remedies"}) {
+      if (checks[i].contains(key)) check[key] = checks[i].at(key);
+    }
+  }
+  proved["proof"] = earlier.at("proof");
+  report.result = proved;
+}
+
 }  // namespace
 
 std::vector<Path> find_runs(const Path& folder) {
@@ -78,12 +95,11 @@ RunReport judge_again(const Path& folder) {
   const History history = load_history(folder / "history.jsonl");
   if (!history.start.is_null()) report.repeat = history.start.value("repeat", 0);
   conclude_run(read_resolved(report.inputs, folder / "scenario.json"), history,
-               earlier.is_object() ? earlier.value("wall_s", Json()) : Json(), report);
+               earlier.is_object() ? earlier : Json::object(), report);
   return report;
 }
 
-void conclude_run(const Scenario& scenario, const History& history, const Json& wall_seconds,
-                  RunReport& report) {
+void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report) {
   const std::string reason = history.end.is_null() ? "interrupted" : history.end.at("reason");
   if (reason == "skipped") {
     report.why_skipped = history.end.at("message");
@@ -95,7 +111,8 @@ void conclude_run(const Scenario& scenario, const History& history, const Json& 
       report.error += end_of_log(report.folder / Path(history.end.at("log")).filename());
   }
   report.result = judge_run(scenario, history);
-  report.result["wall_s"] = wall_seconds;
+  report.result["wall_s"] = known.value("wall_s", Json());
+  keep_proof(known, report);
   report.timeline = to_text(timeline_data(scenario, history, report.result));
   write_whole(report.folder / "timeline.json", report.timeline + "\n");
   write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");

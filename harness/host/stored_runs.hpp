@@ -16,8 +16,7 @@ RunReport load_run(const Path& folder);
 RunReport judge_again(const Path& folder);
 
 /// Fills the report in from a history, and stores its result and timeline in its folder, each whole or not at
-/// all.
-void conclude_run(const Scenario& scenario, const History& history, const Json& wall_seconds,
-                  RunReport& report);
+/// all. `known` has the parts of a result that no history shows: its `wall_s`, and any proof.
+void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report);
 
 }  // namespace poolchaos

@@ -91,7 +91,7 @@ class Supervisor {
                   end_of_log(report.folder / machine_->log_name()));
     }
     report.inputs = stored_.source.json();
-    conclude_run(stored_, history_, to_seconds(now() - began_), report);
+    conclude_run(stored_, history_, {{"wall_s", to_seconds(now() - began_)}}, report);
     if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
       folder_.discard_earlier();
   }

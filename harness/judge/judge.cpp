@@ -69,7 +69,7 @@ Json explanation(const Scenario& scenario, const History& history, const Check& 
     const Facts facts = check.explain(
         {scenario, history, Settings(scenario.pools.front(), scenario.engine(), history), finding.limit},
         finding);
-    return {{"diagnosis", put_into_words(facts, scenario, history)}, {"findings", facts_as_json(facts)}};
+    return diagnosis_of(facts, scenario, history);
   } catch (const std::exception& problem) {
     return {{"diagnosis", fmt::format("The diagnosis broke down on this history ({}).", problem.what())}};
   }
@@ -130,6 +130,7 @@ Json judge_run(const Scenario& scenario, const History& history) {
               {"workloads", workload_statistics(scenario, history)},
               {"faults", fault_records(scenario, history, impacts)},
               {"longest_stall_s", to_seconds(longest_stall)}};
+  if (scenario.source.find("postpone")) result["postponed_s"] = to_seconds(scenario.postponed);
   if (is_program) {
     const auto& exit = history.driver_exit;
     result["exit"] =

@@ -36,6 +36,16 @@ std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result
   return checks;
 }
 
+Json without_advice(Json result) {
+  if (result.is_null()) return result;
+  for (Json& check : result.at("checks")) {
+    if (!check.contains("advice")) continue;
+    check["diagnosis"] = replaced(check.value("diagnosis", ""), " " + check.value("advice", ""), "");
+    check.erase("advice");
+  }
+  return result;
+}
+
 int exit_status(const std::vector<RunReport>& reports) {
   Standing worst = Standing::skipped;
   for (const RunReport& report : reports) {

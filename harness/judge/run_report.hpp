@@ -41,6 +41,9 @@ RunReport::Standing standing_of(const Json& check);
 /// A result's checks, each under a name of its own: one that is shared gets " (2)" and so on.
 std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result);
 
+/// A result whose diagnoses end before their untried advice.
+Json without_advice(Json result);
+
 int exit_status(const std::vector<RunReport>& reports);
 
 }  // namespace poolchaos

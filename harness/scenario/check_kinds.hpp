@@ -10,6 +10,8 @@ struct CheckKind {
   std::string help;
   /// What it takes beside check_keys().
   Keys keys;
+  /// Whether it says how calls end, well or badly, where the others say what a pool owes.
+  bool describes = false;
 };
 
 const std::vector<CheckKind>& check_kinds();

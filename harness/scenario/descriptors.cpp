@@ -15,7 +15,7 @@ const Json& descriptors() {
       merged[name].merge_patch(own);
     }
     for (Json& descriptor : merged) {
-      for (const char* key : {"connectors", "settings", "advice", "protocols", "audit"})
+      for (const char* key : {"connectors", "settings", "advice", "protocols", "audit", "remedies", "timers"})
         descriptor.emplace(key, Json::object());
     }
     return merged;
@@ -28,6 +28,12 @@ Json descriptor_of(const std::string& driver, const std::string& engine) {
   descriptor.merge_patch(
       descriptor.at("protocols").value(named(kEngines, engine).protocol_name(), Json::object()));
   return descriptor;
+}
+
+std::string Pool::usual_engine() const {
+  const Json own = descriptor().at("connectors").value(connector, descriptor());
+  const auto only = std::ranges::find(kEngines, own.value("protocol", connector), &EngineKind::protocol_name);
+  return (only != kEngines.end() ? *only : kEngines[0]).name;
 }
 
 Json in_unit_of(const Json& setting, Duration length) {

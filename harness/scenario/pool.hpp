@@ -8,8 +8,9 @@
 
 namespace poolchaos {
 
-/// By driver, what drivers/descriptors says of it, over what that says of its ecosystem. docs/architecture.md
-/// has the keys. Each has at least the objects `connectors`, `settings`, `advice`, `protocols` and `audit`.
+/// By driver, what drivers/descriptors says of it, over what that says of its ecosystem. docs/descriptors.md
+/// has the keys. Each has at least the objects `connectors`, `settings`, `advice`, `protocols`, `audit`,
+/// `remedies` and `timers`.
 const Json& descriptors();
 
 /// With what it says for that engine's protocol.
@@ -39,6 +40,8 @@ struct Pool {
   std::string where;
 
   const Json& descriptor() const { return descriptors().at(driver); }
+  /// The first that its driver and connector can use.
+  std::string usual_engine() const;
   /// Whether it is a whole application, which speaks no driver protocol.
   bool is_program() const { return driver == "program"; }
 };

@@ -77,6 +77,8 @@ struct Scenario {
   Duration duration{};
   std::string clock;
   long long seed = 1;
+  /// What the seed drew of `postpone`. The times here include it, and those in `source` do not.
+  Duration postponed{};
   std::vector<ServerSpec> servers;
   Names dns_to;
   Duration dns_ttl{};
@@ -130,6 +132,9 @@ std::string scenario_schema();
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
 /// One that poolchaos has put together, or has stored.
 Scenario read_resolved(const Json& resolved, const Path& shown_as);
+
+/// Makes the faults, and the work and checks around them, later by a part of `most` that the seed decides.
+void postpone(Scenario& scenario, Duration most);
 
 /// Warnings about a pool that is valid but cannot work as meant, in the scenario that it belongs to, if any.
 Names advise(const Pool& pool, const Scenario* scenario);

@@ -212,6 +212,7 @@ const Keys& scenario_keys() {
       {"duration", kLength, "The run ends by then.", "1m"},
       {"clock", choice(kClocks, "clock"), "warp skips idle time.", "real"},
       {"seed", integer(0), "", 1},
+      {"postpone", kLength, "The faults, and the work around them, come later by up to this, by the seed."},
       {"portable", kFlag,
        "Whether --engine may move it. Default: if it has no SQL or server settings of its own."},
       {"servers", map_of(each("server")), "Default: one MariaDB named a."},
@@ -255,6 +256,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
   for (const Node& node : items_at(root, "checks", "check"))
     scenario.checks.push_back(read_check(node, scenario));
   read_expectations(scenario);
+  if (const auto most = root.duration_at("postpone")) postpone(scenario, *most);
   if (const auto on_hang = root.find("on_hang"))
     scenario.on_hang = {on_hang->at("after").duration(), on_hang->at("command").command()};
   return scenario;

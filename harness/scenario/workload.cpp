@@ -115,6 +115,12 @@ std::string Action::operation() const {
   return kind < Kind::wait || kind == Kind::http ? name() : "query";
 }
 
+Duration Workload::planned_length() const {
+  Duration length{};
+  for (const Action& action : actions) length += action.length;
+  return length;
+}
+
 long long Workload::ticks() const {
   return every ? (until - at - 1us) / *every + 1 : 1;
 }

@@ -59,6 +59,8 @@ struct Workload {
   std::vector<Action> actions;
 
   long long ticks() const;
+  /// What a call's waits and slow steps add up to.
+  Duration planned_length() const;
   bool has(Action::Kind kind) const;
   /// Then it has nothing but requests and waits.
   bool is_http() const { return has(Action::Kind::http); }

@@ -25,7 +25,7 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
   EXPECT_EQ(poolchaos({"audit", write("application.yml", text)}), 1);
   EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
   EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
-  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."),
+  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 12 scenarios exceed a budget."),
                             Not(HasSubstr("hunter2")), Not(HasSubstr("serverTimezone"))));
   EXPECT_LT(longest_hang("lost-request", "after"), 60);
   EXPECT_LT(longest_hang("dead-connections", "after"), 60);
@@ -35,7 +35,7 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
 }
 
 TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
-  EXPECT_EQ(poolchaos({"audit", "reference"}), 0);
+  EXPECT_EQ(poolchaos({"audit", "reference", "--gate", "gate"}), 0);
   EXPECT_THAT(output, HasSubstr("As it is, 0 of 9 scenarios exceed a budget."));
   EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
 }

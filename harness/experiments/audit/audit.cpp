@@ -20,10 +20,11 @@ Audit audit(const AuditRequest& request, const AuditProgress& progress) {
   require_writable_folder(request.out);
   const auto run_gate = [&](const Pool& pool, bool is_proposal) {
     const auto runs = plan_runs(
-        {.inputs = {bundled_folder("gate")},
+        {.inputs = {bundled_folder(request.gate)},
          .pools = {pool},
          .overrides = {{"hang_budget", fmt::format("{}ms", to_milliseconds(request.budgets.hang))},
                        {"recovery_budget", fmt::format("{}ms", to_milliseconds(request.budgets.recovery))}},
+         .seed = request.seed,
          .engine = file->engine,
          .out = request.out});
     progress.on_gate(runs.size());

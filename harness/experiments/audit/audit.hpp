@@ -10,6 +10,9 @@ struct AuditRequest {
   AuditOptions options;
   Budgets budgets;
   WarpOptions warp;
+  /// The bundled folder of scenarios.
+  std::string gate;
+  std::optional<long long> seed;
   size_t jobs = 1;
   Path out;
 };

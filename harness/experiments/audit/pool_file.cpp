@@ -18,11 +18,7 @@ class AuditedPoolFile : public AuditedFile {
     if (loaded.is_program()) throw Error("{}: a program runs under `poolchaos exec`", file.string());
     file_ = loaded.file;
     apply_options(options, file_);
-    const Json connector = loaded.descriptor().at("connectors").value(loaded.connector, loaded.descriptor());
-    const auto only = std::ranges::find(kEngines, connector.value("protocol", loaded.connector),
-                                        &EngineKind::protocol_name);
-    engine = !options.hints.engine.empty() ? options.hints.engine
-                                           : (only != kEngines.end() ? *only : kEngines[0]).name;
+    engine = !options.hints.engine.empty() ? options.hints.engine : loaded.usual_engine();
   }
 
   Pool pool(const std::string& name) const override {

@@ -32,7 +32,7 @@ void propose_timeouts(const Pool& model, const Json& in_use, Duration budget, Pr
     // A slow statement must be cancelled before its connection is given up.
     if (layer == "statement" && current.contains("socket"))
       wanted = std::min(wanted, whole_seconds(current.at("socket") * 2 / 3));
-    // The gate has no transaction, so it could not show what a limit on them does.
+    // The gate has no long transaction, so it could not show what a limit on them does.
     if (layer != "transaction" && (!current.contains(layer) || current.at(layer) > wanted))
       proposal.timeouts[layer] = wanted;
   }
@@ -73,8 +73,8 @@ Proposal propose(const Pool& pool, const std::string& engine, const std::vector<
   // How large a pool is, is for its owner to say.
   Names spared = rules.value("sizes", Names());
   spared.push_back(lifetime.value("name", ""));
-  if (fails_in(runs,
-               {"idle-kill", "dead-connections", "dns-failover", "lost-request", "read-only-failover"})) {
+  if (fails_in(runs, {"idle-kill", "dead-connections", "dns-failover", "lost-request", "read-only-failover",
+                      "lost-commit-reply", "mid-transaction", "long-outage"})) {
     adopt_missing(model.file.value("settings", none), pool.file.value("settings", none),
                   effective.value("settings", none), spared, proposal.settings);
     adopt_missing(model.file.value("connection", none), pool.file.value("connection", none), none, {},

@@ -1,14 +1,10 @@
 #pragma once
 
+#include "harness/experiments/budgets.hpp"
 #include "harness/judge/run_report.hpp"
 #include "harness/scenario/pool.hpp"
 
 namespace poolchaos {
-
-struct Budgets {
-  Duration hang = 1min;
-  Duration recovery = 1min;
-};
 
 /// Changes to a pool that should bring it within the budgets. They are only a guess until they have been run.
 struct Proposal {

@@ -94,7 +94,8 @@ class Cancelled : public Check {
       append(facts, {{&says::kWentOnWorking},
                      {.kind = settings.is_set("statement") ? &says::kShortenBelow : &says::kSetBelow,
                       .subject = settings.name("statement"),
-                      .other = settings.name("socket")}});
+                      .other = settings.name("socket"),
+                      .role = "statement"}});
     } else {
       facts.push_back({&says::kNoCancelTookEffect});
       append(facts, advise_server_timeouts(inquiry));

@@ -59,7 +59,8 @@ class Memory : public Check {
 
  private:
   long long max_growth_ = read_size(source_.at("max_growth"));
-  Duration from_ = source_.find("from") ? read_start(source_.at("from"), scenario_.duration) : 0s;
+  Duration from_ =
+      source_.find("from") ? read_start(source_.at("from"), scenario_.duration) + scenario_.postponed : 0s;
 };
 
 const KnownCheck kMemory("memory", construct_check<Memory>);

@@ -24,13 +24,6 @@ std::string troubled_step(const Call& call) {
                                                                                    : "";
 }
 
-Duration planned_length(const Workload* workload) {
-  Duration length{};
-  for (const Action& action : workload != nullptr ? workload->actions : std::vector<Action>())
-    length += action.length;
-  return length;
-}
-
 /// Calls succeed again, and keep succeeding, soon after a fault heals, or starts if it never heals.
 /// It looks at the calls that start from then on; the ones already in flight are for `bounded` to judge.
 class Recovers : public Check {
@@ -150,8 +143,8 @@ class Recovers : public Check {
                           describe(*tally.first_success->end - since))};
     }
     const Call& attempt = *tally.first_attempt;
-    if (attempt.start + planned_length(scenario_.find_workload(attempt.workload.text())) + kLeastTolerance >
-        deadline)
+    const Workload* workload = scenario_.find_workload(attempt.workload.text());
+    if (attempt.start + (workload != nullptr ? workload->planned_length() : 0s) + kLeastTolerance > deadline)
       return {
           Verdict::unknown,
           story +

@@ -128,7 +128,8 @@ class ServerConnections : public Check {
     } else {
       facts.push_back({.kind = &says::kSocketsOpen, .at = at, .count = open});
       if (max_ > 0 && direct > max_ && size > max_)
-        facts.push_back({.kind = &says::kLower, .subject = inquiry.settings.name("max_size")});
+        facts.push_back(
+            {.kind = &says::kLower, .subject = inquiry.settings.name("max_size"), .role = "max_size"});
     }
     return facts;
   }

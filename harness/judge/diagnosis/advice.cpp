@@ -9,7 +9,8 @@ class Adviser {
       : inquiry_(inquiry), settings_(inquiry.settings), call_(call), span_(span), network_(network) {}
 
   Facts advise() const {
-    if (network_.is_stale_address) return {{.kind = &says::kShorten, .subject = settings_.name("dns")}};
+    if (network_.is_stale_address)
+      return {{.kind = &says::kShorten, .subject = settings_.name("dns"), .role = "dns"}};
     if (call_.error != nullptr && call_.error->is_read_only()) return on_read_only();
     switch (network_.cause) {
       case Cause::forgotten:
@@ -21,8 +22,9 @@ class Adviser {
       case Cause::closed:
         return with_cluster_events(may_retry() ? Facts{{&says::kRetry}} : Facts());
       case Cause::shutdown:
-        return inquiry_.scenario.pools.front().file.value("shutdown", "") == "race" ? Facts{{&says::kDrain}}
-                                                                                    : Facts();
+        return inquiry_.scenario.pools.front().file.value("shutdown", "") == "race"
+                   ? Facts{{.kind = &says::kDrain, .role = "shutdown"}}
+                   : Facts();
       case Cause::dns:
         return {};
       default:
@@ -49,7 +51,7 @@ class Adviser {
 
   Facts with_cluster_events(Facts facts) const {
     if (inquiry_.in_force(Effect::tells_pool, span_.from, span_.to) && settings_.may_set("events"))
-      facts.push_back({.kind = &says::kActOnEvents, .subject = settings_.name("events")});
+      facts.push_back({.kind = &says::kActOnEvents, .subject = settings_.name("events"), .role = "events"});
     return facts;
   }
 
@@ -62,14 +64,15 @@ class Adviser {
 
   Facts on_old_server() const {
     if (settings_.is_set("lifetime"))
-      return {{.kind = &says::kShorten, .subject = settings_.turned_on("lifetime")}};
+      return {{.kind = &says::kShorten, .subject = settings_.turned_on("lifetime"), .role = "lifetime"}};
     return advise_setting(inquiry_, "lifetime", says::kRetireWith);
   }
 
   Facts on_forgotten() const {
     if (network_.was_busy) {
       Facts facts = bound(guard_of(span_));
-      facts.push_back({.kind = &says::kSendKeepalives, .length = network_.idle_limit});
+      facts.push_back(
+          {.kind = &says::kSendKeepalives, .length = network_.idle_limit, .role = "tcp_keepalive"});
       return facts;
     }
     Facts facts = span_.what == "validate" || call_.error == nullptr
@@ -91,11 +94,13 @@ class Adviser {
       if (network_.cause == Cause::slow_link)
         return {{.kind = &says::kRaiseAbove,
                  .subject = settings_.name("socket"),
-                 .other = "the slowest healthy answer"}};
+                 .other = "the slowest healthy answer",
+                 .role = "socket"}};
       if (fired("statement") || fired("transaction")) return {};
       return {{.kind = settings_.is_set("statement") ? &says::kShortenBelow : &says::kSetBelow,
                .subject = settings_.name("statement"),
-               .other = settings_.name("socket")}};
+               .other = settings_.name("socket"),
+               .role = "statement"}};
     }
     if (network_.cause == Cause::slow_link || span_.length() < kWorthCallingAWait) return {};
     if (call_.error != nullptr && !inquiry_.limit)
@@ -136,7 +141,8 @@ Facts advise_bound(const Inquiry& inquiry, const Layer& layer, const Span& span)
     const bool needs_both =
         is_login && inquiry.scenario.pools.front().ecosystem == "jdbc" && settings.may_set("socket");
     return {{.kind = &says::kSet,
-             .subject = settings.name(layer) + (needs_both ? " and " + settings.name("socket") : "")}};
+             .subject = settings.name(layer) + (needs_both ? " and " + settings.name("socket") : ""),
+             .role = layer}};
   }
   const auto length = inquiry.history.timeout(layer);
   if (length && span.length() <= *length + default_tolerance(*length)) {
@@ -144,19 +150,21 @@ Facts advise_bound(const Inquiry& inquiry, const Layer& layer, const Span& span)
     const Names names = settings.behind(layer);
     return {{.kind = &says::kShortenFrom,
              .length = length,
-             .subject = names.empty() ? settings.name(layer) : names[0]}};
+             .subject = names.empty() ? settings.name(layer) : names[0],
+             .role = layer}};
   }
   Facts facts;
   if (length) facts.push_back({.kind = &says::kOutlasted, .length = length, .subject = layer});
   // No socket timeout bounds a wait in the pool, or for a SYN's answer.
   const bool is_on_a_socket = span.connection && inquiry.history.connections.at(*span.connection).opened;
   if (is_on_a_socket && settings.may_set("socket"))
-    facts.push_back({.kind = &says::kSet, .subject = settings.name("socket")});
+    facts.push_back({.kind = &says::kSet, .subject = settings.name("socket"), .role = "socket"});
   return facts;
 }
 
 Facts advise_setting(const Inquiry& inquiry, const std::string& what, const FactKind& words) {
-  if (inquiry.settings.may_set(what)) return {{.kind = &words, .subject = inquiry.settings.name(what)}};
+  if (inquiry.settings.may_set(what))
+    return {{.kind = &words, .subject = inquiry.settings.name(what), .role = what}};
   const std::string on = inquiry.settings.turned_on(what);
   return on.empty() ? Facts() : Facts{{.kind = &says::kAlreadySet, .subject = on}};
 }

@@ -61,7 +61,7 @@ Loans loans_at(const History& history, Duration at, const Call* waiter) {
 Facts explain_loans(const Inquiry& inquiry, const Loans& loans, Duration at) {
   if (loans.nested > 0 && loans.at_work == 0) {
     return {{.kind = &says::kDeadlock, .at = at, .count = loans.nested},
-            {.kind = &says::kDoNotNest, .subject = inquiry.settings.name("max_size")}};
+            {.kind = &says::kDoNotNest, .subject = inquiry.settings.name("max_size"), .role = "max_size"}};
   }
   if (loans.abandoned > loans.at_work) {
     Facts facts{{.kind = &says::kAbandoned, .at = at, .count = loans.abandoned}, {&says::kGiveBack}};
@@ -113,7 +113,8 @@ Facts explain_no_attempt(const Inquiry& inquiry, Duration from, Duration to) {
   if (last.logged_in_by || !last.closed || !inquiry.settings.is_set("give_up")) return facts;
   append(facts, tell_network(inquiry, {"connect", at, *last.closed, id}).facts);
   const std::string name = inquiry.settings.name("give_up");
-  append(facts, {{.kind = &says::kGivesUp, .subject = name}, {.kind = &says::kTurnOff, .subject = name}});
+  append(facts, {{.kind = &says::kGivesUp, .subject = name},
+                 {.kind = &says::kTurnOff, .subject = name, .role = "give_up"}});
   return facts;
 }
 
@@ -146,7 +147,7 @@ Facts explain_attempts(const Inquiry& inquiry, const std::vector<int>& attempts,
     append(facts, explain_cut_handshake(inquiry, attempt, waiter.ended_by.text()));
   }
   if (network.is_stale_address) {
-    facts.push_back({.kind = &says::kShorten, .subject = inquiry.settings.name("dns")});
+    facts.push_back({.kind = &says::kShorten, .subject = inquiry.settings.name("dns"), .role = "dns"});
   } else if (!timed_out && network.is_silence() && attempt.length() >= kWorthCallingAWait &&
              (!limit || attempt.length() > *limit)) {
     append(facts, advise_bound(inquiry, "connect", attempt));
@@ -215,7 +216,8 @@ Facts explain_cut_handshake(const Inquiry& inquiry, const Span& connect, const L
     facts.push_back({.kind = &says::kNeverRefilled, .at = history.attempts.upper_bound(last_good)->first});
   facts.push_back({.kind = &says::kRaiseAbove,
                    .subject = inquiry.settings.name(layer),
-                   .other = "the time that a handshake takes"});
+                   .other = "the time that a handshake takes",
+                   .role = layer});
   return facts;
 }
 

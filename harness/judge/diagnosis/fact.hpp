@@ -37,6 +37,10 @@ struct Fact {
   /// A place, layer, server or setting, and a second one.
   std::string subject;
   std::string other;
+  /// Of advice about one of the pool's settings: its role in the descriptor.
+  std::string role;
+
+  bool is_advice() const { return kind->role >= FactKind::Role::advice; }
 };
 
 using Facts = std::vector<Fact>;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace poolchaos {
 namespace {
 
@@ -49,8 +51,6 @@ std::string_view joiner(const FactKind& first, const FactKind& second) {
   return second.role == alternative && (first.role == advice || first.role == alternative) ? ", or " : "";
 }
 
-}  // namespace
-
 std::string put_into_words(const Facts& facts, const Scenario& scenario, const History& history) {
   std::string text;
   for (size_t i = 0; i < facts.size(); ++i) {
@@ -61,11 +61,13 @@ std::string put_into_words(const Facts& facts, const Scenario& scenario, const H
   return text + ".";
 }
 
-Json facts_as_json(const Facts& facts) {
+Json facts_as_json(const Facts& facts, const Scenario& scenario, const History& history) {
   Json list = Json::array();
   for (const Fact& fact : facts) {
     const Json members{{"kind", fact.kind->name},
-                       {"advice", fact.kind->role >= FactKind::Role::advice ? Json(true) : Json()},
+                       {"advice", fact.is_advice() ? Json(true) : Json()},
+                       {"words", fact.is_advice() ? Json(words_of(fact, false, scenario, history)) : Json()},
+                       {"role", fact.role.empty() ? Json() : Json(fact.role)},
                        {"call", or_null(fact.call)},
                        {"connection", or_null(fact.connection)},
                        {"fault", or_null(fact.fault)},
@@ -81,6 +83,23 @@ Json facts_as_json(const Facts& facts) {
     }
   }
   return list;
+}
+
+}  // namespace
+
+Json diagnosis_of(const Facts& facts, const Scenario& scenario, const History& history) {
+  Facts advice;
+  Facts story;
+  std::ranges::partition_copy(facts, std::back_inserter(advice), std::back_inserter(story), &Fact::is_advice);
+  Json members{{"diagnosis", put_into_words(story, scenario, history)}};
+  if (!advice.empty()) {
+    const std::string words =
+        put_into_words(advice, scenario, history) + " That advice is untried; run --prove tests it.";
+    members["diagnosis"].get_ref<std::string&>() += " " + words;
+    members["advice"] = words;
+  }
+  members["findings"] = facts_as_json(facts, scenario, history);
+  return members;
 }
 
 }  // namespace poolchaos

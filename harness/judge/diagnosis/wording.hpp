@@ -6,8 +6,7 @@
 
 namespace poolchaos {
 
-std::string put_into_words(const Facts& facts, const Scenario& scenario, const History& history);
-/// A check's `findings` in result.json.
-Json facts_as_json(const Facts& facts);
+/// A failed check's `diagnosis`, the `advice` that it ends with, if any, and its `findings`.
+Json diagnosis_of(const Facts& facts, const Scenario& scenario, const History& history);
 
 }  // namespace poolchaos

@@ -1,0 +1,118 @@
+#include "harness/base/error.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/cli/running.hpp"
+#include "harness/experiments/compare.hpp"
+#include "harness/experiments/search/search.hpp"
+#include "reports/publish.hpp"
+#include "reports/search_text.hpp"
+#include "reports/terminal.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr long long kUsualRuns = 100;
+/// Where there is no terminal, a line for this many scenarios.
+constexpr size_t kRunsForALine = 25;
+
+Arguments search_arguments() {
+  Arguments arguments(
+      "Usage: poolchaos search --pool FILE [OPTIONS]\n\n"
+      "Draws scenarios at random, runs the pool through them on the warp clock, and holds it to what any "
+      "sound "
+      "pool\ngives. Each distinct failure is shrunk, and written to OUT/findings as a scenario.",
+      "Exit status, the first that applies:\n"
+      "  2  bad input, or the pool does not work even with no fault\n"
+      "  1  there are findings\n"
+      "  3  no scenario could be judged\n"
+      "  0  there are none\n\n"
+      "Example:\n"
+      "  poolchaos search --pool my-pool.json --for 10m --set hang_budget=30s");
+  arguments.option("pool", "FILE", "a pool file, or a bundled pool's name");
+  arguments.one_of("engine", names_of(kEngines), "the server (default: the first that the pool can use)");
+  arguments.option("runs", "N", "draw N scenarios (default: 100); shrinking takes more runs");
+  arguments.option("for", "TIME", "or take about this much real time in all");
+  arguments.option("seed", "N", "what the scenarios are drawn from (default: 1)");
+  arguments.option("jobs", "N", "make N runs at once (default: one for each CPU)");
+  arguments.option("shard", "I/N", "make the Ith of N parts of the search; `poolchaos compare` merges them");
+  arguments.repeatable("set", "NAME=TIME", "hang_budget or recovery_budget (default: 1m each); repeatable");
+  arguments.flag("unguided", "draw every scenario afresh, and aim at no timer");
+  arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
+  add_warp_options(arguments);
+  return arguments;
+}
+
+Budgets budgets_from(const Overrides& overrides) {
+  Budgets budgets;
+  for (const auto& [name, text] : overrides) {
+    const Names known{"hang_budget", "recovery_budget"};
+    if (!contains(known, name)) throw Error("--set {}: no such parameter; {}", name, suggest(name, known));
+    Duration& budget = name == known[0] ? budgets.hang : budgets.recovery;
+    try {
+      budget = parse_duration(text);
+    } catch (const Error& problem) {
+      throw Error("--set {}: {}", name, problem.what());
+    }
+    if (budget < 1s || budget > 1h) throw Error("--set {}: a search can judge 1s to 1h", name);
+  }
+  return budgets;
+}
+
+SearchRequest request_of(const Arguments& arguments) {
+  if (!arguments.has("pool") || !arguments.operands().empty())
+    throw Error("name one pool file with --pool; see `poolchaos search --help`");
+  if (arguments.has("runs") && arguments.has("for")) throw Error("give --runs or --for, not both");
+  const Budgets budgets = budgets_from(arguments.assignments("set"));
+  const Pool pool =
+      load_pool(find_pools({*arguments.text("pool")}).front(),
+                {{"hang_budget", written(budgets.hang)}, {"recovery_budget", written(budgets.recovery)}});
+  if (pool.is_program()) throw Error("{}: a program runs under `poolchaos exec`", pool.where);
+  const auto [shard, shards] = shard_from(arguments);
+  const size_t runs = arguments.integer("runs", 1, 1'000'000).value_or(kUsualRuns);
+  if (!arguments.has("for") && runs < shards)
+    throw Error("--shard: {} cannot be spread over {}", counted(runs, "run"), counted(shards, "shard"));
+  return {.pool = pool,
+          .engine = arguments.text("engine").value_or(pool.usual_engine()),
+          .budgets = budgets,
+          .runs = runs,
+          .time = arguments.duration("for"),
+          .seed = arguments.integer("seed", 0, kLargestInteger).value_or(1),
+          .shard = shard,
+          .shards = shards,
+          .is_guided = !arguments.has("unguided"),
+          .options = {{.start_limit = 2min}, warp_options(arguments), jobs_from(arguments)},
+          .out = arguments.text("out").value_or("poolchaos-out")};
+}
+
+}  // namespace
+
+int search_command(const Names& words) {
+  Arguments arguments = search_arguments();
+  if (!arguments.parse(words)) return 0;
+  const SearchRequest request = request_of(arguments);
+  Terminal terminal;
+  terminal.begin(fmt::format("Searching {} on {}, with budgets of {} for a hang and {} for recovery.",
+                             request.pool.name, request.engine, describe(request.budgets.hang),
+                             describe(request.budgets.recovery)));
+  size_t told = 0;
+  const SearchResult result = search(
+      request,
+      {[&](const Json& summary) {
+         const size_t lines = summary.at("runs").get<size_t>() / kRunsForALine;
+         terminal.show_progress("  " + search_status(summary), std::exchange(told, lines) < lines);
+       },
+       [&](const Json& finding) {
+         terminal.print(printable(fmt::format("  scenario {} fails {}: {}", finding.value("first_run", 0),
+                                              finding.value("check", ""), finding.value("message", ""))));
+       },
+       [&](const Json& finding) {
+         terminal.show_progress("  shrinking " + finding.value("name", ""), true);
+       }});
+  publish_report(request.out, result.reports, compare_runs(result.reports));
+  terminal.print(
+      printable(fmt::format("\n{}The report is {}", render_search(result.summary, request.out / "findings"),
+                            (request.out / "report.html").string())));
+  if (result.interrupted_by != 0) return 128 + result.interrupted_by;
+  return !result.summary.at("findings").empty() ? 1 : result.summary.at("faults").empty() ? 3 : 0;
+}
+
+}  // namespace poolchaos

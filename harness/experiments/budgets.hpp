@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/base/time.hpp"
+
+namespace poolchaos {
+
+/// The longest that a call may take, and how soon calls must succeed again.
+struct Budgets {
+  Duration hang = 1min;
+  Duration recovery = 1min;
+};
+
+}  // namespace poolchaos

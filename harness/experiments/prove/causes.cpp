@@ -1,0 +1,22 @@
+#include "harness/experiments/prove/causes.hpp"
+
+namespace poolchaos {
+
+Json find_causes(const Failure& failure, size_t check, Trials& trials) {
+  Json found{{"causes", Json::array()}, {"undecided_causes", Json::array()}};
+  // A fault that is not needed stays out. Or two that are each enough would excuse one another.
+  std::set<size_t> needless;
+  for (size_t fault = 0; fault < failure.scenario().faults.size(); ++fault) {
+    needless.insert(fault);
+    const RunReport& run = trials.of(failure.without(needless, failure.pool()));
+    const Json verdict = failure.check_in(run, check)["verdict"];
+    if (verdict == "fail") continue;
+    needless.erase(fault);
+    // A check that makes no sense without a fault is not in the run at all.
+    const bool is_undecided = verdict == "unknown" || run.result.is_null();
+    found[is_undecided ? "undecided_causes" : "causes"].push_back(failure.scenario().faults[fault].name);
+  }
+  return found;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/experiments/prove/failure.hpp"
+
+namespace poolchaos {
+
+/// Finds the faults that a failed check needs, by running without each. It gives the check's `causes`, which
+/// are enough together and each needed, and its `undecided_causes`.
+Json find_causes(const Failure& failure, size_t check, Trials& trials);
+
+}  // namespace poolchaos

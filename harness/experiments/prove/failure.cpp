@@ -1,0 +1,128 @@
+#include "harness/experiments/prove/failure.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+namespace {
+
+constexpr Duration kMostPostponed = 1min;
+
+/// It keeps a fault's name and times for the checks that go by them, and does nothing.
+Json harmless_stand_in(const FaultSpec& fault) {
+  Json stand_in{{"kind", "idle_kill"}, {"name", fault.name}, {"after", "365d"}};
+  for (const char* key : {"at", "on", "for"}) {
+    if (fault.source.find(key)) stand_in[key] = fault.source.json().at(key);
+  }
+  return stand_in;
+}
+
+bool is_valid_with(Json scenario, const Json& check) {
+  scenario["checks"] = Json::array({check});
+  try {
+    load_trial(scenario);
+    return true;
+  } catch (const BadValue&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Failure::Failure(const Scenario& scenario, const RunReport& report) : scenario_(scenario), report_(report) {
+  for (size_t i = 0; i < scenario.checks.size(); ++i) {
+    if (report.result.at("checks").at(i).at("verdict") == "fail") failed_.insert(i);
+  }
+}
+
+std::optional<Duration> Failure::limit() const {
+  std::optional<Duration> least;
+  for (const size_t position : failed_) {
+    for (const char* key : {"within", "at_most"}) {
+      if (const auto length = scenario_.checks[position].source.duration_at(key))
+        least = std::min(least.value_or(*length), *length);
+    }
+  }
+  return least;
+}
+
+/// Checks may share their kind's name, and experiments leave some out.
+std::string Failure::name_of(size_t check) const {
+  const std::string& name = scenario_.checks[check].name;
+  return std::ranges::count(scenario_.checks, name, &CheckSpec::name) == 1
+             ? name
+             : fmt::format("{} (check {})", name, check + 1);
+}
+
+Json Failure::with_checks(const Json& pool,
+                          const std::function<bool(const CheckSpec&)>& keeps_description) const {
+  Json trial = scenario_.source.json();
+  for (const char* key : {"expect_fail", "on_hang"}) trial.erase(key);
+  trial["pools"].front() = pool;
+  trial["checks"] = Json::array();
+  for (size_t i = 0; i < scenario_.checks.size(); ++i) {
+    const CheckSpec& check = scenario_.checks[i];
+    if (check.kind->describes && !failed_.contains(i) && !keeps_description(check)) continue;
+    trial["checks"].emplace_back(check.source.json())["name"] = name_of(i);
+  }
+  return trial;
+}
+
+Json Failure::with(const Json& pool) const {
+  return with_checks(pool, [](const CheckSpec& check) { return check.pools.empty(); });
+}
+
+Json Failure::varied(const Json& pool, int nth, bool postponed) const {
+  Json trial = with_checks(pool, [](const CheckSpec& /*check*/) { return false; });
+  // The scenario's own postponement stays the same only with its seed.
+  if (postponed || !trial.contains("postpone"))
+    trial["seed"] = (scenario_.seed + nth) % (kLargestInteger + 1);
+  if (postponed)
+    trial.emplace("postpone", written(std::clamp<Duration>(scenario_.duration / 3, 1ms, kMostPostponed)));
+  trial["description"] = fmt::format("Variation {}.", nth);
+  return trial;
+}
+
+Json Failure::without(const std::set<size_t>& faults, const Json& pool) const {
+  if (faults.empty()) return with(pool);
+  Json trial = with_checks(pool, [](const CheckSpec& /*check*/) { return false; });
+  trial["faults"] = Json::array();
+  for (size_t i = 0; i < scenario_.faults.size(); ++i) {
+    const FaultSpec& fault = scenario_.faults[i];
+    const auto names_it = [&](const Json& check) { return check.value("after", "") == fault.name; };
+    if (!faults.contains(i)) {
+      trial["faults"].emplace_back(fault.source.json()).erase("must_hit");
+    } else if (std::any_of(trial["checks"].begin(), trial["checks"].end(), names_it)) {
+      trial["faults"].push_back(harmless_stand_in(fault));
+    }
+  }
+  for (const Json& check : std::exchange(trial["checks"], Json::array())) {
+    if (is_valid_with(trial, check)) trial["checks"].push_back(check);
+  }
+  if (trial["checks"].empty()) trial["checks"].push_back({{"kind", "succeeds"}});
+  return trial;
+}
+
+Json Failure::without_faults(const Json& pool) const {
+  std::set<size_t> all;
+  while (all.size() < scenario_.faults.size()) all.insert(all.size());
+  return without(all, pool);
+}
+
+Json Failure::check_in(const RunReport& run, size_t position) const {
+  for (const Json& check : run.result.is_null() ? Json() : run.result.at("checks")) {
+    if (check.at("name") == name_of(position)) return check;
+  }
+  return {};
+}
+
+bool Failure::recurs_in(const RunReport& run) const {
+  return std::ranges::any_of(failed_,
+                             [&](size_t position) { return check_in(run, position)["verdict"] == "fail"; });
+}
+
+bool Failure::is_overlong(const Json& statistics) const {
+  const auto longest = member<double>(statistics, "max_s");
+  return longest && limit() && from_seconds(*longest) > *limit();
+}
+
+}  // namespace poolchaos

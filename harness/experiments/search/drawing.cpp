@@ -1,0 +1,224 @@
+#include "harness/experiments/search/drawing.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+namespace {
+
+using enum Effect;
+
+constexpr size_t kMostStrikes = 3;
+constexpr long long kMostWorkers = 20;
+/// Calls are what a run costs, so a long one has them further apart.
+constexpr long long kMostBackgroundCalls = 40;
+/// The pool is open by then, and is filled.
+constexpr Duration kWarmUp = 1s;
+
+bool takes(const FaultKind& kind, const char* key) {
+  return contains(names_of(kind.keys), key);
+}
+
+void remove_work(Plot& plot, const Names& names) {
+  std::erase_if(plot.works, [&](const Work& work) { return contains(names, work.name); });
+}
+
+}  // namespace
+
+Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
+    : subject_(subject),
+      random_(seed),
+      is_guided_(is_guided),
+      slow_(rounded_down(std::min<Duration>(subject.budgets.hang / 30, 2s))) {
+  for (const FaultKind& kind : fault_kinds()) {
+    if (!kind.capability.empty() && !contains(subject.capabilities, kind.capability)) continue;
+    // Silence is what makes a pool hang.
+    const bool is_silent =
+        kind.only.empty() && takes(kind, "flows") && (kind.effect == drops || kind.effect == holds);
+    kinds_.insert(kinds_.end(), is_guided && is_silent ? 3 : 1, &kind);
+  }
+}
+
+Duration Drawing::between(Duration least, Duration most) {
+  const double share = static_cast<double>(below(1000)) / 1000;
+  const Duration length =
+      from_seconds(to_seconds(least) * std::pow(to_seconds(most) / to_seconds(least), share));
+  return std::max<Duration>(std::chrono::floor<std::chrono::milliseconds>(length), 1ms);
+}
+
+std::optional<Duration> Drawing::aimed_at(const std::vector<Duration>& lengths) {
+  if (!is_guided_ || lengths.empty() || one_in(2)) return std::nullopt;
+  const Duration length = std::chrono::floor<std::chrono::milliseconds>(lengths[below(lengths.size())]);
+  const Duration margin = between(10ms, 1s);
+  return one_in(2) && length > margin ? length - margin : length + margin;
+}
+
+Duration Drawing::fault_length() {
+  const Duration budget = subject_.budgets.hang;
+  if (one_in(2)) return between(budget * 3 / 2, budget * 10);
+  const auto aimed = aimed_at(subject_.timeouts);
+  return aimed ? *aimed : between(budget / 300, budget);
+}
+
+const FaultKind& Drawing::next_kind(bool in_turn) {
+  if (!in_turn) return *kinds_[below(kinds_.size())];
+  if (not_yet_drawn_.empty()) not_yet_drawn_ = kinds_;
+  std::swap(not_yet_drawn_[below(not_yet_drawn_.size())], not_yet_drawn_.back());
+  const FaultKind& kind = *not_yet_drawn_.back();
+  not_yet_drawn_.pop_back();
+  return kind;
+}
+
+Json Drawing::own_keys(const FaultKind& kind) {
+  Json keys{{"kind", kind.name}};
+  const auto draw = [&](const char* key, const Json& choices) {
+    if (const Json value = takes(kind, key) ? one_of(choices) : Json(); !value.is_null()) keys[key] = value;
+  };
+  draw("flows", {nullptr, nullptr, "existing", "existing", "new"});
+  draw("direction", {nullptr, nullptr, nullptr, "to_client", "to_client", "to_server"});
+  draw("action", {nullptr, nullptr, "reset"});
+  draw("bytes", {576, 1400});
+  draw("mode", {"timeout", "nxdomain", "servfail"});
+  draw("phase", {"greeting", "login"});
+  draw("count", {1, 1, 3});
+  draw("status", Json::array({"down"}));
+  draw("planned", {nullptr, true});
+  draw("loss", {nullptr, "5%", "30%"});
+  if (takes(kind, "to")) keys["to"] = Json::array({kStandby});
+  if (takes(kind, "delay")) keys["delay"] = written(between(slow_ / 100, slow_ / 4));
+  if (takes(kind, "after")) {
+    const auto aimed = aimed_at(subject_.timers);
+    keys["after"] = written(std::max<Duration>(aimed ? *aimed : between(30s, 10min), 1s));
+  }
+  return keys;
+}
+
+void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
+  const FaultKind& kind = next_kind(in_turn);
+  Strike strike{own_keys(kind), at};
+  if (kind.can_heal()) strike.lasts = fault_length();
+  if (kind.effect == forgets) *strike.lasts += parse_duration(strike.keys.value("after", ""));
+  if (kind.effect == moves_name) {
+    strike.lasts.reset();
+    plot.strikes.push_back({{{"kind", one_of({"drop", "crash", "read_only"})}, {"server", kPrimary}}, at});
+  } else if (strike.keys.value("flows", "") == "existing" && kind.effect != slows && kind.effect != forgets &&
+             one_in(2)) {
+    strike.lasts.reset();
+  } else if (takes(kind, "count") && one_in(2)) {
+    strike.lasts.reset();
+    strike.keys["count"] = 1;
+  }
+  plot.strikes.push_back(strike);
+  // With its connections gone, the pool must open one.
+  if (takes(kind, "count") && !strike.lasts) plot.strikes.push_back({{{"kind", "kill_connections"}}, at});
+}
+
+void Drawing::add_later_strikes(Plot& plot) {
+  const Strike& first = plot.strikes.front();
+  const auto aimed = aimed_at(subject_.timeouts);
+  const Duration gap = aimed ? *aimed : one_in(3) ? 0s : between(100ms, subject_.budgets.hang);
+  add_strikes(plot, (one_in(4) ? first.end() : first.at) + gap, false);
+}
+
+Json Drawing::steps() {
+  const Json slow{{"slow", written(slow_)}};
+  const Json wait{{"wait", written(slow_)}};
+  const auto in_transaction = [](const Json& steps) { return Json{{"transaction", steps}}; };
+  return Json::array({one_of({"read",
+                              "write",
+                              "write",
+                              slow,
+                              {{"fetch", "16kB"}},
+                              in_transaction({"write", "write"}),
+                              in_transaction({"write", slow}),
+                              in_transaction({"write", wait, "read"})})});
+}
+
+long long Drawing::many() {
+  return 2 + static_cast<long long>(below(std::min(subject_.max_size.value_or(10) + 1, kMostWorkers - 1)));
+}
+
+void Drawing::set_victim(Plot& plot) {
+  remove_work(plot, {kVictim});
+  for (Strike& strike : plot.strikes) strike.keys.erase("on");
+  Strike& first = plot.strikes.front();
+  Work victim{kVictim, steps(), first.at};
+  if (first.kind().effect == forgets && first.lasts) {
+    victim.at = first.end() - std::min<Duration>(first.lasts.value_or(0s), 100ms);
+  } else if (one_in(3) || (!first.lasts && plot.strikes.size() > 1)) {
+    // It is under way as the fault begins, or starts while that lasts.
+    victim.at +=
+        one_in(2) ? -slow_ / 2 : between(1ms, std::min(first.lasts.value_or(slow_), subject_.budgets.hang));
+    if (one_in(3)) victim.workers = many();
+  } else {
+    const bool is_transaction = victim.steps[0].contains("transaction");
+    const Json before = is_transaction
+                            ? one_of({"acquire", "begin", "query", "query", "commit", "commit", "release"})
+                            : one_of({"acquire", "query", "query", "query", "release"});
+    first.keys["on"] = {{"workload", kVictim}, {"before", before}};
+    if (is_transaction && before == "query" && one_in(2)) first.keys["on"]["nth"] = 2;
+  }
+  plot.works.push_back(victim);
+}
+
+void Drawing::set_background(Plot& plot) {
+  remove_work(plot, {"warm-up", "steady", "bursts"});
+  plot.works.push_back({"warm-up", kHoldBriefly, kWarmUp, one_in(3) ? 1 : many()});
+  if (one_in(2)) return;
+  const bool is_bursty = one_in(3);
+  const long long workers = is_bursty ? many() : 1;
+  const Duration least =
+      std::max<Duration>(plot.calm() * workers / kMostBackgroundCalls, std::max<Duration>(slow_, 100ms));
+  plot.works.push_back(
+      {is_bursty ? "bursts" : "steady", steps(), kWarmUp * 2, workers, between(least, least * 3)});
+}
+
+void Drawing::finish(Plot& plot) {
+  // One place stays free for the probes.
+  plot.crowd = one_in(2) ? std::min(subject_.max_size.value_or(10) - 1, kMostWorkers) : 0;
+  plot.seed = static_cast<long long>(below(1'000'000));
+}
+
+Plot Drawing::fresh() {
+  Plot plot;
+  const auto aimed = aimed_at(subject_.timers);
+  const Duration onset = kWarmUp + (aimed ? *aimed : between(slow_, 5min));
+  add_strikes(plot, std::max(onset, slow_), is_guided_);
+  for (size_t more = one_of({0, 0, 0, 1, 1, 2}); more > 0; --more) {
+    Plot longer = plot;
+    add_later_strikes(longer);
+    if (longer.strikes.size() <= kMostStrikes && longer.is_fair()) plot = longer;
+  }
+  set_background(plot);
+  set_victim(plot);
+  finish(plot);
+  return plot;
+}
+
+Plot Drawing::near(const Plot& plot) {
+  Plot other = plot;
+  const size_t chosen = below(plot.strikes.size());
+  Strike& strike = other.strikes[chosen];
+  switch (below(5)) {
+    case 0:
+      if (!strike.keys.contains("server")) strike.keys = own_keys(strike.kind());
+      [[fallthrough]];
+    case 1:
+      if (strike.lasts) strike.lasts = fault_length();
+      break;
+    case 2:
+      other.strikes.erase(other.strikes.begin() + static_cast<long>(chosen));
+      if (other.strikes.empty()) return fresh();
+      [[fallthrough]];
+    case 3:
+      add_later_strikes(other);
+      break;
+    default:
+      set_victim(other);
+  }
+  if (other.strikes.size() > kMostStrikes || !other.is_fair() || other == plot) return fresh();
+  if (other.calm() > plot.calm() * 2 || one_in(3)) set_background(other);
+  finish(other);
+  return other;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <random>
+
+#include "harness/experiments/search/plot.hpp"
+
+namespace poolchaos {
+
+/// Draws fair plots. The same seed and the same questions give the same ones.
+class Drawing {
+ public:
+  /// If `is_guided`, it takes the kinds of fault in turn, and aims at the pool's timers and timeouts.
+  Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided);
+
+  Plot fresh();
+  /// With one part drawn again, added or taken out.
+  Plot near(const Plot& plot);
+  /// From 0 to below `count`.
+  size_t below(size_t count) { return random_() % count; }
+
+ private:
+  bool one_in(size_t count) { return below(count) == 0; }
+  Json one_of(const Json& choices) { return choices.at(below(choices.size())); }
+  /// Each order of magnitude is as likely as any other.
+  Duration between(Duration least, Duration most);
+  /// Just short of one of those lengths or just beyond it, half of the time when guided.
+  std::optional<Duration> aimed_at(const std::vector<Duration>& lengths);
+
+  Duration fault_length();
+  const FaultKind& next_kind(bool in_turn);
+  Json own_keys(const FaultKind& kind);
+  /// One fault, or two that belong together.
+  void add_strikes(Plot& plot, Duration at, bool in_turn);
+  void add_later_strikes(Plot& plot);
+  Json steps();
+  long long many();
+  /// Replaces the victim, and has the first fault meet it.
+  void set_victim(Plot& plot);
+  void set_background(Plot& plot);
+  void finish(Plot& plot);
+
+  const Subject& subject_;
+  std::mt19937_64 random_;
+  bool is_guided_;
+  /// How long a slow step takes: far within the budget, even on a poor link.
+  Duration slow_;
+  std::vector<const FaultKind*> kinds_;
+  std::vector<const FaultKind*> not_yet_drawn_;
+};
+
+}  // namespace poolchaos

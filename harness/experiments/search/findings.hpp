@@ -1,0 +1,25 @@
+#pragma once
+
+#include "harness/base/json.hpp"
+#include "harness/os/files.hpp"
+
+// What a search leaves in its folder. docs/search.md has the keys of a summary.
+namespace poolchaos {
+
+inline constexpr const char* kSummaryFile = "search.json";
+
+Path finding_file(const Path& out, const std::string& name);
+
+/// So that what an earlier search or merge found there is neither taken for the next one's nor lost.
+void set_earlier_findings_aside(const Path& out);
+
+void write_summary(const Path& out, const Json& summary);
+
+/// The folders at or below `folder` that hold a search, in name order.
+std::vector<Path> find_searches(const Path& folder);
+
+/// Writes the searches of one pool to `out` as if they were one, with the simplest scenario for each cause.
+/// Returns the summary.
+Json merge_searches(const std::vector<Path>& folders, const Path& out);
+
+}  // namespace poolchaos

@@ -1,0 +1,282 @@
+#include "harness/experiments/search/search.hpp"
+
+#include <algorithm>
+
+#include "harness/base/error.hpp"
+#include "harness/experiments/search/drawing.hpp"
+#include "harness/experiments/search/findings.hpp"
+#include "harness/experiments/search/shrinking.hpp"
+#include "harness/experiments/search/symptoms.hpp"
+#include "harness/host/run_folder.hpp"
+#include "harness/host/stored_runs.hpp"
+#include "harness/os/interrupt.hpp"
+#include "harness/scenario/secrets/secrets.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr size_t kBatchForEachJob = 4;
+constexpr int kRepeats = 5;
+/// About what shrinking and repeating a finding take.
+constexpr long long kRunsForAFinding = 20;
+
+struct Found {
+  Plot plot;
+  /// Its part of the summary.
+  Json entry;
+};
+
+class Search {
+ public:
+  Search(const SearchRequest& request, const SearchProgress& progress)
+      : request_(request),
+        progress_(progress),
+        kept_(request.out / "search.runs"),
+        subject_{request.pool.file, request.pool.name, request.engine, request.budgets},
+        trials_(kept_ / "trials.run", request.options) {
+    summary_ = {{"version", 1},
+                {"pool", subject_.name},
+                {"engine", subject_.engine},
+                {"budgets",
+                 {{"hang_s", to_seconds(subject_.budgets.hang)},
+                  {"recovery_s", to_seconds(subject_.budgets.recovery)}}},
+                {"seed", request.seed},
+                {"runs", 0},
+                {"unjudged", Json::object()},
+                {"faults", Json::object()},
+                {"work", Json::object()},
+                {"behaviours", 0}};
+  }
+
+  SearchResult make() {
+    SearchResult result;
+    remove_all(kept_ / "trials.run");
+    calibrate();
+    try {
+      explore();
+      for (Found& found : found_) {
+        progress_.on_shrinking(found.entry);
+        shrink(found);
+        repeat(found);
+      }
+    } catch (const Interrupted& interrupted) {
+      result.interrupted_by = interrupted.signal;
+    }
+    trials_.discard();
+    result.summary = summary();
+    for (const Path& folder : find_runs(kept_)) result.reports.push_back(load_run(folder));
+    return result;
+  }
+
+ private:
+  /// A pool that cannot do healthy work would fail everything, and for no reason worth finding.
+  void calibrate() {
+    Json scenario =
+        scenario_of({.works = {{"healthy", Json::array({"write"})}}, .has_probes = false}, subject_);
+    scenario.update({{"name", "healthy"}, {"checks", {{{"kind", "succeeds"}}}}});
+    const RunReport& run = trials_.of(scenario);
+    if (!run.error.empty()) throw Error("{}", run.error);
+    if (const std::string why = why_not_passed(run); !why.empty())
+      throw Error("{}: this pool does not work even with no fault: {}", request_.pool.where, why);
+    subject_.learn_from(run);
+    set_earlier_findings_aside(request_.out);
+    for (const auto& entry : std::filesystem::directory_iterator(kept_)) {
+      if (entry.path().extension() != ".run") remove_all(entry);
+    }
+    rename(run.folder, kept_ / "healthy");
+    make_directories(request_.out / "findings");
+    write_summary(request_.out, summary());
+    began_drawing_ = now();
+  }
+
+  bool is_out_of_time() const { return request_.time && now() - began_ >= *request_.time; }
+
+  size_t next_batch() const {
+    const size_t made = summary_.at("runs");
+    const size_t most = request_.options.jobs * kBatchForEachJob;
+    if (!request_.time)
+      return std::min(most, (request_.runs + request_.shards - request_.shard) / request_.shards - made);
+    if (made == 0) return request_.options.jobs;
+    const Duration a_run = (now() - began_drawing_) / static_cast<long long>(made) + 1ms;
+    const long long left =
+        (*request_.time - (now() - began_)) / a_run - kRunsForAFinding * std::ssize(found_);
+    return std::clamp<long long>(left, 0, static_cast<long long>(most));
+  }
+
+  void explore() {
+    std::seed_seq seed{request_.seed, request_.seed >> 32, static_cast<long long>(request_.shard)};
+    Drawing drawing(subject_, seed, request_.is_guided);
+    while (const size_t count = next_batch()) {
+      std::vector<Plot> plots;
+      std::vector<Json> scenarios;
+      while (plots.size() < count) {
+        const bool goes_on = request_.is_guided && !promising_.empty() && drawing.below(3) == 0;
+        plots.push_back(goes_on ? drawing.near(promising_[drawing.below(promising_.size())])
+                                : drawing.fresh());
+        scenarios.push_back(scenario_of(plots.back(), subject_));
+      }
+      const auto take_in_all = [&] {
+        for (size_t i = 0; i < count; ++i) {
+          if (trials_.has_made(scenarios[i])) take_in(plots[i], trials_.of(scenarios[i]));
+        }
+        write_summary(request_.out, summary());
+      };
+      try {
+        trials_.make(scenarios);
+      } catch (const Interrupted&) {
+        take_in_all();
+        throw;
+      }
+      take_in_all();
+      progress_.on_drawn(summary());
+      trials_.discard();
+    }
+  }
+
+  static void count(Json& counts, const std::string& what) { counts[what] = counts.value(what, 0) + 1; }
+
+  void take_in(const Plot& plot, const RunReport& run) {
+    count(summary_, "runs");
+    if (run.result.is_null() || !run.result.at("not_judged").is_null()) {
+      const std::string why = run.error.empty() && !run.result.is_null() ? run.result.value("not_judged", "")
+                                                                         : why_not_passed(run);
+      return count(summary_["unjudged"], why);
+    }
+    for (const Json& fault : run.result.at("faults")) {
+      Json& counts = *summary_["faults"].emplace(fault.at("kind"), Json{{"drawn", 0}, {"hit", 0}}).first;
+      count(counts, "drawn");
+      if (fault.at("hit") == true) count(counts, "hit");
+    }
+    count_work(plot);
+    const size_t known = behaviours_.size();
+    behaviours_.merge(behaviours_in(run, subject_.budgets));
+    summary_["behaviours"] = behaviours_.size();
+    const auto symptom = symptom_of(run, subject_.budgets);
+    // What lies near a failure would mostly fail the same way.
+    if (!symptom && behaviours_.size() > known) promising_.push_back(plot);
+    if (!symptom) return;
+    const auto same = std::ranges::find(found_, symptom->cause,
+                                        [](const Found& each) { return each.entry.value("name", ""); });
+    if (same != found_.end()) return count(same->entry, "seen");
+    found_.push_back({plot,
+                      {{"name", symptom->cause},
+                       {"check", symptom->check.at("kind")},
+                       {"first_run", summary_.at("runs")},
+                       {"seen", 1},
+                       {"shrunk", false}}});
+    keep(found_.back(), run);
+    progress_.on_found(found_.back().entry);
+  }
+
+  void count_work(const Plot& plot) {
+    const auto repeating =
+        std::ranges::find_if(plot.works, [](const Work& work) { return work.every.has_value(); });
+    count(summary_["work"], repeating == plot.works.end() ? "idle"
+                            : repeating->workers > 1      ? "bursty"
+                                                          : "steady");
+    if (std::ranges::any_of(plot.works,
+                            [](const Work& work) { return work.steps[0].contains("transaction"); }))
+      count(summary_["work"], "transactional");
+  }
+
+  Json scenario_for(const Found& found, const Plot& plot) const {
+    Json scenario = scenario_of(plot, subject_, found.entry.at("check"));
+    scenario["name"] = found.entry.at("name");
+    return scenario;
+  }
+
+  bool fails_alike(const Found& found, const Plot& plot) {
+    const auto symptom = symptom_of(trials_.of(scenario_for(found, plot)), subject_.budgets);
+    return symptom && symptom->cause == found.entry.value("name", "");
+  }
+
+  void make_all(const Found& found, const std::vector<Plot>& plots) {
+    std::vector<Json> scenarios;
+    scenarios.reserve(plots.size());
+    for (const Plot& plot : plots) scenarios.push_back(scenario_for(found, plot));
+    trials_.make(scenarios);
+  }
+
+  void shrink(Found& found) {
+    shrunk(found.plot, request_.options.jobs, [&](const std::vector<Plot>& plots) -> std::optional<size_t> {
+      if (is_out_of_time()) return std::nullopt;
+      make_all(found, plots);
+      for (size_t i = 0; i < plots.size(); ++i) {
+        if (!fails_alike(found, plots[i])) continue;
+        found.plot = plots[i];
+        keep(found, trials_.of(scenario_for(found, plots[i])));
+        return i;
+      }
+      return std::nullopt;
+    });
+    found.entry["shrunk"] = !is_out_of_time();
+    trials_.discard();
+  }
+
+  void repeat(Found& found) {
+    if (is_out_of_time()) return;
+    std::vector<Plot> plots(kRepeats, found.plot);
+    for (int i = 0; i < kRepeats; ++i) plots[i].seed += i;
+    make_all(found, plots);
+    std::erase_if(plots, [&](const Plot& plot) {
+      return checks_that("fail", trials_.of(scenario_for(found, plot))).empty();
+    });
+    found.entry.update({{"repeated", plots.size()}, {"repeats", kRepeats}});
+    if (!plots.empty() && fails_alike(found, plots.front())) {
+      found.plot = plots.front();
+      keep(found, trials_.of(scenario_for(found, found.plot)));
+    }
+    write_summary(request_.out, summary());
+    trials_.discard();
+  }
+
+  /// Stores the finding as it stands, with the run that shows it.
+  void keep(Found& found, const RunReport& run) {
+    const Json check = symptom_of(run, subject_.budgets)->check;
+    long long calls = 0;
+    for (const Json& workload : run.result.at("workloads")) calls += workload.value("calls", 0);
+    found.entry.update({{"message", check.at("message")},
+                        {"diagnosis", check.value("diagnosis", "")},
+                        {"faults", found.plot.strikes.size()},
+                        {"calls", calls}});
+    Json scenario = scenario_for(found, found.plot);
+    // A description is read for parameters.
+    scenario["description"] =
+        replaced("Found by poolchaos search: " + check.value("diagnosis", ""), "${", "$ {");
+    const std::string name = found.entry.at("name");
+    write_whole(finding_file(request_.out, name), to_text(Secrets(scenario).hide_in(scenario), 2) + "\n");
+    remove_all(kept_ / name);
+    copy(run.folder, kept_ / name);
+    write_summary(request_.out, summary());
+  }
+
+  Json summary() const {
+    Json summary = summary_;
+    summary["findings"] = Json::array();
+    for (const Found& found : found_) summary["findings"].push_back(found.entry);
+    return summary;
+  }
+
+  const SearchRequest& request_;
+  const SearchProgress& progress_;
+  Path kept_;
+  Subject subject_;
+  Trials trials_;
+  Json summary_;
+  std::set<std::string> behaviours_;
+  /// Those that showed behaviour not seen before.
+  std::vector<Plot> promising_;
+  std::vector<Found> found_;
+  Instant began_ = now();
+  Instant began_drawing_ = began_;
+};
+
+}  // namespace
+
+SearchResult search(const SearchRequest& request, const SearchProgress& progress) {
+  require_writable_folder(request.out / "search.runs");
+  const Fd lock = lock_run_folder(request.out / "search.runs");
+  return Search(request, progress).make();
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "harness/experiments/budgets.hpp"
+#include "harness/experiments/trials.hpp"
+
+namespace poolchaos {
+
+/// The pool that a search is about, and what a healthy run has shown of it.
+struct Subject {
+  /// As a pool file.
+  Json pool;
+  std::string name;
+  std::string engine;
+  Budgets budgets;
+  /// None if it has no limit, or does not say.
+  std::optional<long long> max_size;
+  /// Its limits on waits.
+  std::vector<Duration> timeouts;
+  /// The idle times and ages at which it acts on a connection.
+  std::vector<Duration> timers;
+  Names capabilities;
+
+  /// Fills in the last four from a run.
+  void learn_from(const RunReport& healthy);
+};
+
+}  // namespace poolchaos

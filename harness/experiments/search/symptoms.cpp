@@ -1,0 +1,76 @@
+#include "harness/experiments/search/symptoms.hpp"
+
+#include <algorithm>
+
+namespace poolchaos {
+namespace {
+
+/// A fault may end later than planned: its operation came late, or its server was slow to start. Then the
+/// check's deadline does not give the pool its budget.
+bool is_premature(const Json& check, const RunReport& run, const Budgets& budgets) {
+  if (check.at("kind") != "recovers") return false;
+  const Json& checks = run.inputs.at("checks");
+  const auto has_origin = [](const Json& each) { return each.contains("after"); };
+  const Json origin = std::find_if(checks.begin(), checks.end(), has_origin)->at("after");
+  double from = 0;
+  double calm = 0;
+  for (size_t i = 0; i < run.result.at("faults").size(); ++i) {
+    const Json& fault = run.result.at("faults")[i];
+    const auto end =
+        member<double>(fault, run.inputs.at("faults")[i].contains("for") ? "healed_s" : "installed_s");
+    if (!end) return true;
+    if (fault.at("name") == origin) from = *end;
+    calm = std::max(calm, *end);
+  }
+  return from_seconds(calm - from) > budgets.recovery / 100;
+}
+
+/// The setting that would help, or else the advice, or else where the trouble lay.
+std::string pointed_to(const Json& check) {
+  const Json findings = check.value("findings", Json::array());
+  for (const Json& finding : findings) {
+    if (finding.contains("advice")) return finding.value("role", finding.value("kind", ""));
+  }
+  for (const Json& finding : findings) {
+    if (contains({"waited", "failed_at_once"}, finding.value("kind", "")))
+      return "in-" + finding.value("subject", "");
+  }
+  return findings.empty() ? "fails" : findings.back().value("kind", "");
+}
+
+}  // namespace
+
+std::optional<Symptom> symptom_of(const RunReport& run, const Budgets& budgets) {
+  for (const Json& check : checks_that("fail", run)) {
+    if (is_premature(check, run, budgets)) continue;
+    return Symptom{replaced(check.value("kind", "") + "-" + pointed_to(check), "_", "-"), check};
+  }
+  return std::nullopt;
+}
+
+std::set<std::string> behaviours_in(const RunReport& run, const Budgets& budgets) {
+  const History history = load_history(run.folder / "history.jsonl");
+  std::set<std::string> behaviours;
+  for (const Call& call : history.calls.all()) {
+    for (const Operation& operation : call.operations) {
+      const Duration overrun =
+          operation.end.value_or(history.elapsed) - operation.start - operation.planned();
+      // In sixths of the budget, so that a wait which creeps towards it is news.
+      const long long sixths = overrun < 1s ? -1 : std::min<long long>(overrun * 6 / budgets.hang, 6);
+      const CallError error = operation.error != nullptr ? *operation.error : CallError{};
+      behaviours.insert(fmt::format("{} {} {} {} {} {}", operation.op.text(), operation.in_transaction,
+                                    sixths, operation.succeeded(), error.code.value_or(0),
+                                    error.sqlstate.value_or("")));
+    }
+    behaviours.insert(
+        fmt::format("{} {} {}", call.outcome(), join(call.fired_layers()), call.ended_by.text()));
+  }
+  for (const auto& [id, connection] : history.connections) {
+    behaviours.insert(fmt::format("{} {} {} {} {}", connection.closed_how, connection.why_discarded,
+                                  connection.opened.has_value(), connection.is_lent,
+                                  connection.awaited_since.has_value()));
+  }
+  return behaviours;
+}
+
+}  // namespace poolchaos

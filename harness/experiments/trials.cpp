@@ -1,0 +1,75 @@
+#include "harness/experiments/trials.hpp"
+
+#include "harness/os/interrupt.hpp"
+
+namespace poolchaos {
+
+Trials::Trials(Path folder, TrialOptions options, std::function<void(size_t)> on_batch)
+    : folder_(std::move(folder)), options_(std::move(options)), on_batch_(std::move(on_batch)) {}
+
+void Trials::make(const std::vector<Json>& scenarios) {
+  std::vector<PlannedRun> runs;
+  Names keys;
+  for (const Json& each : scenarios) {
+    const std::string key = to_text(each);
+    if (reports_.contains(key) || contains(keys, key)) continue;
+    try {
+      const Scenario scenario = load_trial(each);
+      runs.push_back({.scenario_name = scenario.name,
+                      .pool_name = scenario.pools.front().name,
+                      .scenario = scenario,
+                      .folder = folder_ / std::to_string(++count_),
+                      .secrets = options_.secrets});
+      keys.push_back(key);
+    } catch (const BadValue& problem) {
+      reports_[key].error = fmt::format("{}: {}", problem.place, problem.cause);
+    }
+  }
+  if (runs.empty()) return;
+  const Follower in_silence = [](const PlannedRun& /*run*/) {
+    return Progress{.on_end = [](const RunReport& /*report*/) {}};
+  };
+  std::vector<RunReport> made = run_batch(runs, options_.lab, options_.warp, options_.jobs, in_silence);
+  int signal = 0;
+  for (size_t i = 0; i < made.size(); ++i) {
+    signal = std::max(signal, made[i].interrupted_by);
+    made[i].timeline = std::string();
+    if (made[i].interrupted_by == 0) reports_[keys[i]] = std::move(made[i]);
+  }
+  if (signal != 0) throw Interrupted{signal};
+  if (on_batch_) on_batch_(count_);
+}
+
+const RunReport& Trials::of(const Json& scenario) {
+  make({scenario});
+  return reports_.at(to_text(scenario));
+}
+
+void Trials::discard() {
+  reports_.clear();
+  remove_all(folder_);
+}
+
+Scenario load_trial(const Json& scenario) {
+  return load_scenario(Document::of(scenario, "an experiment"), {});
+}
+
+std::vector<Json> checks_that(const std::string& verdict, const RunReport& report) {
+  std::vector<Json> checks;
+  for (const Json& check : report.result.is_null() ? Json() : report.result.at("checks")) {
+    if (check.at("verdict") == verdict) checks.push_back(check);
+  }
+  return checks;
+}
+
+std::string why_not_passed(const RunReport& report) {
+  if (const std::string why = report.error + report.why_skipped; !why.empty())
+    return why.substr(0, why.find('\n'));
+  for (const char* verdict : {"fail", "unknown"}) {
+    if (const auto checks = checks_that(verdict, report); !checks.empty())
+      return fmt::format("{}: {}", checks.front().value("name", ""), checks.front().value("message", ""));
+  }
+  return "";
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "harness/scenario/scenario.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// By the golden ratio, so that a few seeds in a row spread evenly.
+Duration drawn_by(long long seed, Duration most) {
+  const uint64_t part = static_cast<uint64_t>(seed) * 0x9e3779b97f4a7c15 >> 48;
+  return std::chrono::milliseconds(static_cast<uint64_t>(to_milliseconds(most)) * part >> 16);
+}
+
+/// Whether it only sets the scene, so that the faults should meet it at another point or age.
+bool is_background(const Workload& workload, const Scenario& scenario) {
+  std::optional<Duration> onset;
+  const auto begins_by = [&](Duration at) {
+    if (at > 0s) onset = std::min(onset.value_or(at), at);
+  };
+  for (const FaultSpec& fault : scenario.faults) {
+    if (fault.on && fault.on->workload == workload.name) return false;
+    begins_by(fault.at ? *fault.at : scenario.find_workload(fault.on->workload)->at);
+  }
+  if (!onset) {
+    for (const Workload& other : scenario.workloads) begins_by(other.at);
+  }
+  if (!onset) return false;
+  return workload.every ? workload.at < *onset : workload.at == 0s && workload.planned_length() < *onset;
+}
+
+}  // namespace
+
+void postpone(Scenario& scenario, Duration most) {
+  const Duration delay = drawn_by(scenario.seed, most);
+  std::vector<Workload> workloads = scenario.workloads;
+  for (Workload& workload : workloads) {
+    if (!is_background(workload, scenario)) workload.at += delay;
+    workload.until += delay;
+  }
+  scenario.workloads = workloads;
+  for (FaultSpec& fault : scenario.faults) {
+    if (fault.at > 0s) *fault.at += delay;
+    // It stays in force from before the pool opens.
+    if (fault.at == 0s && fault.heal_after > 0s) *fault.heal_after += delay;
+  }
+  for (CheckSpec& check : scenario.checks) {
+    if (check.from > 0s) *check.from += delay;
+    if (check.until) *check.until += delay;
+  }
+  scenario.duration += delay;
+  scenario.postponed = delay;
+}
+
+}  // namespace poolchaos

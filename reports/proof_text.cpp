@@ -1,0 +1,121 @@
+#include "reports/proof_text.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/base/time.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// Where there is a fix, the rest is only in result.json.
+constexpr size_t kRemediesToldBesideAFix = 3;
+
+std::string change_in_words(const Json& change) {
+  const auto value = [&](const char* key) {
+    return change.at(key).is_string() ? change.value(key, "") : to_text(change.at(key));
+  };
+  const std::string key = change.at("key");
+  if (change.at("to").is_null()) {
+    return key.starts_with("libraries.") ? fmt::format("use the default version of {} in place of {}",
+                                                       key.substr(key.find('.') + 1), value("from"))
+                                         : fmt::format("remove {} ({})", key, value("from"));
+  }
+  return fmt::format("set {} to {}{}", key, value("to"),
+                     change.at("from").is_null() ? "" : " from " + value("from"));
+}
+
+std::string remedy_in_words(const Json& remedy) {
+  Names parts;
+  for (const Json& change : remedy.at("changes")) parts.push_back(change_in_words(change));
+  return remedy.value("words", join(parts, ", and ")) +
+         (remedy.contains("why") ? ". With that, " + remedy.value("why", "") : "");
+}
+
+std::string causes_in_words(const Json& check) {
+  const Names causes = check.at("causes");
+  const Names undecided = check.value("undecided_causes", Names());
+  std::string words = !causes.empty()     ? fmt::format("needs the fault{} {}", causes.size() > 1 ? "s" : "",
+                                                        join(causes, " and "))
+                      : undecided.empty() ? "needs no fault"
+                                          : "may need a fault";
+  if (!undecided.empty())
+    words += fmt::format("; without {} it could not be judged", join(undecided, " or "));
+  return fmt::format("cause: the failure of {} {}", check.value("name", ""), words);
+}
+
+std::string where_it_held(const Json& proof) {
+  Names times;
+  for (const Json& repeat : proof.at("repeats")) {
+    const Duration later = from_seconds(repeat.at("later_s"));
+    if (later != 0s)
+      times.push_back(describe(std::chrono::abs(later)) + (later > 0s ? " later" : " earlier"));
+  }
+  return times.empty() ? "held: in repeats, and at other fault times, though only this one made the pool "
+                         "fail; and on healthy traffic"
+                       : fmt::format(
+                             "held: with the faults {}, at other seeds, where the pool as it is failed too; "
+                             "and on healthy traffic",
+                             join(times, " and "));
+}
+
+std::string costs_in_words(const Json& costs) {
+  if (costs.contains("not_measured")) return "cost: not measured: " + costs.value("not_measured", "");
+  const auto both = [&](const std::function<std::string(const Json&)>& words) {
+    const std::string before = words(costs.at("before"));
+    const std::string after = words(costs.at("after"));
+    return fmt::format("{} ({})", after, before == after ? "as before" : "before: " + before);
+  };
+  return fmt::format(
+      "cost: connections opened in an hour, at a read a minute: {}. The longest statement allowed: {}",
+      both([](const Json& each) {
+        return to_text(each.at("connections_per_hour")) +
+               (each.at("failed_reads") > 0 ? ", with " + counted(each.at("failed_reads"), "failed read")
+                                            : "");
+      }),
+      both([](const Json& each) {
+        const Duration length = std::chrono::round<std::chrono::duration<long, std::deci>>(
+            from_seconds(each.at("longest_statement_s")));
+        return describe(length) + (each.at("statement_was_cut") == true ? "" : " or more");
+      }));
+}
+
+void add_remedies(const Json& result, const std::string& status, size_t most, Names& lines) {
+  Names told;
+  for (const Json& check : result.at("checks")) {
+    for (const Json& remedy : check.value("remedies", Json())) {
+      const std::string line = fmt::format("{}: {}", status, remedy_in_words(remedy));
+      if (remedy.at("status") == status && !contains(told, line)) told.push_back(line);
+    }
+  }
+  if (const size_t all = told.size(); all > most) {
+    told.resize(most);
+    told.push_back(
+        fmt::format("{}: {}{}, in result.json", status, all - most, most > 0 ? " more" : " other changes"));
+  }
+  lines.insert(lines.end(), told.begin(), told.end());
+}
+
+}  // namespace
+
+Names proof_lines(const Json& result) {
+  if (!result.contains("proof")) return {};
+  const Json& proof = result.at("proof");
+  const std::string runs = counted(proof.at("runs"), "run");
+  Names lines;
+  if (proof.at("outcome") == "not_repeated") {
+    lines.push_back(fmt::format("nothing proved: the failure did not come again in {}", runs));
+  } else {
+    for (const Json& check : result.at("checks")) {
+      if (check.contains("causes")) lines.push_back(causes_in_words(check));
+    }
+  }
+  const bool is_fixed = proof.at("outcome") == "fixed";
+  if (proof.at("outcome") == "no_fix") lines.push_back(fmt::format("no fix: none held, in {}", runs));
+  add_remedies(result, "proved", SIZE_MAX, lines);
+  if (is_fixed) lines.insert(lines.end(), {where_it_held(proof), costs_in_words(proof.at("costs"))});
+  add_remedies(result, "refuted", is_fixed ? kRemediesToldBesideAFix : SIZE_MAX, lines);
+  add_remedies(result, "untried", is_fixed ? 0 : SIZE_MAX, lines);
+  return lines;
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,70 @@
+#include "tests/support/workspace.hpp"
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Proofs : public Workspace {
+ protected:
+  Json check() const { return result().at("checks").front(); }
+
+  /// The keys that each remedy with that status changes.
+  Names changed_by(const std::string& status) const {
+    Names remedies;
+    for (const Json failed = check(); const Json& remedy : failed.at("remedies")) {
+      Names keys;
+      for (const Json& change : remedy.at("changes")) keys.push_back(change.at("key"));
+      if (remedy.at("status") == status) remedies.push_back(join(keys));
+    }
+    return remedies;
+  }
+};
+
+TEST_F(Proofs, NameTheFaultThatMattersAndAFixThatPassesByItself) {
+  const std::string scenario = R"("clock": "warp", "duration": "3m",
+      "workload": [{"name": "report", "steps": [{"slow": "25s"}]}, {"name": "w", "at": "41s", "steps": ["read"]}],
+      "faults": [{"kind": "shape", "at": "30s", "delay": "1ms"}, {"kind": "drop", "at": "40s"}],
+      "checks": [{"kind": "bounded", "within": "30s"}])";
+  EXPECT_EQ(run(scenario), 1);
+  EXPECT_THAT(check().value("diagnosis", ""), AllOf(HasSubstr("untried"), HasSubstr("--prove")));
+
+  EXPECT_EQ(run(scenario, "", {"--prove"}), 1) << output;
+  EXPECT_THAT(output, AllOf(HasSubstr("needs the fault drop"), Not(HasSubstr("run --prove"))));
+  EXPECT_EQ(check().at("causes"), Json::array({"drop"}));
+  EXPECT_EQ(changed_by("proved"), Names{"timeouts.socket"});
+  const Json costs = result().at("proof").at("costs");
+  EXPECT_EQ(costs.at("before").at("statement_was_cut"), false);
+  // It still allows the healthy report.
+  EXPECT_NEAR(costs.at("after").at("longest_statement_s").get<double>(), 27.5, 2.49);
+  EXPECT_EQ(poolchaos({"run", "s.json", "--pool", run_folder() / "fixed-pool.json"}), 0) << output;
+}
+
+TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
+  EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"sql": "SELECT nothing"}]}],
+                   "checks": [{"kind": "succeeds"}])",
+                "", {"--prove", "--jobs", "2"}),
+            1);
+  EXPECT_THAT(output, AllOf(HasSubstr("needs no fault"), HasSubstr("no fix"), HasSubstr("refuted: ")));
+  EXPECT_THAT(changed_by("refuted"), testing::Contains("timeouts.socket"));
+  EXPECT_EQ(changed_by("proved"), Names());
+  EXPECT_FALSE(exists(run_folder() / "fixed-pool.json"));
+}
+
+TEST_F(Proofs, RefuseAFixThatFailsHealthyTraffic) {
+  // Only a timeout that would also cut the healthy report could end the hang in time.
+  EXPECT_EQ(run(R"("duration": "1500ms",
+      "workload": [{"name": "report", "steps": [{"slow": "400ms"}]}, {"name": "w", "at": "600ms", "steps": ["read"]}],
+      "faults": [{"kind": "drop", "at": "500ms"}],
+      "checks": [{"kind": "bounded", "workload": "w", "within": "300ms"}])",
+                "", {"--prove", "--jobs", "2"}),
+            1);
+  const Names proved = changed_by("proved");
+  EXPECT_THAT(proved, testing::Each(Not(HasSubstr("timeouts.socket")))) << output;
+  EXPECT_THAT(changed_by("refuted"), testing::Contains("timeouts.socket"));
+}
+
+}  // namespace
+}  // namespace poolchaos
