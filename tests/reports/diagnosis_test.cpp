@@ -24,7 +24,8 @@ TEST_F(Diagnoses, TellTheWaitTheNetworkTheTimerAndTheSettingInEveryOutput) {
                                     "firewall had forgotten connection 1 at [56]00 ms. The kernel "
                                     "retransmitted [0-9] times before giving up. There is no validation "
                                     "timeout. Set timeouts.validation, or keep connections idle "
-                                    "for less than 500 ms with idle_timeout or keepalive."));
+                                    "for less than 500 ms with idle_timeout or keepalive. That advice is "
+                                    "untried; run --prove tests it."));
   for (const std::string& text :
        {output, read_file(folder / "junit.xml"), read_file(folder / "poolchaos-out/report.html")}) {
     EXPECT_THAT(text, HasSubstr(diagnosis()));
@@ -37,6 +38,10 @@ TEST_F(Diagnoses, FollowFromTheHistory) {
   };
   const std::string fails = R"("checks": [{"kind": "succeeds", "workload": "w"}], )";
   const std::vector<Case> cases{
+      {fails +
+           R"("workload": [{"name": "warm", "steps": ["read"]}, {"name": "w", "at": "800ms", "steps": ["read"]}],
+                  "faults": [{"kind": "idle_kill", "at": "0s", "after": "300ms", "action": "reset"}])",
+       "", "Turn on validate_on_borrow, or keep connections idle for less than 300 ms"},
       {fails + R"("workload": [{"name": "w", "steps": [{"slow": "5s"}]}])",
        R"("timeouts": {"socket": "300ms"})",
        "The network was healthy.*Set timeouts.statement below timeouts.socket"},
@@ -173,6 +178,29 @@ TEST(Diagnosis, OrACheckThatBreaksDownCostsNoOtherVerdict) {
           .at("checks");
   EXPECT_EQ(judged.at(0).at("verdict"), "unknown");
   EXPECT_EQ(judged.at(1).at("verdict"), "pass");
+}
+
+TEST(Diagnosis, SeesThatABorrowWentOnToConnectAfterASilentValidation) {
+  Story story(Json::object(), {"layers", "ports"});
+  story.ok(0, 0.1).event(10, "fault_installed", {{"fault", 0}}).start(11).op(11, "acquire");
+  const auto drop = [&](double t, int connection, int bytes) {
+    story.event(t, "packet_dropped",
+                {{"connection", connection}, {"fault", 0}, {"direction", "to_server"}, {"bytes", bytes}});
+  };
+  drop(11.001, 1, 5);
+  story.event(12, "connection_attempt", {{"connection", 9}, {"server", "a"}, {"port", 40009}});
+  drop(12, 9, 0);
+  story.event(42, "connection_closed", {{"connection", 9}, {"how", "client_closed"}, {"awaited_since_s", 12}})
+      .fails(42, "connect")
+      .event(42, "call_end", {{"call", 2}})
+      .event(50, "connection_closed",
+             {{"connection", 1}, {"how", "kernel_gave_up"}, {"awaited_since_s", 11.001}})
+      .end(60);
+  const Json result = story.result(
+      R"("faults": [{"kind": "drop", "at": "10s"}], "checks": [{"kind": "bounded", "within": "5s"}],
+                                      "pools": {"p": {"driver": "dbcp2"}})");
+  EXPECT_THAT(result.at("checks").at(0).value("diagnosis", ""),
+              AllOf(HasSubstr("waited 30 s connecting"), HasSubstr("connectTimeout")));
 }
 
 TEST(Diagnosis, UsesEachPoolsOwnNamesAndFindsValidationOnTheWire) {

@@ -62,7 +62,7 @@ class CallStory {
     if (network_.cause == Cause::none) append(facts, other_trouble());
     append(facts, timers());
     // With no timer to end it, and nothing from the other end, the pool itself may have.
-    if (call_.error != nullptr && call_.ended_by.empty() &&
+    if (call_.error != nullptr && call_.ended_by.empty() && !network_.ended_it &&
         (network_.cause == Cause::none || network_.is_silence())) {
       const Facts discard = tell_discard(history_, span_.connection, span_.to);
       append(facts, discard);

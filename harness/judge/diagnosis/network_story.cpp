@@ -104,6 +104,7 @@ class NetworkTeller {
         say(Cause::silence, {.kind = &says::kRequestGotThrough, .connection = id});
       return;
     }
+    story_.ended_it = true;
     const bool was_idle = connection.opened && connection.closed < span_.from;
     const Cause cause = was_idle ? Cause::closed_while_idle : Cause::closed;
     Fact fact{.connection = id, .at = connection.closed};

@@ -18,6 +18,8 @@ struct NetworkStory {
   /// connection.
   bool is_stale_address = false;
   bool is_old_server = false;
+  /// Whether the server, a firewall or the kernel ended the connection.
+  bool ended_it = false;
 
   bool is_silence() const { return cause == Cause::forgotten || cause == Cause::silence; }
 };

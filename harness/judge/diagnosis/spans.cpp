@@ -53,6 +53,20 @@ void add_phases_from_wire(const History& history, const Span& whole, std::vector
   }
 }
 
+/// The close of a connection that has unanswered data never reaches the wire, so its validation seems to go
+/// on. A connect timeout shows that the pool had moved on, to the attempt that ended with the borrow.
+void add_last_attempt(const History& history, const Span& whole, std::vector<Span>& parts) {
+  if (parts.back().what != "validate") return;
+  for (const int id : std::ranges::subrange(history.attempts.upper_bound(parts.back().from),
+                                            history.attempts.upper_bound(whole.to)) |
+                          std::views::values) {
+    const Connection& connection = history.connections.at(id);
+    if (!connection.closed || std::chrono::abs(*connection.closed - whole.to) > kPoolsOwnWork) continue;
+    parts.push_back({"connect", connection.attempted, whole.to, id, whole.operation});
+    return;
+  }
+}
+
 /// An `execute` borrows and runs in one. Its connection shows how long the borrowing took.
 std::vector<Span> parts_of_execute(const History& history, const Span& whole) {
   const Operation& operation = *whole.operation;
@@ -116,6 +130,7 @@ std::vector<Span> spans_of(const History& history, const Call& call) {
       parts = parts_of_execute(history, whole);
     } else if (is_borrow) {
       add_phases_from_wire(history, whole, parts);
+      if (call.ended_by == "connect" && operation.error != nullptr) add_last_attempt(history, whole, parts);
     }
     for (size_t i = 0; i < parts.size(); ++i) {
       parts[i].to = i + 1 < parts.size() ? parts[i + 1].from : whole.to;
