@@ -42,6 +42,17 @@ TEST_F(Proofs, NameTheFaultThatMattersAndAFixThatPassesByItself) {
   EXPECT_EQ(poolchaos({"run", "s.json", "--pool", run_folder() / "fixed-pool.json"}), 0) << output;
 }
 
+TEST_F(Proofs, KeepAFaultWithoutWhichNoPoolCouldPass) {
+  EXPECT_EQ(
+      run(R"("duration": "2s", "servers": {"a": {}, "b": {}}, "dns": {"to": ["a"], "ttl": "0s"},
+      "workload": [{"name": "first", "steps": ["read"]}, {"name": "w", "at": "600ms", "steps": ["read"]}],
+      "faults": [{"kind": "dns_flip", "at": "300ms", "to": ["b"]}],
+      "checks": [{"kind": "served_by", "workload": "w", "server": "b"}])",
+          R"("settings": {"dns_cache": "forever", "max_lifetime": "100ms"})", {"--prove", "--jobs", "2"}),
+      1);
+  EXPECT_EQ(check().at("causes"), Json::array({"dns_flip"})) << output;
+}
+
 TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
   EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"sql": "SELECT nothing"}]}],
                    "checks": [{"kind": "succeeds"}])",

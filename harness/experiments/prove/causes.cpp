@@ -2,15 +2,19 @@
 
 namespace poolchaos {
 
-Json find_causes(const Failure& failure, size_t check, Trials& trials) {
+Json find_causes(const Failure& failure, size_t check, const Json& fixed_pool, Trials& trials) {
   Json found{{"causes", Json::array()}, {"undecided_causes", Json::array()}};
+  const auto fails_without = [&](const std::set<size_t>& faults, const Json& pool) {
+    return failure.check_in(trials.of(failure.without(faults, pool)), check)["verdict"] == "fail";
+  };
   // A fault that is not needed stays out. Or two that are each enough would excuse one another.
   std::set<size_t> needless;
   for (size_t fault = 0; fault < failure.scenario().faults.size(); ++fault) {
     needless.insert(fault);
     const RunReport& run = trials.of(failure.without(needless, failure.pool()));
     const Json verdict = failure.check_in(run, check)["verdict"];
-    if (verdict == "fail") continue;
+    // What the fix does not cure is another failure, such as a name that never moves off a dead server.
+    if (verdict == "fail" && !(fixed_pool.is_object() && fails_without(needless, fixed_pool))) continue;
     needless.erase(fault);
     // A check that makes no sense without a fault is not in the run at all.
     const bool is_undecided = verdict == "unknown" || run.result.is_null();

@@ -16,7 +16,15 @@ Json light_work(const Failure& failure, const Json& pool) {
   trial["duration"] = written(quiet_until + kLongStatement + 1min);
   trial["workload"] = {
       {{"name", "reads"}, {"every", "1m"}, {"until", written(quiet_until)}, {"steps", {"read"}}},
-      {{"name", "long"}, {"at", written(quiet_until)}, {"steps", {{{"slow", written(kLongStatement)}}}}}};
+      // So that the long statement does not draw a connection that died while it was idle.
+      {{"name", "waking"},
+       {"at", written(quiet_until)},
+       {"every", "100ms"},
+       {"until", written(quiet_until + 1s)},
+       {"steps", {"read"}}},
+      {{"name", "long"},
+       {"at", written(quiet_until + 1s)},
+       {"steps", {{{"slow", written(kLongStatement)}}}}}};
   trial["checks"] = {{{"kind", "succeeds"}, {"workload", "reads"}}};
   return trial;
 }

@@ -20,11 +20,12 @@ class Proof {
   Json make() {
     result_["proof"] = {{"outcome", "not_repeated"}, {"repeats", examiner_.repeats()}};
     if (examiner_.failure_repeats()) {
-      for (const size_t check : failure_.failed())
-        result_["checks"][check].update(find_causes(failure_, check, trials_));
       remedies_ = remedies_for(failure_, examiner_.longest_healthy_call());
       fix_ = find_fix(remedies_, examiner_, trials_.jobs());
       result_["proof"]["outcome"] = fix_ ? "fixed" : "no_fix";
+      const Json fixed_pool = fix_ ? applied(*fix_, failure_.pool()) : Json();
+      for (const size_t check : failure_.failed())
+        result_["checks"][check].update(find_causes(failure_, check, fixed_pool, trials_));
     }
     if (fix_) keep_fix();
     for (const size_t position : failure_.failed()) {

@@ -90,8 +90,14 @@ class Catalogue {
     if (current) add({relaxes, layer, filled_in(patch, rounded_down(in_use * 4))});
   }
 
+  bool is_default_version(const std::string& library) const {
+    return descriptor_.value(Json::json_pointer("/libraries/0"), "") == library &&
+           descriptor_.value("version", Json()) == pool_.at("libraries").at(library);
+  }
+
   void list_resets(const std::string& group) {
     for (const std::string& name : keys_of(pool_.value(group, Json::object()))) {
+      if (group == "libraries" && is_default_version(name)) continue;
       std::string role;
       for (const auto& [each, setting] : descriptor_.at("settings").items()) {
         if (setting.at("name") == name) role = each;
@@ -111,8 +117,9 @@ class Catalogue {
     length = rounded_down(length / strictness);
     if (contains({"statement", "transaction", "socket"}, role) && length <= healthy_ + healthy_ / 10)
       length = rounded_down(healthy_ < limit_ ? (healthy_ + limit_) / 2 : healthy_ * 2);
-    return std::max(
-        length, parse_duration(descriptor_.at("settings").value(role, Json::object()).value("least", "1ms")));
+    const Json setting = descriptor_.at("settings").value(role, Json::object());
+    return std::max(length,
+                    parse_duration(setting.value("least", descriptor_.value("least", std::string("1ms")))));
   }
 
   const Scenario& scenario_;
