@@ -32,12 +32,12 @@ const std::vector<CheckKind>& check_kinds() {
   static const Type code = either(string, kName, integer(0));
   // clang-format off
   static const std::vector<CheckKind> kinds{
-      {"bounded", "Every call ends in time.", on_calls({kWithin})},
+      {"bounded", "Every call ends in time.", on_calls({kWithin}), false, "within"},
       {"succeeds", "Every call ends ok.", on_calls({{"max_errors", integer(0), "But for this many.", 0}})},
       {"outcome", "Every call ends in the stated way.",
        on_calls({{"is", choice({"ok", "error", "hung"}, "outcome")}, {"at_least", kTime}, {"at_most", kTime},
                  {"error", either(array, list_of(code), code), "A code or SQLSTATE, or several of which any will do."},
-                 {"connection", choice({"reused", "discarded"}, "fate"), "What becomes of its connection."}}), true},
+                 {"connection", choice({"reused", "discarded"}, "fate"), "What becomes of its connection."}}), true, "at_most"},
       {"timeout_order", "These layers fire in this order, each on time.",
        on_calls({{"fired", list_of(layer, true)},
                  {"ended_by", either(null, left_to_reader({{"type", "null"}}), layer), "Whose error the caller gets."},

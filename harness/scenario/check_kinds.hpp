@@ -12,6 +12,8 @@ struct CheckKind {
   Keys keys;
   /// Whether it says how calls end, well or badly, where the others say what a pool owes.
   bool describes = false;
+  /// Its key that says how long a call may take, if it has one.
+  std::string call_limit;
 };
 
 const std::vector<CheckKind>& check_kinds();

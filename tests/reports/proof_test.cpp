@@ -54,7 +54,7 @@ TEST_F(Proofs, KeepAFaultWithoutWhichNoPoolCouldPass) {
 }
 
 TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
-  EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"sql": "SELECT nothing"}]}],
+  EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"query": "SELECT nothing"}]}],
                    "checks": [{"kind": "succeeds"}])",
                 "", {"--prove", "--jobs", "2"}),
             1);

@@ -64,7 +64,8 @@ TEST(Searches, ShrinkToWhatTheFailureNeeds) {
   const Plot plot{{{{{"kind", "reset"}}, 83127ms, 312ms},
                    {{{"kind", "drop"}, {"direction", "to_client"}}, 84400ms, 97123ms},
                    {{{"kind", "kill_connections"}}, 90s}},
-                  {{"bursts", Json::array({"read"}), 2s, 9, 7311ms}, {kVictim, kHoldBriefly, 85s, 7}},
+                  {{"bursts", Json::array({"read"}), 2s, 9, 7311ms},
+                   {kVictim, Json::parse(R"([{"slow": "2s"}])"), 85s, 7}},
                   true,
                   9};
   const auto fails = [](const Plot& each) {

@@ -54,8 +54,9 @@ Json Examiner::repeats() const {
 
 Duration Examiner::longest_healthy_call() const {
   Duration longest{};
-  for (const Json& workload : workloads_of(trials_.of(failure_.without_faults(failure_.pool())))) {
-    if (!failure_.is_overlong(workload) && workload.at("ok") == workload.at("calls"))
+  const Json workloads = workloads_of(trials_.of(failure_.without_faults(failure_.pool())));
+  for (const auto& [name, workload] : workloads.items()) {
+    if (!failure_.is_overlong(name, workload) && workload.at("ok") == workload.at("calls"))
       longest = std::max(longest, from_seconds(member<double>(workload, "max_s").value_or(0)));
   }
   return longest;
@@ -120,7 +121,7 @@ bool Examiner::spares_healthy_traffic(const Fix& fix) {
   }
   for (const auto& [name, old] : before.result.at("workloads").items()) {
     const Json& fixed = after.result.at("workloads").at(name);
-    if (failure_.is_overlong(old) || fixed.at("ok") >= old.at("ok")) continue;
+    if (failure_.is_overlong(name, old) || fixed.at("ok") >= old.at("ok")) continue;
     return note(
         fix, "refuted",
         fmt::format("the scenario passed, but with no fault {} of {} of {} succeed, where {} did",

@@ -120,9 +120,14 @@ bool Failure::recurs_in(const RunReport& run) const {
                              [&](size_t position) { return check_in(run, position)["verdict"] == "fail"; });
 }
 
-bool Failure::is_overlong(const Json& statistics) const {
-  const auto longest = member<double>(statistics, "max_s");
-  return longest && limit() && from_seconds(*longest) > *limit();
+bool Failure::is_overlong(const std::string& workload, const Json& statistics) const {
+  const Duration longest = from_seconds(member<double>(statistics, "max_s").value_or(0));
+  return std::ranges::any_of(failed_, [&](size_t position) {
+    const CheckSpec& check = scenario_.checks[position];
+    if (check.kind->call_limit.empty() || !(check.workload.empty() || check.workload == workload))
+      return false;
+    return longest > check.source.duration_at(check.kind->call_limit).value_or(Duration::max());
+  });
 }
 
 }  // namespace poolchaos

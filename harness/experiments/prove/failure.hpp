@@ -32,7 +32,7 @@ class Failure {
   /// Whether it fails one of the checks that failed here.
   bool recurs_in(const RunReport& run) const;
   /// Whether a workload's calls are too long for the checks even with no fault, so that a fix must cut them.
-  bool is_overlong(const Json& statistics) const;
+  bool is_overlong(const std::string& workload, const Json& statistics) const;
 
  private:
   std::string name_of(size_t check) const;

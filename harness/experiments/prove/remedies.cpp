@@ -106,6 +106,16 @@ class Catalogue {
     }
   }
 
+  /// The roundest length between the longest healthy call and the limit.
+  Duration above_healthy() const {
+    const Duration middle = healthy_ < limit_ ? (healthy_ + limit_) / 2 : healthy_ * 2;
+    const Duration in_seconds = std::chrono::floor<std::chrono::seconds>(middle);
+    for (const Duration length : {rounded_down(middle), in_seconds}) {
+      if (length > (healthy_ + middle) / 2) return length;
+    }
+    return std::chrono::ceil<std::chrono::milliseconds>(middle);
+  }
+
   /// As long as it can be, since that disturbs the least.
   Duration length_for(const std::string& role, int strictness) const {
     Duration length = limit_ * 2 / 3;
@@ -116,7 +126,7 @@ class Catalogue {
       length = firewall->source.at("after").duration() * 2 / 3;
     length = rounded_down(length / strictness);
     if (contains({"statement", "transaction", "socket"}, role) && length <= healthy_ + healthy_ / 10)
-      length = rounded_down(healthy_ < limit_ ? (healthy_ + limit_) / 2 : healthy_ * 2);
+      length = above_healthy();
     const Json setting = descriptor_.at("settings").value(role, Json::object());
     return std::max(length,
                     parse_duration(setting.value("least", descriptor_.value("least", std::string("1ms")))));
