@@ -13,6 +13,7 @@ constexpr long long kMostWorkers = 20;
 constexpr long long kMostBackgroundCalls = 40;
 /// The pool is open by then, and is filled.
 constexpr Duration kWarmUp = 1s;
+const Json kLargeResult{{"fetch", "16kB"}};
 
 bool takes(const FaultKind& kind, const char* key) {
   return contains(names_of(kind.keys), key);
@@ -109,7 +110,8 @@ void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
   }
   plot.strikes.push_back(strike);
   // With its connections gone, the pool must open one.
-  if (takes(kind, "count") && !strike.lasts) plot.strikes.push_back({{{"kind", "kill_connections"}}, at});
+  if ((takes(kind, "count") && !strike.lasts) || kind.effect == fails_lookups)
+    plot.strikes.push_back({{{"kind", "kill_connections"}}, at});
 }
 
 void Drawing::add_later_strikes(Plot& plot) {
@@ -123,14 +125,9 @@ Json Drawing::steps() {
   const Json slow{{"slow", written(slow_)}};
   const Json wait{{"wait", written(slow_)}};
   const auto in_transaction = [](const Json& steps) { return Json{{"transaction", steps}}; };
-  return Json::array({one_of({"read",
-                              "write",
-                              "write",
-                              slow,
-                              {{"fetch", "16kB"}},
-                              in_transaction({"write", "write"}),
-                              in_transaction({"write", slow}),
-                              in_transaction({"write", wait, "read"})})});
+  return Json::array(
+      {one_of({"read", "write", "write", slow, kLargeResult, in_transaction({"write", "write"}),
+               in_transaction({"write", slow}), in_transaction({"write", wait, "read"})})});
 }
 
 long long Drawing::many() {
@@ -141,7 +138,8 @@ void Drawing::set_victim(Plot& plot) {
   remove_work(plot, {kVictim});
   for (Strike& strike : plot.strikes) strike.keys.erase("on");
   Strike& first = plot.strikes.front();
-  Work victim{kVictim, steps(), first.at};
+  // A limit on packets' size spares short results.
+  Work victim{kVictim, first.keys.contains("bytes") ? Json::array({kLargeResult}) : steps(), first.at};
   if (first.kind().effect == forgets && first.lasts) {
     victim.at = first.end() - std::min<Duration>(first.lasts.value_or(0s), 100ms);
   } else if (one_in(3) || (!first.lasts && plot.strikes.size() > 1)) {
