@@ -111,7 +111,8 @@ unpack_package() (
   use_readable_sources "$work/sources"
   update_lists timeout 600 apt-get
   if [[ $2 == *- ]]; then
-    package=$(timeout 60 apt-cache "${apt_options[@]}" depends "${2%-}" | grep -m 1 -oE "$2[0-9]+$")
+    package=$(timeout 60 apt-cache "${apt_options[@]}" depends "${2%-}") &&
+      package=$(grep -m 1 -oE "$2[0-9]+$" <<<"$package")
   else
     package=$(first_offered "${@:2}")
   fi || fail "apt does not offer ${2%-}"
