@@ -50,7 +50,7 @@ void keep_proof(const Json& earlier, RunReport& report) {
   if (checks.size() != proved.at("checks").size()) return;
   for (size_t i = 0; i < checks.size(); ++i) {
     Json& check = proved["checks"][i];
-    if (checks[i].value("message", "") != check.at("message")) return;
+    if (checks[i].value("message", "") != check.value("message", "")) return;
     for (const char* key : {"causes", "undecided_causes", "remedies"}) {
       if (checks[i].contains(key)) check[key] = checks[i].at(key);
     }

@@ -27,7 +27,7 @@ Json Examiner::scenario_for(const Variation& variation, const Json& pool) const 
   return failure_.varied(pool, variation.nth, variation.is_postponed);
 }
 
-void Examiner::try_variations(std::vector<Variation> variations) {
+void Examiner::try_variations(const std::vector<Variation>& variations) {
   if (repeating_.size() >= kRepeatsWanted) return;
   std::vector<Json> scenarios{failure_.without_faults(failure_.pool())};
   for (const Variation& each : variations) scenarios.push_back(scenario_for(each, failure_.pool()));

@@ -44,7 +44,7 @@ class Examiner {
   };
 
   Json scenario_for(const Variation& variation, const Json& pool) const;
-  void try_variations(std::vector<Variation> variations);
+  void try_variations(const std::vector<Variation>& variations);
   /// Each says whether it found no fault with the fix.
   bool holds_at(const Variation& variation, const Fix& fix);
   bool spares_healthy_traffic(const Fix& fix);
