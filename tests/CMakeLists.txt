@@ -56,7 +56,7 @@ endfunction()
 add_scenario_tests(examples tests/examples)
 add_scenario_tests(warp scenarios/warp)
 add_scenario_tests(gate scenarios/gate)
-# An audit's test runs the rest of gate-2.
+# An audit's test runs the rest of gate-2, on the sound pool.
 foreach(name lost-commit-reply mid-transaction long-outage)
   add_scenario_test(gate ${PROJECT_SOURCE_DIR}/scenarios/gate-2/${name}.json)
 endforeach()

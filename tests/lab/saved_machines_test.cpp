@@ -18,6 +18,8 @@ const std::string kOneWarpWrite = R"("clock": "warp", "workload": [{"name": "w",
 
 class SavedWarp : public Programs {
  protected:
+  SavedWarp() { save_machines(); }
+
   /// A cache whose saved machines are this test's alone.
   void use_own_machines() {
     start_of(kOneWarpWrite, "", {"--cold"});
@@ -171,6 +173,8 @@ TEST_F(SavedWarp, AKilledSaveAndADamagedMachineAreReplaced) {
 
 TEST_F(SavedWarp, TheCacheKeepsToItsLimitAndColdSavesNothing) {
   use_own_machines();
+  variables["POOLCHAOS_SAVED_LIMIT"] = "0";
+  EXPECT_EQ(start_of(kOneWarpWrite), "cold");
   variables["POOLCHAOS_SAVED_LIMIT"] = "300MB";
   EXPECT_EQ(start_of(kOneWarpWrite, "", {"--cold"}), "cold");
   EXPECT_THAT(machines(), IsEmpty());

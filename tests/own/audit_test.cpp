@@ -9,6 +9,8 @@ using testing::Not;
 
 class Audits : public Workspace {
  protected:
+  Audits() { save_machines(); }
+
   double longest_hang(const std::string& scenario, const std::string& pool) const {
     const Json stored = Json::parse(read_file(folder / "poolchaos-out" / scenario / pool / "result.json"));
     double longest = 0;
@@ -22,10 +24,10 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
   const std::string text =
       replaced(read_file(kSource / "tests/spring-service/src/main/resources/application.yml"),
                "${DB_PASSWORD:poolchaos}", "hunter2");
-  EXPECT_EQ(poolchaos({"audit", write("application.yml", text)}), 1);
+  EXPECT_EQ(poolchaos({"audit", write("application.yml", text), "--gate", "gate"}), 1);
   EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
   EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
-  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 12 scenarios exceed a budget."),
+  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."),
                             Not(HasSubstr("hunter2")), Not(HasSubstr("serverTimezone"))));
   EXPECT_LT(longest_hang("lost-request", "after"), 60);
   EXPECT_LT(longest_hang("dead-connections", "after"), 60);
@@ -35,8 +37,8 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
 }
 
 TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
-  EXPECT_EQ(poolchaos({"audit", "reference", "--gate", "gate"}), 0);
-  EXPECT_THAT(output, HasSubstr("As it is, 0 of 9 scenarios exceed a budget."));
+  EXPECT_EQ(poolchaos({"audit", "reference"}), 0);
+  EXPECT_THAT(output, HasSubstr("As it is, 0 of 12 scenarios exceed a budget."));
   EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
 }
 

@@ -7,8 +7,13 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
+/// Costs are measured on the warp clock, which this gives no time.
+const Names kWithoutCosts{"--prove", "--jobs", "2", "--wall-limit", "1s"};
+
 class Proofs : public Workspace {
  protected:
+  Proofs() { save_machines(); }
+
   Json check() const { return result().at("checks").front(); }
 
   /// The keys that each remedy with that status changes.
@@ -43,20 +48,19 @@ TEST_F(Proofs, NameTheFaultThatMattersAndAFixThatPassesByItself) {
 }
 
 TEST_F(Proofs, KeepAFaultWithoutWhichNoPoolCouldPass) {
-  EXPECT_EQ(
-      run(R"("duration": "2s", "servers": {"a": {}, "b": {}}, "dns": {"to": ["a"], "ttl": "0s"},
+  EXPECT_EQ(run(R"("duration": "2s", "servers": {"a": {}, "b": {}}, "dns": {"to": ["a"], "ttl": "0s"},
       "workload": [{"name": "first", "steps": ["read"]}, {"name": "w", "at": "600ms", "steps": ["read"]}],
       "faults": [{"kind": "dns_flip", "at": "300ms", "to": ["b"]}],
       "checks": [{"kind": "served_by", "workload": "w", "server": "b"}])",
-          R"("settings": {"dns_cache": "forever", "max_lifetime": "100ms"})", {"--prove", "--jobs", "2"}),
-      1);
+                R"("settings": {"dns_cache": "forever", "max_lifetime": "100ms"})", kWithoutCosts),
+            1);
   EXPECT_EQ(check().at("causes"), Json::array({"dns_flip"})) << output;
 }
 
 TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
   EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"query": "SELECT nothing"}]}],
                    "checks": [{"kind": "succeeds"}])",
-                "", {"--prove", "--jobs", "2"}),
+                "", kWithoutCosts),
             1);
   EXPECT_THAT(output, AllOf(HasSubstr("needs no fault"), HasSubstr("no fix"), HasSubstr("refuted: ")));
   EXPECT_THAT(changed_by("refuted"), testing::Contains("timeouts.socket"));
@@ -70,7 +74,7 @@ TEST_F(Proofs, RefuseAFixThatFailsHealthyTraffic) {
       "workload": [{"name": "report", "steps": [{"slow": "400ms"}]}, {"name": "w", "at": "600ms", "steps": ["read"]}],
       "faults": [{"kind": "drop", "at": "500ms"}],
       "checks": [{"kind": "bounded", "workload": "w", "within": "300ms"}])",
-                "", {"--prove", "--jobs", "2"}),
+                "", kWithoutCosts),
             1);
   const Names proved = changed_by("proved");
   EXPECT_THAT(proved, testing::Each(Not(HasSubstr("timeouts.socket")))) << output;

@@ -9,6 +9,8 @@ using testing::HasSubstr;
 
 class WarpSearches : public Workspace {
  protected:
+  WarpSearches() { save_machines(); }
+
   Json summary(const std::string& out = "poolchaos-out") const {
     return Json::parse(read_file(folder / out / "search.json"));
   }

@@ -43,6 +43,8 @@ void Running::pause(Duration length) {
 Workspace::Workspace() {
   std::string pattern = std::filesystem::temp_directory_path() / "poolchaos test.XXXXXX";
   folder = ::mkdtemp(pattern.data());
+  // A machine serves one working folder, so most tests would save one and never use it.
+  variables["POOLCHAOS_SAVED_LIMIT"] = "0";
 }
 
 Workspace::~Workspace() {
@@ -66,9 +68,15 @@ Command Workspace::command(const Names& arguments) const {
 }
 
 int Workspace::poolchaos(const Names& arguments) {
-  Running running(command(arguments));
-  const std::string ending = running.wait();
-  output = running.output;
+  std::string ending;
+  // A run that the machine's own stall left undecided has tested nothing, so it gets two more tries.
+  for (int tries = 0; tries < 3; ++tries) {
+    Running running(command(arguments));
+    ending = running.wait();
+    output = running.output;
+    if (ending != "exited with status 3" || output.find("but the machine stalled") == std::string::npos)
+      break;
+  }
   return ending.starts_with("exited") ? std::stoi(ending.substr(ending.rfind(' '))) : -1;
 }
 

@@ -36,6 +36,8 @@ class Workspace : public testing::Test {
   Workspace();
   ~Workspace() override;
 
+  /// For a test that makes many warp runs, or is about saved machines.
+  void save_machines() { variables.erase("POOLCHAOS_SAVED_LIMIT"); }
   Path write(const std::string& name, const std::string& text, bool executable = false) const;
   Command command(const Names& arguments) const;
   /// Runs poolchaos to its end and returns its exit status. `output` has what it printed.

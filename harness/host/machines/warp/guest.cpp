@@ -52,7 +52,7 @@ class Guest : public Machine {
     const Path booted = boot_warp_guest(options);
     const std::string user = as_fields(user_and_place());
     const std::string variables = as_fields(guests_environment());
-    if (!options.is_cold)
+    if (!options.is_cold && may_save_machines())
       saved_.emplace(warp_cache(), file_stamp(booted) + user + variables + to_text(job.saved_inputs()));
     const std::optional<Path> state = saved_ ? saved_->find() : std::nullopt;
     command_ = qemu_machine(find_qemu());

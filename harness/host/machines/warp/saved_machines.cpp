@@ -16,6 +16,7 @@ constexpr const char* kSavedFolder = "machines";
 constexpr const char* kLimitVariable = "POOLCHAOS_SAVED_LIMIT";
 
 uintmax_t saved_limit() {
+  if (!may_save_machines()) return 0;
   return read_size(Node(Document::of(environment(kLimitVariable).value_or("3GB"), kLimitVariable)));
 }
 
@@ -75,6 +76,10 @@ bool was_abandoned(const SavedMachine& machine) {
 }
 
 }  // namespace
+
+bool may_save_machines() {
+  return environment(kLimitVariable) != "0";
+}
 
 SavedMachines::SavedMachines(const Path& cache, std::string_view inputs)
     : folder_(cache / kSavedFolder),

@@ -26,6 +26,9 @@ class SavedMachines {
   Path new_folder_;
 };
 
+/// False if the user has set their limit to 0.
+bool may_save_machines();
+
 /// How many there are, their size and the limit, in words.
 std::string describe_saved_machines(const Path& cache);
 
