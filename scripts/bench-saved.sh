@@ -60,6 +60,23 @@ saved_druid() {
   beside_first_release "the 15 min hang, Druid" 4 3 run "$work/hang.json"
 }
 
+# megabytes_of ARGUMENT... The peak resident size of a run's largest process, which is QEMU.
+megabytes_of() {
+  /usr/bin/time -q -f %M -o "$work/peak" timeout 900 "$build/poolchaos" run --out "$work/out" "$@" >"$work/log" 2>&1 ||
+    { cat "$work/log" >&2 && exit 2; }
+  jq '. * 1024 / 1e6 | round' "$work/peak"
+}
+
+saved_memory() {
+  local scenario saved cold
+  for scenario in fifteen-minute-query druid-query-stalls-15-minutes; do
+    megabytes_of "$scenario" >/dev/null # Saves the machines.
+    saved=$(megabytes_of "$scenario")
+    cold=$(megabytes_of "$scenario" --cold)
+    report "peak memory of $scenario, saved, beside cold" "$saved" MB '<=' "$cold"
+  done
+}
+
 saved_gate() {
   build_first_release
   seconds_of "$first_release/build" run conformance/statements --driver hikaricp >/dev/null # Fetches the pool.
