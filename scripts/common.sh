@@ -14,7 +14,7 @@ export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
     libssl-dev libsimdjson-dev libyaml-cpp-dev)
   test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
     iproute2 iptables ccache)
-  lint_packages=(clang-format-19 clang-tidy-19 git shellcheck)
+  lint_packages=(clang-format-19 clang-tidy-22 git shellcheck)
   bench_packages=(curl jq procps time)
 }
 

@@ -32,7 +32,8 @@ class Recovers : public Check {
 
   std::optional<Duration> recovery(const History& history) const override {
     const auto since = origin(history);
-    const Tally tally = since ? count(history, *since, standstills(history)) : Tally();
+    if (!since) return std::nullopt;
+    const Tally tally = count(history, *since, standstills(history));
     return tally.has_recovered() ? std::optional(*tally.lasting_success->end - *since) : std::nullopt;
   }
 
