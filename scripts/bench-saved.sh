@@ -86,7 +86,7 @@ saved_gate() {
 # POOLCHAOS_BENCH_SERVICE names another Spring Boot project that makes target/orders.jar and answers /orders.
 saved_service() {
   install_java
-  cp -r "${POOLCHAOS_BENCH_SERVICE:-$root/tests/spring-service}" "$work/service"
+  cp -r --no-preserve=mode "${POOLCHAOS_BENCH_SERVICE:-$root/tests/spring-service}" "$work/service"
   quietly mvn --batch-mode -f "$work/service" "-Dmaven.repo.local=$cache/maven-repository" package
   jq -n --arg url "http://localhost:8080/${POOLCHAOS_BENCH_SERVICE:+orders}" '{version: 1, clock: "warp",
     duration: "20m", dns: {names: ["orders-db.internal"]},
