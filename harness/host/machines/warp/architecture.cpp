@@ -15,9 +15,12 @@ const Architecture& guest_architecture() {
       "\x08\\/\x04_SB_CPUSC000_CST\x12\x1e\x02\x01\x12\x1a\x04\x11\x14\x0a\x11"
       "\x82\x0c\0\x7f\0\0\0\0\0\0\0\0\0\0\0\x79\0\x01\x01\0"s;
   // The oldest CPU that today's distributions run on, and a source of randomness so that nothing waits for
-  // one.
-  static const Architecture architecture{
-      "amd64", "qemu-system-x86_64", {"-cpu", "Nehalem,+rdrand"}, "console=ttyS0 tsc=reliable", idle_state};
+  // one. No HPET: the guest needs none, and on QEMU 10 it makes idle time many times slower.
+  static const Architecture architecture{"amd64",
+                                         "qemu-system-x86_64",
+                                         {"-machine", "hpet=off", "-cpu", "Nehalem,+rdrand"},
+                                         "console=ttyS0 tsc=reliable",
+                                         idle_state};
   return architecture;
 #elif defined(__aarch64__)
   // Every QEMU has this CPU. Newer ones sign their pointers, which is very slow to emulate.
