@@ -37,6 +37,16 @@ TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
   }
 }
 
+TEST(Searches, DrawEverySortOfFailoverSoonIfGuided) {
+  for (int seed = 1; seed <= 20; ++seed) {
+    std::set<std::string> fates;
+    for (const Plot& plot : drawn_plots(a_subject(), seed, 40)) {
+      if (plot.strikes.front().keys.contains("server")) fates.insert(plot.strikes.front().kind().name);
+    }
+    EXPECT_THAT(fates, testing::ElementsAre("crash", "drop", "read_only")) << seed;
+  }
+}
+
 TEST(Searches, DrawByTheSeed) {
   const Subject subject = a_subject();
   EXPECT_TRUE(drawn_plots(subject, 1, 20) == drawn_plots(subject, 1, 20));

@@ -14,6 +14,8 @@ constexpr long long kMostBackgroundCalls = 40;
 /// The pool is open by then, and is filled.
 constexpr Duration kWarmUp = 1s;
 const Json kLargeResult{{"fetch", "16kB"}};
+/// What may become of the old primary when its name moves.
+const Json kFates{"drop", "crash", "read_only"};
 
 bool takes(const FaultKind& kind, const char* key) {
   return contains(names_of(kind.keys), key);
@@ -35,7 +37,8 @@ Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
     // Silence is what makes a pool hang.
     const bool is_silent =
         kind.only.empty() && takes(kind, "flows") && (kind.effect == drops || kind.effect == holds);
-    kinds_.insert(kinds_.end(), is_guided && is_silent ? 3 : 1, &kind);
+    const size_t turns = is_silent ? 3 : kind.effect == moves_name ? kFates.size() : 1;
+    kinds_.insert(kinds_.end(), is_guided ? turns : 1, &kind);
   }
 }
 
@@ -100,7 +103,8 @@ void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
   if (kind.effect == forgets) *strike.lasts += parse_duration(strike.keys.value("after", ""));
   if (kind.effect == moves_name) {
     strike.lasts.reset();
-    plot.strikes.push_back({{{"kind", one_of({"drop", "crash", "read_only"})}, {"server", kPrimary}}, at});
+    const Json fate = in_turn ? kFates.at(failovers_++ % kFates.size()) : one_of(kFates);
+    plot.strikes.push_back({{{"kind", fate}, {"server", kPrimary}}, at});
   } else if (strike.keys.value("flows", "") == "existing" && kind.effect != slows && kind.effect != forgets &&
              one_in(2)) {
     strike.lasts.reset();

@@ -46,6 +46,7 @@ class Drawing {
   Duration slow_;
   std::vector<const FaultKind*> kinds_;
   std::vector<const FaultKind*> not_yet_drawn_;
+  size_t failovers_ = 0;
 };
 
 }  // namespace poolchaos

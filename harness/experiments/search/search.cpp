@@ -15,7 +15,9 @@
 namespace poolchaos {
 namespace {
 
-constexpr size_t kBatchForEachJob = 4;
+/// Jobs stand idle at the end of a batch, so batches grow as there is less to learn from each.
+constexpr size_t kLeastBatchForEachJob = 4;
+constexpr size_t kMostBatchForEachJob = 16;
 constexpr int kRepeats = 5;
 /// About what shrinking and repeating a finding take.
 constexpr long long kRunsForAFinding = 20;
@@ -93,10 +95,11 @@ class Search {
 
   size_t next_batch() const {
     const size_t made = summary_.at("runs");
-    const size_t most = request_.options.jobs * kBatchForEachJob;
+    const size_t jobs = request_.options.jobs;
+    const size_t most = std::clamp(made / 8, jobs * kLeastBatchForEachJob, jobs * kMostBatchForEachJob);
     if (!request_.time)
       return std::min(most, (request_.runs + request_.shards - request_.shard) / request_.shards - made);
-    if (made == 0) return request_.options.jobs;
+    if (made == 0) return jobs;
     const Duration a_run = (now() - began_drawing_) / static_cast<long long>(made) + 1ms;
     const long long left =
         (*request_.time - (now() - began_)) / a_run - kRunsForAFinding * std::ssize(found_);
