@@ -132,6 +132,23 @@ TEST_F(Diagnoses, SeeThatDruidStoppedTrying) {
                                  HasSubstr("Turn off breakAfterAcquireFailure")));
 }
 
+TEST_F(Diagnoses, CountAFailedLookupAsATry) {
+  const std::string faults =
+      R"("faults": [{"kind": "dns_fail", "at": "200ms", "mode": "nxdomain"}], "checks": [{"kind": "succeeds"}])";
+  const std::string pool =
+      R"("driver": "druid", "timeouts": {"acquire": "1s"}, "jvm": {"dns_ttl": "0s"},
+         "settings": {"breakAfterAcquireFailure": true, "connectionErrorRetryAttempts": 0})";
+  const std::string first = R"({"name": "first", "at": "400ms", "steps": ["read"]})";
+  ASSERT_EQ(run(faults + R"(, "workload": [)" + first + "]", pool), 1);
+  EXPECT_THAT(diagnosis(), AllOf(HasSubstr("name failed (nxdomain)"), Not(HasSubstr("no attempt"))));
+  ASSERT_EQ(run(replaced(faults, R"("succeeds")", R"("succeeds", "workload": "later")") +
+                    R"(, "workload": [{"name": "later", "at": "2s", "steps": ["read"]}, )" + first + "]",
+                pool),
+            1);
+  EXPECT_THAT(diagnosis(),
+              AllOf(HasSubstr("name failed (nxdomain)"), HasSubstr("Turn off breakAfterAcquireFailure")));
+}
+
 TEST_F(Diagnoses, SeeThatDbcpHangsWhileItOpens) {
   ASSERT_EQ(
       run(R"("duration": "2s", "workload": [{"name": "w", "steps": ["read"]}], "faults": [{"kind": "stall", "at": "0s"}],

@@ -96,6 +96,22 @@ Facts compare_counts(const History& history, Duration at) {
   return total > open ? Facts{{.kind = &says::kPoolsCount, .at = at, .count = total, .of = open}} : Facts();
 }
 
+/// The pool's last try at a connection, and whether it failed. One that fails at the name reaches no server.
+std::pair<Span, bool> last_try(const History& history) {
+  Span last{"connect", Duration::min()};
+  bool failed = false;
+  if (!history.attempts.empty()) {
+    const auto [at, id] = *history.attempts.rbegin();
+    const Connection& connection = history.connections.at(id);
+    last = {"connect", at, connection.closed.value_or(at), id};
+    failed = connection.closed && !connection.logged_in_by;
+  }
+  for (const DnsAnswer& lookup : history.dns | std::views::reverse) {
+    if (lookup.fault && lookup.at > last.from) return {{"connect", lookup.at, lookup.at}, true};
+  }
+  return {last, failed};
+}
+
 Facts explain_no_attempt(const Inquiry& inquiry, Duration from, Duration to) {
   const History& history = inquiry.history;
   const auto opened = std::distance(history.attempts.lower_bound(from), history.attempts.upper_bound(to));
@@ -105,13 +121,13 @@ Facts explain_no_attempt(const Inquiry& inquiry, Duration from, Duration to) {
     if (!connection.is_lent && history.hit_during(connection, from, to) != nullptr)
       return tell_network(inquiry, {"validate", from, to, id}).facts;
   }
-  if (history.attempts.empty() || history.attempts.rbegin()->first > to)
+  if (Facts lookups = tell_network(inquiry, {"connect", from, to}).facts; !lookups.empty()) return lookups;
+  const auto [last, failed] = last_try(history);
+  if (last.from == Duration::min() || last.from > to)
     return {{.kind = &says::kNoAttempt, .at = from, .until = to}};
-  const auto [at, id] = *history.attempts.rbegin();
-  Facts facts{{.kind = &says::kNeverTriedAgain, .connection = id, .at = at}};
-  const Connection& last = history.connections.at(id);
-  if (last.logged_in_by || !last.closed || !inquiry.settings.is_set("give_up")) return facts;
-  append(facts, tell_network(inquiry, {"connect", at, *last.closed, id}).facts);
+  Facts facts{{.kind = &says::kNeverTriedAgain, .connection = last.connection, .at = last.from}};
+  if (!failed || !inquiry.settings.is_set("give_up")) return facts;
+  append(facts, tell_network(inquiry, last).facts);
   const std::string name = inquiry.settings.name("give_up");
   append(facts, {{.kind = &says::kGivesUp, .subject = name},
                  {.kind = &says::kTurnOff, .subject = name, .role = "give_up"}});
