@@ -105,6 +105,8 @@ void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
     strike.lasts.reset();
     const Json fate = in_turn ? kFates.at(failovers_++ % kFates.size()) : one_of(kFates);
     plot.strikes.push_back({{{"kind", fate}, {"server", kPrimary}}, at});
+    // So that even a pool with no connection left comes to have one to the old primary.
+    if (is_guided_) strike.at += slow_;
   } else if (strike.keys.value("flows", "") == "existing" && kind.effect != slows && kind.effect != forgets &&
              one_in(2)) {
     strike.lasts.reset();
