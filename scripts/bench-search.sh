@@ -42,12 +42,12 @@ first_detection() {
 
 # Prints "yes" if a scenario of that gate fails the flawed pool and passes the control.
 gate_detects() {
-  local result
-  rm -rf "$work/gate"
-  timeout 1800 "$build/poolchaos" run "$@" --pool "$work/flawed.json" --jobs 2 --out "$work/gate" >/dev/null 2>&1 || true
-  for result in "$work"/gate/*/*/result.json; do
-    jq -e 'any(.checks[]; .verdict == "fail")' "$result" >/dev/null || continue
-    if control_passes "${result%/*}/scenario.json"; then echo yes && return; fi
+  local scenario
+  for scenario in "$root/scenarios/$1"/*.json; do
+    rm -rf "$work/gate"
+    timeout 900 "$build/poolchaos" run "$scenario" "${@:2}" --pool "$work/flawed.json" --out "$work/gate" >/dev/null 2>&1 || true
+    jq -e 'any(.checks[]; .verdict == "fail")' "$work"/gate/*/*/result.json >/dev/null || continue
+    if control_passes "$work"/gate/*/*/scenario.json; then echo yes && return; fi
   done
   echo -
 }
