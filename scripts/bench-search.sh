@@ -46,6 +46,7 @@ gate_detects() {
   for scenario in "$root/scenarios/$1"/*.json; do
     rm -rf "$work/gate"
     timeout 900 "$build/poolchaos" run "$scenario" "${@:2}" --pool "$work/flawed.json" --out "$work/gate" >/dev/null 2>&1 || true
+    compgen -G "$work/gate/*/*/result.json" >/dev/null || { echo error && return; }
     jq -e 'any(.checks[]; .verdict == "fail")' "$work"/gate/*/*/result.json >/dev/null || continue
     if control_passes "$work"/gate/*/*/scenario.json; then echo yes && return; fi
   done
