@@ -133,7 +133,7 @@ class Auditor {
     }
     mended_.emplace(manner, std::pair(name, proposal));
     found_.sources[source].proofs = proposal.proofs();
-    return proposal.notes();
+    return proposal.notes(gate);
   }
 
   /// As a pool's name, and a file's.

@@ -42,7 +42,7 @@ void Proposal::start_from(const Proposal& other, const std::string& name) {
 }
 
 bool Proposal::may_mend(const GateRun& run) const {
-  return !checks_that("fail", run.report).empty() && !contains(hopeless_, run.report.scenario);
+  return !checks_that("fail", run.report).empty() && !hopeless_.contains(run.report.scenario);
 }
 
 std::vector<Remedy> Proposal::candidates(const Failure& failure, Duration healthy) const {
@@ -65,12 +65,12 @@ std::optional<Fix> Proposal::prove_fix(const Failure& failure) {
   on_proof_(failure.report().scenario);
   Examiner examiner(failure, trials_);
   std::optional<Fix> fix;
-  if (examiner.failure_repeats())
-    fix = find_fix(candidates(failure, examiner.longest_healthy_call()), examiner, trials_.jobs());
+  const bool repeats = examiner.failure_repeats();
+  if (repeats) fix = find_fix(candidates(failure, examiner.longest_healthy_call()), examiner, trials_.jobs());
   if (fix) {
     proofs_.push_back(fmt::format("{}: {}", failure.report().scenario, in_words(*fix, failure.pool())));
   } else {
-    hopeless_.push_back(failure.report().scenario);
+    hopeless_[failure.report().scenario] = repeats;
   }
   return fix;
 }
@@ -108,13 +108,22 @@ bool Proposal::add_round(std::vector<GateRun> runs) {
   return !by_role.empty();
 }
 
-Names Proposal::notes() const {
+Names Proposal::notes(const std::vector<GateRun>& latest) const {
   Names notes;
   if (lifetime_) {
     notes.push_back(fmt::format("a lifetime of {} means {} reconnects an hour for each connection",
                                 describe(*lifetime_), 1h / *lifetime_));
   }
-  if (!hopeless_.empty()) notes.push_back("no change that was tried cured " + join(hopeless_));
+  Names uncured;
+  Names unsteady;
+  for (const GateRun& run : latest) {
+    const auto found = hopeless_.find(run.report.scenario);
+    if (found != hopeless_.end() && !checks_that("fail", run.report).empty())
+      (found->second ? uncured : unsteady).push_back(found->first);
+  }
+  if (!uncured.empty()) notes.push_back("no change that was tried cured " + join(uncured));
+  if (!unsteady.empty())
+    notes.push_back("no change was tried for a failure that did not repeat: " + join(unsteady));
   return notes;
 }
 

@@ -32,8 +32,8 @@ class Proposal {
   const Json& patch() const { return patch_; }
   /// What each fix was proved on.
   const Names& proofs() const { return proofs_; }
-  /// What the fixes cost, and where none was found.
-  Names notes() const;
+  /// What the fixes cost, and why none was found for those of the runs that still fail.
+  Names notes(const std::vector<GateRun>& latest) const;
 
  private:
   std::vector<Remedy> candidates(const Failure& failure, Duration healthy) const;
@@ -48,7 +48,8 @@ class Proposal {
   std::vector<Json> adopted_;
   std::optional<Duration> lifetime_;
   Names proofs_;
-  Names hopeless_;
+  /// The scenarios that got no fix, and whether their failure repeated, so that any was tried.
+  std::map<std::string, bool> hopeless_;
 };
 
 }  // namespace poolchaos
