@@ -14,7 +14,7 @@ _poolchaos() {
     choices=$(awk -v option="$before" '$1 == option && $2 ~ /^[a-z]/ { gsub(/[|]/, " ", $2); print $2 }' <<<"$help")
   else
     case $command/$COMP_CWORD/$before in
-      run/* | exec/* | shell/* | check/*) choices=$("$program" list --names) ;;
+      run/* | exec/* | test/* | shell/* | check/*) choices=$("$program" list --names) ;;
       fault/2/* | inject/2/*) choices=$(sed -En "s/^(Usage:|     ) +poolchaos $command ([a-z|]+).*/\2/p" <<<"$help" | tr '|' ' ') ;;
       fault/3/add) choices=$(sed -n 's/^  \([a-z_]\{1,\}\)  *--.*/\1/p' <<<"$help") ;;
     esac

@@ -5,6 +5,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/host/plan.hpp"
 #include "harness/scenario/scenario.hpp"
+#include "harness/scenario/schema.hpp"
 
 namespace poolchaos {
 namespace {
@@ -51,9 +52,10 @@ int check_command(const Names& words) {
 }
 
 int schema_command(const Names& words) {
-  Arguments arguments("Usage: poolchaos schema\n\nPrints the JSON Schema of scenarios.",
+  Arguments arguments("Usage: poolchaos schema [--api]\n\nPrints the JSON Schema of scenarios.",
                       "That of pool files is its definitions/pool.");
-  if (arguments.parse(words)) std::cout << scenario_schema();
+  arguments.flag("api", "print the OpenAPI description of the lab's API instead");
+  if (arguments.parse(words)) std::cout << (arguments.has("api") ? api_schema() : scenario_schema());
   return 0;
 }
 

@@ -9,6 +9,7 @@ int run_command(const Names& words);
 int search_command(const Names& words);
 int audit_command(const Names& words);
 int exec_command(const Names& words);
+int test_command(const Names& words);
 int shell_command(const Names& words);
 int fault_command(const Names& words);
 int inject_command(const Names& words);

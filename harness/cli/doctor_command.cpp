@@ -54,10 +54,12 @@ int doctor_probe_command(const Names& /*words*/) {
   if (examine("private /proc, /dev/shm and resolver files", done([] { mount_lab_files({}); }),
               namespace_remedy(examine_host())) &&
       examine("veth links", done([&] { network.emplace(1); }), modules_remedy("veth"))) {
-    examine("nftables and conntrack", done([] { const Firewall firewall(1, 1); }),
+    examine("nftables and conntrack", done([] { const Firewall firewall(1); }),
             modules_remedy("nf_tables nft_ct nft_log nft_reject_ipv4 nf_conntrack_netlink nfnetlink_log"));
+    const Scenario plainest =
+        read_resolved(Json::parse(R"({"version": 1, "checks": [{"kind": "succeeds"}]})"), "doctor");
     examine("packet capture and socket diagnostics",
-            done([&] { const Observer observer(loop, recorder, *network, {"a"}, std::nullopt, nullptr); }),
+            done([&] { const Observer observer(loop, recorder, *network, plainest, nullptr); }),
             modules_remedy("af_packet nfnetlink_log tcp_diag"));
   }
   return 0;

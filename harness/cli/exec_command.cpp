@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
@@ -23,18 +21,20 @@ int exec_command(const Names& words) {
       "  poolchaos exec programs/client --engine postgresql -- psql -c 'SELECT pg_sleep(3)'");
   arguments.option("app", "FILE", "the requests that stand for read, write and slow");
   arguments.flag("prove", "after a failure, find by experiment which faults it needs");
+  arguments.option("jobs", "N", "make N runs at once (default: 1)");
   add_running_options(arguments);
-  const auto dashes = std::ranges::find(words, "--");
-  if (!arguments.parse({words.begin(), dashes})) return 0;
-  if (dashes == words.end() || dashes + 1 == words.end())
-    throw Error("name the program after --, as in `poolchaos exec SCENARIO -- COMMAND`");
+  Names options = words;
+  const Names command = take_command(options);
+  if (!arguments.parse(options)) return 0;
+  if (command.empty()) throw Error("name the program after --, as in `poolchaos exec SCENARIO -- COMMAND`");
   Request request = request_from(arguments);
   if (const auto app = arguments.text("app")) request.app = load_app(*app);
   const size_t scenarios = list_files(request.inputs).size();
   if (scenarios == 0 || (scenarios > 1 && request.app.is_null()))
     throw Error("name one scenario, or several with --app; see `poolchaos exec --help`");
-  request.pools = {program_pool({dashes + 1, words.end()})};
-  return run_and_report(arguments, request, {.start_limit = 5min, .passes_input = scenarios == 1}, 1);
+  request.pools = {program_pool(command)};
+  return run_and_report(arguments, request, {.start_limit = 5min, .passes_input = scenarios == 1},
+                        arguments.has("jobs") ? jobs_from(arguments) : 1);
 }
 
 }  // namespace poolchaos

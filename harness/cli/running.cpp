@@ -9,6 +9,7 @@
 #include "harness/base/error.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/experiments/prove/prove.hpp"
+#include "harness/host/downloads.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/os/tools.hpp"
 #include "reports/comparison_text.hpp"
@@ -18,16 +19,6 @@
 
 namespace poolchaos {
 namespace {
-
-/// A run on the host's kernel must not pass for a test of another.
-void require_warp_clock(const std::vector<PlannedRun>& runs) {
-  for (const PlannedRun& run : runs) {
-    if (run.scenario && run.scenario->clock != "warp") {
-      throw Error("--kernel needs the warp clock, and {} runs on the real one; add --clock warp",
-                  run.scenario_name);
-    }
-  }
-}
 
 Progress on_terminal(const PlannedRun& run, bool is_shared, bool will_prove) {
   const auto terminal = std::make_shared<Terminal>(is_shared);
@@ -85,6 +76,15 @@ WarpOptions warp_options(const Arguments& arguments) {
   return warp;
 }
 
+void require_warp_clock(const std::vector<PlannedRun>& runs) {
+  for (const PlannedRun& run : runs) {
+    if (run.scenario && run.scenario->clock != "warp") {
+      throw Error("--kernel needs the warp clock, and {} runs on the real one; add --clock warp",
+                  run.scenario_name);
+    }
+  }
+}
+
 std::pair<size_t, size_t> shard_from(const Arguments& arguments) {
   const std::string asked = arguments.text("shard").value_or("1/1");
   std::istringstream text(asked);
@@ -139,7 +139,35 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
     std::cout << render_plain(comparison) << std::flush;
   }
   Terminal().summarise(reports, request.out);
+  std::cout << advise_on_downloads(reports) << std::flush;
   return exit_status(reports);
+}
+
+Scenario open_scenario(const Arguments& arguments, const Json& members) {
+  const std::vector<Path> files = list_files(find_scenarios(arguments.operands()));
+  if (files.size() > 1) throw Error("name at most one scenario");
+  Json params;
+  Json scenario{{"version", 1}, {"duration", "1d"}};
+  for (const Path& file : files) {
+    const Scenario given = load_scenario(Document::load(file), arguments.assignments("set"),
+                                         member<std::string>(members, "clock"));
+    params = given.params;
+    for (const char* key : {"servers", "dns", "client", "on_hang", "clock"}) {
+      if (given.portable_source().contains(key)) scenario[key] = given.portable_source().at(key);
+    }
+  }
+  scenario.update(members);
+  Scenario resolved = read_resolved(scenario, members.at("name").get<std::string>());
+  // Some may be secrets.
+  resolved.params = params;
+  return resolved;
+}
+
+Names take_command(Names& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  const Names command(dashes == words.end() ? dashes : dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return command;
 }
 
 Pool program_pool(const Names& command) {

@@ -14,6 +14,8 @@ Request request_from(const Arguments& arguments);
 /// The warp clock's options, which are among those, and what they ask for.
 void add_warp_options(Arguments& arguments);
 WarpOptions warp_options(const Arguments& arguments);
+/// For --kernel: a run on the host's kernel must not pass for a test of another.
+void require_warp_clock(const std::vector<PlannedRun>& runs);
 
 /// What --shard asks for: which part, from 1, and of how many.
 std::pair<size_t, size_t> shard_from(const Arguments& arguments);
@@ -22,6 +24,13 @@ size_t jobs_from(const Arguments& arguments);
 
 /// Makes the runs, writes the reports that the options ask for, and returns the exit status.
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);
+
+/// For a program that asks for its own faults: those members, and the servers, names and kernel settings of
+/// the one scenario that the operands may name. Its clock counts unless `members` has one.
+Scenario open_scenario(const Arguments& arguments, const Json& members);
+
+/// Takes the command that follows `--` off the words. It is empty if there is none.
+Names take_command(Names& words);
 
 /// A pool that stands for the program and arguments in `command`.
 Pool program_pool(const Names& command);

@@ -3,6 +3,7 @@
 #include "harness/cli/running.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/experiments/search/search.hpp"
+#include "harness/scenario/app.hpp"
 #include "reports/publish.hpp"
 #include "reports/search_text.hpp"
 #include "reports/terminal.hpp"
@@ -16,7 +17,8 @@ constexpr size_t kRunsForALine = 25;
 
 Arguments search_arguments() {
   Arguments arguments(
-      "Usage: poolchaos search --pool FILE [OPTIONS]\n\n"
+      "Usage: poolchaos search --pool FILE [OPTIONS]\n"
+      "       poolchaos search --app FILE [OPTIONS] -- COMMAND...\n\n"
       "Draws scenarios at random, runs the pool through them on the warp clock, and holds it to what any "
       "sound "
       "pool\ngives. Each distinct failure is shrunk, and written to OUT/findings as a scenario.",
@@ -28,6 +30,7 @@ Arguments search_arguments() {
       "Example:\n"
       "  poolchaos search --pool my-pool.json --for 10m --set hang_budget=30s");
   arguments.option("pool", "FILE", "a pool file, or a bundled pool's name");
+  arguments.option("app", "FILE", "or the requests that drive a program, as for `poolchaos exec`");
   arguments.one_of("engine", names_of(kEngines), "the server (default: the first that the pool can use)");
   arguments.option("runs", "N", "draw N scenarios (default: 100); shrinking takes more runs");
   arguments.option("for", "TIME", "or take about this much real time in all");
@@ -57,20 +60,30 @@ Budgets budgets_from(const Overrides& overrides) {
   return budgets;
 }
 
-SearchRequest request_of(const Arguments& arguments) {
-  if (!arguments.has("pool") || !arguments.operands().empty())
-    throw Error("name one pool file with --pool; see `poolchaos search --help`");
-  if (arguments.has("runs") && arguments.has("for")) throw Error("give --runs or --for, not both");
-  const Budgets budgets = budgets_from(arguments.assignments("set"));
+Pool pool_to_search(const Arguments& arguments, const Budgets& budgets) {
   const Pool pool =
       load_pool(find_pools({*arguments.text("pool")}).front(),
                 {{"hang_budget", written(budgets.hang)}, {"recovery_budget", written(budgets.recovery)}});
-  if (pool.is_program()) throw Error("{}: a program runs under `poolchaos exec`", pool.where);
+  if (pool.is_program()) throw Error("{}: name a program after --, with --app", pool.where);
+  return pool;
+}
+
+SearchRequest search_request(const Arguments& arguments, const Names& command) {
+  if (arguments.has("pool") == arguments.has("app") || arguments.has("app") == command.empty() ||
+      !arguments.operands().empty())
+    throw Error("name one pool file with --pool, or an --app and its command; see `poolchaos search --help`");
+  if (arguments.has("runs") && arguments.has("for")) throw Error("give --runs or --for, not both");
+  const Budgets budgets = budgets_from(arguments.assignments("set"));
+  const Json app = command.empty() ? Json() : load_app(*arguments.text("app"));
+  if (!app.is_null() && !app.contains("read") && !app.contains("write"))
+    throw Error(R"({}: a search needs a "read" or a "write")", *arguments.text("app"));
+  const Pool pool = command.empty() ? pool_to_search(arguments, budgets) : program_pool(command);
   const auto [shard, shards] = shard_from(arguments);
   const size_t runs = arguments.integer("runs", 1, 1'000'000).value_or(kUsualRuns);
   if (!arguments.has("for") && runs < shards)
     throw Error("--shard: {} cannot be spread over {}", counted(runs, "run"), counted(shards, "shard"));
   return {.pool = pool,
+          .app = app,
           .engine = arguments.text("engine").value_or(pool.usual_engine()),
           .budgets = budgets,
           .runs = runs,
@@ -79,7 +92,9 @@ SearchRequest request_of(const Arguments& arguments) {
           .shard = shard,
           .shards = shards,
           .is_guided = !arguments.has("unguided"),
-          .options = {{.start_limit = 2min}, warp_options(arguments), jobs_from(arguments)},
+          .options = {{.start_limit = command.empty() ? 2min : 5min},
+                      warp_options(arguments),
+                      jobs_from(arguments)},
           .out = arguments.text("out").value_or("poolchaos-out")};
 }
 
@@ -87,8 +102,10 @@ SearchRequest request_of(const Arguments& arguments) {
 
 int search_command(const Names& words) {
   Arguments arguments = search_arguments();
-  if (!arguments.parse(words)) return 0;
-  const SearchRequest request = request_of(arguments);
+  Names options = words;
+  const Names command = take_command(options);
+  if (!arguments.parse(options)) return 0;
+  const SearchRequest request = search_request(arguments, command);
   Terminal terminal;
   terminal.begin(fmt::format("Searching {} on {}, with budgets of {} for a hang and {} for recovery.",
                              request.pool.name, request.engine, describe(request.budgets.hang),

@@ -16,26 +16,6 @@ constexpr const char* kWelcome =
     "  poolchaos fault add drop --for 10s    also: fault heal, fault list, fault --help\n"
     "  exit                                  ends the lab, and writes the report\n";
 
-/// The given scenario's servers, names and kernel settings, and nothing that happens by itself.
-Scenario shell_scenario(const Arguments& arguments) {
-  Json params;
-  Json scenario{{"version", 1}, {"name", "shell"}, {"duration", "1d"}};
-  for (const Path& file : list_files(find_scenarios(arguments.operands()))) {
-    const Scenario given = load_scenario(Document::load(file), arguments.assignments("set"), "real");
-    params = given.params;
-    for (const char* key : {"servers", "dns", "client", "on_hang"}) {
-      if (given.portable_source().contains(key)) scenario[key] = given.portable_source().at(key);
-    }
-  }
-  scenario["checks"] = {
-      {{"kind", "bounded"},
-       {"within", fmt::format("{}ms", to_milliseconds(arguments.duration("hang-budget").value_or(10s)))}}};
-  Scenario resolved = read_resolved(scenario, "shell");
-  // Some may be secrets.
-  resolved.params = params;
-  return resolved;
-}
-
 /// The same faults at the same times, against any pool or program.
 Json replay_of(const RunReport& report) {
   Json replay = report.inputs;
@@ -65,9 +45,11 @@ int shell_command(const Names& words) {
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
   arguments.flag("pcap", "also write the packets to capture.pcap, for Wireshark");
   if (!arguments.parse(words)) return 0;
-  if (list_files(find_scenarios(arguments.operands())).size() > 1)
-    throw Error("name at most one scenario; see `poolchaos shell --help`");
-  Request request{.scenarios = {shell_scenario(arguments)},
+  const Json check{
+      {"kind", "bounded"},
+      {"within", fmt::format("{}ms", to_milliseconds(arguments.duration("hang-budget").value_or(10s)))}};
+  Request request{.scenarios = {open_scenario(
+                      arguments, {{"name", "shell"}, {"clock", "real"}, {"checks", Json::array({check})}})},
                   .pools = {program_pool({environment("SHELL").value_or("/bin/sh")})},
                   .engine = arguments.text("engine"),
                   .out = arguments.text("out").value_or("poolchaos-out")};
@@ -79,9 +61,9 @@ int shell_command(const Names& words) {
                                          : "mariadb -u $POOLCHAOS_USER            connects to it")
             << std::flush;
   Terminal terminal;
-  const RunReport report =
-      supervise(run, {.pcap = arguments.has("pcap"), .passes_input = true, .by_hand = true}, {},
-                {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
+  const RunReport report = supervise(
+      run, {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .is_shell = true},
+      {}, {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
   terminal.begin(report.title());
   terminal.conclude(report);
   const std::vector reports{report};

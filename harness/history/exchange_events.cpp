@@ -19,6 +19,15 @@ bool any_overlap(const History& history) {
   return false;
 }
 
+/// Whether they ended apart, and how long after the request the exchange began. The less, the better.
+using Misfit = std::pair<bool, Duration>;
+
+Misfit misfit(const History& history, const Operation& request, const Operation& exchange) {
+  constexpr Duration kTimeToAnswer = 1s;
+  const Duration gap = request.end.value_or(history.elapsed) - exchange.end.value_or(history.elapsed);
+  return {gap < -kLeastTolerance || gap > kTimeToAnswer, exchange.start - request.start};
+}
+
 }  // namespace
 
 void History::add_exchange(const Event& event) {
@@ -71,17 +80,31 @@ void History::make_calls_of_exchanges() {
   }
 }
 
-const Operation* History::longest_exchange(Duration from, Duration to) const {
-  const Operation* longest = nullptr;
-  Duration most = Duration::min();
-  for (const Operation& exchange : exchanges.all()) {
-    if (exchange.start > to) break;
-    const Duration overlap = std::min(exchange.end.value_or(elapsed), to) - std::max(exchange.start, from);
-    if (overlap < 0s || overlap <= most) continue;
-    longest = &exchange;
-    most = overlap;
+const Operation* History::exchange_of(const Operation& request) const {
+  const Duration end = request.end.value_or(elapsed);
+  const auto all = exchanges.all();
+  const Operation* best = nullptr;
+  for (auto each = std::ranges::lower_bound(all, request.start, {}, &Operation::start);
+       each != all.end() && (*each).start <= end; ++each) {
+    const Operation& exchange = *each;
+    const Duration shared = std::min(exchange.end.value_or(end), end) - exchange.start;
+    const Misfit own = misfit(*this, request, exchange);
+    const bool was_long = shared * 4 > end - request.start && shared > kLeastTolerance;
+    const bool failed_it = request.error != nullptr && exchange.error != nullptr && !own.first;
+    // A pool connects in the background too, and goes on when a request has ended.
+    if ((!was_long && !failed_it) || (exchange.op != "query" && own.first && had_several_connections))
+      continue;
+    if (best != nullptr && misfit(*this, request, *best) <= own) continue;
+    const auto fits_better = [&](const Call& call) {
+      return std::ranges::any_of(call.operations, [&](const Operation& other) {
+        const Misfit theirs = misfit(*this, other, exchange);
+        return other.start <= exchange.start && other.end.value_or(elapsed) >= exchange.start &&
+               Misfit(theirs.first, theirs.second + kLeastTolerance) < own;
+      });
+    };
+    if (!calls.any_during(exchange.start, exchange.start, fits_better)) best = &exchange;
   }
-  return longest;
+  return best;
 }
 
 }  // namespace poolchaos

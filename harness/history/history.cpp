@@ -96,7 +96,10 @@ void History::add_run_event(const Event& event) {
     wire_is_whole = false;
   } else if (kind == "driver_exited") {
     driver_exit = {event.at(), event.flag("succeeded"), std::string(event.text("how")),
-                   event.integer_if_any("status")};
+                   event.integer_if_any("status"), event.integer_if_any("signal")};
+  } else if (kind == "test_start" || kind == "test_end") {
+    if (!tests.empty() && !tests.back().end) tests.back().end = event.at();
+    if (kind == "test_start") tests.push_back({std::string(event.text("name")), event.at()});
   } else if (kind == "dns" && event.text("type") == "A") {
     const bool failed = event.has("failure");
     dns.push_back({event.at(), failed ? std::string(event.text("failure")) : join(event.json().at("answer")),

@@ -93,6 +93,14 @@ struct DriverExit {
   std::string how;
   /// None if a signal killed it.
   std::optional<int> status;
+  std::optional<int> signal;
+};
+
+/// A test, as the program in the lab has marked it.
+struct TestSpan {
+  std::string name;
+  Duration start{};
+  std::optional<Duration> end;
 };
 
 /// A question for the database's address.
@@ -164,6 +172,7 @@ class History {
   std::optional<Opening> opening;
   std::vector<MemorySample> memory;
   std::optional<DriverExit> driver_exit;
+  std::vector<TestSpan> tests;
   int peak_connections = 0;
   /// False if packets went unobserved.
   bool wire_is_whole = true;
@@ -196,8 +205,9 @@ class History {
   Duration end_of(const Hit& hit, const Connection& connection) const;
   /// The first hit that kept the connection from working at some moment from `from` to `to`, or null.
   const Hit* hit_during(const Connection& connection, Duration from, Duration to) const;
-  /// The exchange that takes up most of that stretch, or null.
-  const Operation* longest_exchange(Duration from, Duration to) const;
+  /// The exchange that a request to a program spent much of its time waiting for, or failed by; or null. The
+  /// wire does not say whose an exchange is, so it goes to the request whose times fit best.
+  const Operation* exchange_of(const Operation& request) const;
 
  private:
   /// False if it is no answer to a question that the harness asked.

@@ -7,6 +7,7 @@ void Recorder::record(std::string_view event, Json fields, Instant when) {
   for (auto field = fields.begin(); field != fields.end(); ++field) {
     if (!field->is_null()) line[field.key()] = std::move(*field);
   }
+  if (on_event_) on_event_(line);
   if (begun()) return write(line, when);
   if (on_early_event_) on_early_event_(line);
   held_.emplace_back(std::move(line), when);

@@ -21,6 +21,9 @@ class Recorder {
   /// Hears of each event that comes before time zero.
   void on_early_event(std::function<void(const Json&)> listener) { on_early_event_ = std::move(listener); }
 
+  /// Hears of every event, without its time, in place of any earlier listener.
+  void on_event(std::function<void(const Json&)> listener) { on_event_ = std::move(listener); }
+
   /// Fixes time zero. `first` is the history's first line.
   void begin(Instant zero, const Json& first);
   bool begun() const { return zero_.has_value(); }
@@ -36,6 +39,7 @@ class Recorder {
 
   std::function<void(std::string_view)> write_;
   std::function<void(const Json&)> on_early_event_;
+  std::function<void(const Json&)> on_event_;
   std::optional<Instant> zero_;
   std::vector<std::pair<Json, Instant>> held_;
 };

@@ -70,10 +70,10 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
                : "";
   }
   for (const FaultSpec& fault : scenario.faults) {
-    if (fault.on && fault.on->before != "http")
+    if (fault.on && fault.on->before != "http" && !fault.on->is_on_the_wire)
       return fmt::format(
-          R"(fault "{}" waits for a pool's {}, which a program does not show; give it an "at")", fault.name,
-          fault.on->before);
+          R"(fault "{}" waits for a pool's {}, which a program does not show; use --app, or give it an "at")",
+          fault.name, fault.on->before);
   }
   return "";
 }

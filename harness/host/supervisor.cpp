@@ -84,7 +84,7 @@ class Supervisor {
     for (auto& [file, filter] : logs_) folder_.append(file, filter.finish());
     show(screen_.finish());
     terminal_.reset();
-    if (!faults_by_hand_.is_null()) adopt_faults_by_hand(report.folder);
+    if (!faults_by_hand_.empty()) adopt_faults_by_hand(report.folder);
 
     if (history_.end.is_null() && report.interrupted_by == 0) {
       throw Error("{}{}", machine_->describe_breakdown(std::max(told_time_, history_.elapsed)),
@@ -105,7 +105,7 @@ class Supervisor {
   /// The stored scenario must be the one that ran.
   void adopt_faults_by_hand(const Path& folder) {
     Json whole = job_.scenario.source.json();
-    whole["faults"] = faults_by_hand_;
+    for (const auto& [position, fault] : faults_by_hand_) whole["faults"][position] = fault;
     stored_ = as_stored(whole, folder);
     folder_.write_scenario(stored_.source.json());
   }
@@ -114,7 +114,7 @@ class Supervisor {
     Pipe log = make_pipe();
     std::map<int, int> descriptors{{1, log.write.get()}, {2, log.write.get()}};
     if (outside_) descriptors[kOutsideChannel] = outside_->lab_end();
-    if (job_.options.by_hand && ::isatty(STDIN_FILENO) != 0) {
+    if (job_.options.is_shell && ::isatty(STDIN_FILENO) != 0) {
       descriptors[STDIN_FILENO] = terminal_.emplace(loop_).childs_end();
     } else if (job_.options.passes_input && !machine_->skips_time() && ::isatty(STDIN_FILENO) == 0) {
       descriptors[STDIN_FILENO] = STDIN_FILENO;
@@ -149,7 +149,7 @@ class Supervisor {
     folder_.append(file, logs_.try_emplace(file, secrets_).first->second.feed(bytes));
     if (file != kProgramLog || !progress_.on_output) return;
     show(screen_.feed(bytes));
-    if (!job_.options.by_hand || prompt_due_) return;
+    if (!job_.options.is_shell || prompt_due_) return;
     prompt_due_ = loop_.after(kPromptDelay, [this] {
       prompt_due_.reset();
       show(screen_.hurry());
@@ -215,7 +215,7 @@ class Supervisor {
   History history_;
   std::map<std::string, SecretFilter> logs_;
   SecretFilter screen_;
-  Json faults_by_hand_;
+  std::map<size_t, Json> faults_by_hand_;
   Event event_;
   std::optional<Instant> last_event_;
   Instant began_ = now();

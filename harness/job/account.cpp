@@ -5,14 +5,11 @@
 #include "harness/base/error.hpp"
 
 namespace poolchaos {
-namespace {
 
 std::string url_encoded(const std::string& text) {
   const std::unique_ptr<char, void (*)(void*)> encoded(evhttp_encode_uri(text.c_str()), std::free);
   return encoded.get();
 }
-
-}  // namespace
 
 Account account_of(const Scenario& scenario) {
   const ServerSpec* external = scenario.first_server(ServerSpec::Kind::external);

@@ -17,4 +17,7 @@ Account account_of(const Scenario& scenario);
 /// The variables by which a program finds the database: poolchaos's own, and those that stock clients read.
 std::map<std::string, std::string> database_variables(const Scenario& scenario);
 
+/// As one part of a URL.
+std::string url_encoded(const std::string& text);
+
 }  // namespace poolchaos

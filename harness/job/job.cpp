@@ -10,22 +10,19 @@ struct nlohmann::adl_serializer<poolchaos::Duration> {
 
 namespace poolchaos {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_limit, by_hand)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_limit, asks_for_faults, is_shell)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
 
 bool Job::needs_shaper() const {
-  return options.by_hand || std::ranges::any_of(scenario.faults, &FaultKind::needs_shaper, &FaultSpec::kind);
+  return options.asks_for_faults ||
+         std::ranges::any_of(scenario.faults, &FaultKind::needs_shaper, &FaultSpec::kind);
 }
 
 bool Job::needs_relay() const {
-  return options.by_hand || std::ranges::any_of(scenario.faults, &FaultKind::needs_relay, &FaultSpec::kind) ||
+  return options.asks_for_faults ||
+         std::ranges::any_of(scenario.faults, &FaultKind::needs_relay, &FaultSpec::kind) ||
          scenario.first_server(ServerSpec::Kind::external) != nullptr;
-}
-
-size_t Job::fault_places() const {
-  constexpr size_t kEnoughForMost = 8;
-  return options.by_hand ? kMostFaultsByHand : std::max(scenario.faults.size(), kEnoughForMost);
 }
 
 bool Job::starts_users_code() const {
@@ -34,8 +31,14 @@ bool Job::starts_users_code() const {
 }
 
 bool Job::is_saved_listening() const {
+  const auto meets_its_start = [this](const FaultSpec& fault) {
+    // A firewall finds the same flows idle, if it begins once the app listens.
+    const bool can_wait =
+        scenario.source.find("app") && fault.does(Effect::forgets) && fault.scope.flows == "all";
+    return fault.at == 0s && !can_wait;
+  };
   return scenario.pools.front().is_program() && !scenario.is_judged_by_wire() &&
-         std::ranges::none_of(scenario.faults, [](const FaultSpec& fault) { return fault.at == 0s; });
+         std::ranges::none_of(scenario.faults, meets_its_start);
 }
 
 Json Job::saved_inputs() const {
@@ -45,7 +48,7 @@ Json Job::saved_inputs() const {
               installation.data.string(),
               options.pcap,
               needs_relay(),
-              fault_places(),
+              scenario.needs_payloads(),
               is_saved_listening()};
   for (const ServerSpec& server : scenario.servers) {
     inputs.push_back({server.name, server.engine, server.settings, server.tls, server.command, server.files,
@@ -57,7 +60,8 @@ Json Job::saved_inputs() const {
     inputs.push_back({scenario.dns_to, scenario.dns_ttl.count(), scenario.dns_names, scenario.sysctl,
                       options.start_limit.count(), today.time_since_epoch().count()});
   }
-  if (is_saved_listening()) inputs.push_back(scenario.http_ports());
+  if (is_saved_listening())
+    inputs.push_back({scenario.http_ports(), scenario.source.json().value("app", Json())});
   return inputs;
 }
 

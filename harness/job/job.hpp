@@ -7,7 +7,8 @@ namespace poolchaos {
 
 inline constexpr const char* kProgramLog = "program.log";
 
-inline constexpr size_t kMostFaultsByHand = 200;
+/// Where a program in the lab finds the API.
+inline constexpr const char* kApiVariable = "POOLCHAOS_API";
 
 struct LabOptions {
   bool pcap = false;
@@ -17,8 +18,10 @@ struct LabOptions {
   Duration start_limit = 30s;
   /// Whether a program gets our standard input, on the real clock.
   bool passes_input = false;
-  /// Whether the program is a shell, from which faults are added.
-  bool by_hand = false;
+  /// Whether the program is there to ask for faults, of any kind, and need not use the database.
+  bool asks_for_faults = false;
+  /// Whether it is a shell, which gets our terminal.
+  bool is_shell = false;
 };
 
 /// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.
@@ -35,8 +38,6 @@ struct Job {
   /// A lab has a shaper or a relay only if a fault may need it.
   bool needs_shaper() const;
   bool needs_relay() const;
-  /// How many faults the firewall has room for.
-  size_t fault_places() const;
   /// Whether the user's own code starts with the lab. It must then find names and kernel settings in place.
   bool starts_users_code() const;
   /// Whether its machine is saved once the program listens, and not before the program starts or the pool

@@ -136,7 +136,13 @@ Json judge_run(const Scenario& scenario, const History& history) {
     result["exit"] =
         exit ? Json{{"status", or_null(exit->status)}, {"how", exit->how}, {"at_s", to_seconds(exit->at)}}
              : Json();
+    if (exit && exit->signal) result["exit"]["signal"] = *exit->signal;
     result["waits"] = longest_waits(history);
+    for (const TestSpan& test : history.tests) {
+      result["tests"].push_back({{"name", test.name},
+                                 {"start_s", to_seconds(test.start)},
+                                 {"end_s", to_seconds(test.end.value_or(history.elapsed))}});
+    }
   }
   if (!history.on_hang.is_null()) result["on_hang"] = history.on_hang;
   result.update(environment);

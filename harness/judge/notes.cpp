@@ -32,6 +32,13 @@ void add_notes_on_program(const Scenario& scenario, const History& history, Name
   }
   if (!unplayed.empty())
     notes.push_back("a program does not play the scenario's own steps: " + join(unplayed));
+  Names held_back;
+  for (const Workload& workload : scenario.workloads) {
+    if (std::ranges::any_of(workload.actions, &Action::is_held_back)) held_back.push_back(workload.name);
+  }
+  if (!held_back.empty())
+    notes.push_back(fmt::format(
+        R"(the app file has no "slow", so a read whose reply was held back stood in: {})", join(held_back)));
   if (!scenario.is_judged_by_wire()) return;
   notes.push_back(fmt::format(
       "the calls are waits on the wire, which cannot show who was waiting, or a wait inside the program{}",

@@ -195,6 +195,7 @@ Json timeline_data(const Scenario& scenario, const History& history, const Json&
   return {{"version", 1},
           {"elapsed", to_seconds(history.elapsed)},
           {"faults", result.at("faults")},
+          {"tests", result.value("tests", Json::array())},
           {"focus", focus},
           {"total_calls", history.calls.size()},
           {"calls", std::move(calls)},

@@ -43,11 +43,14 @@ class Runner {
       if (!job_.is_saved_listening()) pass_checkpoint();
       introduce();
       set_up_servers();
-      faults_->install_initial();
+      subject_->prepare();
+      if (!job_.is_saved_listening()) faults_->install_initial(scenario_.is_judged_by_wire());
       subject_->open(*faults_, start_);
       if (job_.is_saved_listening()) {
         pass_checkpoint();
         introduce();
+        subject_->calibrate();
+        faults_->install_initial(false);
       }
       recorder_.begin(now(), start_);
       const bool done = play();

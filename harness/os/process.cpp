@@ -192,6 +192,10 @@ std::optional<int> Process::exit_status() const {
   return status_ && WIFEXITED(*status_) ? std::optional(WEXITSTATUS(*status_)) : std::nullopt;
 }
 
+std::optional<int> Process::fatal_signal() const {
+  return status_ && WIFSIGNALED(*status_) ? std::optional(WTERMSIG(*status_)) : std::nullopt;
+}
+
 bool Process::ended_by(int signal) const {
   const int status = status_.value_or(0);
   return WIFSIGNALED(status) ? WTERMSIG(status) == signal : WEXITSTATUS(status) == 128 + signal;

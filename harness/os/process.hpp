@@ -57,6 +57,8 @@ class Process {
   std::string describe_exit() const;
   /// None while it runs, or if a signal killed it.
   std::optional<int> exit_status() const;
+  /// The one that killed it, if one did.
+  std::optional<int> fatal_signal() const;
   /// Whether that signal killed it, or it says so by its status as a shell or a JVM does.
   bool ended_by(int signal) const;
   void signal(int number) const;

@@ -9,6 +9,9 @@ namespace {
 
 using StepKind = Action::Kind;
 
+/// What a write's request has where its tag goes.
+constexpr const char* kTagPlace = "%7Btag%7D";
+
 const Keys& app_keys() {
   using namespace types;
   static const Keys keys{{"$schema", left_to_reader(kText.schema)},
@@ -19,17 +22,6 @@ const Keys& app_keys() {
                          {"written", kText, "SQL that lists the tags that were stored."},
                          {"setup", kText, "In an app file, a file of SQL. In a scenario, the SQL."}};
   return keys;
-}
-
-/// A URL may hold no braces, so those two are filled in before it is read.
-std::shared_ptr<const HttpRequest> request_of(const Node& app, const std::string& step, Duration length) {
-  const std::string text = replaced(replaced(to_text(app.at(step).json()), "{tag}", kTagPlace), "{seconds}",
-                                    fmt::format("{}", to_seconds(length)));
-  try {
-    return std::make_shared<HttpRequest>(read_http_request(Node(Document::parse(text, app.file()))));
-  } catch (const BadValue& problem) {
-    app.at(step).fail(problem.cause);
-  }
 }
 
 /// Without the borrowing, which is the program's own. A transaction that writes is one write.
@@ -48,6 +40,10 @@ std::vector<Action> steps_of(const Workload& workload) {
   return steps;
 }
 
+bool is_read_for_slow(const Action& step, const Workload& workload, const Node& app) {
+  return step.kind == StepKind::slow && workload.may_read_for_slow && !app.find("slow") && app.find("read");
+}
+
 std::string why_no_request_for(const Action& step, const Node& app) {
   const std::string name = step.kind == StepKind::begin     ? "transaction"
                            : step.kind == StepKind::acquire ? "nested"
@@ -64,6 +60,32 @@ Type app_type() {
   return types::object(app_keys());
 }
 
+// A URL may hold no braces, so those two are filled in before it is read.
+HttpRequest request_of(const Node& app, const std::string& step, Duration length) {
+  const std::string text = replaced(replaced(to_text(app.at(step).json()), "{tag}", kTagPlace), "{seconds}",
+                                    fmt::format("{}", to_seconds(length)));
+  try {
+    return read_http_request(Node(Document::parse(text, app.file())));
+  } catch (const BadValue& problem) {
+    app.at(step).fail(problem.cause);
+  }
+}
+
+bool put_tag_into(HttpRequest& request, const std::string& tag) {
+  std::vector<std::string*> texts{&request.target, &request.body};
+  for (auto& [name, value] : request.headers) texts.push_back(&value);
+  bool has_place = false;
+  for (std::string* text : texts) {
+    has_place |= text->find(kTagPlace) != std::string::npos;
+    *text = replaced(*text, kTagPlace, tag);
+  }
+  return has_place;
+}
+
+bool app_has(const Scenario& scenario, const char* key) {
+  return scenario.source.json().contains(Json::json_pointer("/app") / key);
+}
+
 Json load_app(const Path& file) {
   const Node app = Node(Document::load(file)).with(app_keys());
   for (const char* step : {"read", "write", "slow"}) {
@@ -72,6 +94,7 @@ Json load_app(const Path& file) {
   const auto has = [&](const char* step, const char* word) {
     return to_text(app.json().value(step, Json())).find(word) != std::string::npos;
   };
+  if (app.find("slow") && !has("slow", "{seconds}")) app.at("slow").fail("has no {seconds} in it");
   if (app.find("written") && !has("write", "{tag}"))
     app.at("written").fail(R"(goes with a "write" that has {tag} in it)");
   Json loaded = app.json();
@@ -85,19 +108,22 @@ Json load_app(const Path& file) {
 }
 
 std::string why_app_cannot_play(const Node& app, const Scenario& scenario) {
+  const bool is_encrypted = scenario.servers.front().tls;
   for (const Workload& workload : scenario.workloads) {
     for (const Action& step : workload.is_http() ? std::vector<Action>() : steps_of(workload)) {
+      if (is_read_for_slow(step, workload, app) && !step.timeout && !is_encrypted) continue;
       if (std::string why = why_no_request_for(step, app); !why.empty()) return why;
     }
   }
   for (const FaultSpec& fault : scenario.faults) {
-    // Before the request is not before its statement: a pool may test the connection in between.
-    if (fault.on && !contains({"http", "acquire"}, fault.on->before))
-      return fmt::format(R"(fault "{}" waits for a pool's {}, which a program does not show)", fault.name,
-                         fault.on->before);
+    if (!fault.on || fault.on->is_on_the_wire || contains({"http", "acquire"}, fault.on->before)) continue;
+    if (fault.on->before == "release" || is_encrypted)
+      return fmt::format(R"(fault "{}" waits for a pool's {}, which a program does not show{})", fault.name,
+                         fault.on->before, fault.on->before == "release" ? "" : " under TLS");
   }
-  if (scenario.own_server_names().size() > 1 && !app.find("setup"))
-    return R"(the program's own migrations reach only one of its servers; give the app file a "setup")";
+  const size_t own_servers = scenario.own_server_names().size();
+  if (own_servers > 1 && own_servers < scenario.servers.size() && !app.find("setup"))
+    return R"(the program's own migrations cannot reach each server behind a proxy; give the app file a "setup")";
   return "";
 }
 
@@ -107,12 +133,21 @@ void play_through_app(Scenario& scenario) {
   for (Workload& workload : scenario.workloads) {
     if (workload.is_http()) continue;
     workload.actions = steps_of(workload);
-    for (Action& step : workload.actions)
+    for (Action& step : workload.actions) {
+      const bool is_read = is_read_for_slow(step, workload, app);
       step = {
-          .kind = StepKind::http, .length = step.length, .http = request_of(app, step.name(), step.length)};
+          .kind = StepKind::http,
+          .length = step.length,
+          .http = std::make_shared<HttpRequest>(request_of(app, is_read ? "read" : step.name(), step.length)),
+          .stands_for = step.name(),
+          .is_held_back = is_read};
+    }
   }
   for (FaultSpec& fault : scenario.faults) {
-    if (fault.on) fault.on->before = "http";
+    if (!fault.on) continue;
+    if (fault.on->before == "acquire") fault.on->before = "http";
+    // Before the request is not before its statement: a pool may test the connection in between.
+    fault.on->is_on_the_wire = fault.on->before != "http";
   }
   for (ServerSpec& server : scenario.servers) {
     if (const auto setup = app.find("setup")) server.setup.insert(server.setup.begin(), setup->text());

@@ -16,7 +16,12 @@ std::string why_app_cannot_play(const Node& app, const Scenario& scenario);
 /// Turns the steps into the requests of the scenario's own `app`, and gives its servers that app's schema.
 void play_through_app(Scenario& scenario);
 
-/// What a write's request has where its tag goes.
-inline constexpr const char* kTagPlace = "%7Btag%7D";
+/// The app's request for that step, with a place for a tag. `length` is that of a slow one.
+HttpRequest request_of(const Node& app, const std::string& step, Duration length);
+/// False if it has no place for one.
+bool put_tag_into(HttpRequest& request, const std::string& tag);
+
+/// Whether the scenario has an `app` with that key.
+bool app_has(const Scenario& scenario, const char* key);
 
 }  // namespace poolchaos

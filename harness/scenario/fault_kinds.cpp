@@ -67,12 +67,15 @@ const Keys& fault_keys() {
       {"name", kName, "Default: the kind."},
       {"at", kTime, "When it begins."},
       {"on",
-       object({{"workload", kText, "", kRequired},
-               {"before",
-                choice({"acquire", "query", "begin", "commit", "rollback", "release", "http"}, "operation"),
-                "", kRequired},
-               {"nth", integer(1), "Default 1."}}),
-       "Or begin just before an operation."},
+       object(
+           {{"workload", kText},
+            {"sql", kText, "How the statement begins."},
+            {"before",
+             choice({"acquire", "query", "begin", "commit", "rollback", "release", "http", "server", "reply"},
+                    "operation"),
+             "With sql: server (default) or reply."},
+            {"nth", integer(1), "Default 1."}}),
+       "Or begin just before a workload's operation, or as a statement crosses the wire."},
       {"must_hit", kFlag, "The run is unknown if this fault hit nothing."}};
   return keys;
 }

@@ -50,6 +50,9 @@ struct FaultKind {
   bool takes_server_down() const { return effect == Effect::kills_server || effect == Effect::stops_server; }
 };
 
+/// What a trigger with `sql` can come before.
+inline const Names kMomentsOfAStatement{"server", "reply"};
+
 const std::vector<FaultKind>& fault_kinds();
 /// Those that every kind takes.
 const Keys& fault_keys();

@@ -19,7 +19,8 @@ bool is_background(const Workload& workload, const Scenario& scenario) {
   };
   for (const FaultSpec& fault : scenario.faults) {
     if (fault.on && fault.on->workload == workload.name) return false;
-    begins_by(fault.at ? *fault.at : scenario.find_workload(fault.on->workload)->at);
+    if (fault.at) begins_by(*fault.at);
+    if (fault.on && !fault.on->workload.empty()) begins_by(scenario.find_workload(fault.on->workload)->at);
   }
   if (!onset) {
     for (const Workload& other : scenario.workloads) begins_by(other.at);

@@ -74,6 +74,12 @@ std::set<uint16_t> Scenario::http_ports() const {
   return ports;
 }
 
+bool Scenario::needs_payloads() const {
+  return pools.front().is_program() || std::ranges::any_of(faults, [](const FaultSpec& fault) {
+           return fault.on && fault.on->is_on_the_wire;
+         });
+}
+
 const Workload* Scenario::find_workload(const std::string& workload) const {
   const auto found = std::ranges::find(workloads, workload, &Workload::name);
   return found == workloads.end() ? nullptr : &*found;

@@ -25,11 +25,17 @@ struct Scope {
   bool to_client = true;
 };
 
-/// Fires once, just before the `nth` such operation of a workload.
+/// Fires once, just before the `nth` such operation of a workload, or at the `nth` such statement on the
+/// wire.
 struct Trigger {
+  /// On the wire, counting begins with its first call. It may then be empty.
   std::string workload;
+  /// An operation; or with `sql`, "server" or "reply".
   std::string before;
   long long nth = 1;
+  std::string sql;
+  /// Without `sql`, the statement that does the work of a pool's operation stands for it.
+  bool is_on_the_wire = false;
 };
 
 /// What all faults share. A kind reads its own keys from `source`.
@@ -115,6 +121,8 @@ struct Scenario {
   std::vector<size_t> server_positions(const Names& names) const;
   Names workload_names() const { return names_of(workloads); }
   std::set<uint16_t> http_ports() const;
+  /// Of a resolved scenario: whether the lab must read what the client says to the servers.
+  bool needs_payloads() const;
   /// Null if there is none, as for the calls that stand for a program's exchanges.
   const Workload* find_workload(const std::string& workload) const;
   /// The index of the one fault that `reference` names.
@@ -123,13 +131,16 @@ struct Scenario {
   std::string find_check(const Node& reference, const std::string& pool) const;
 };
 
+/// The most workloads, faults or checks that a scenario has.
+inline constexpr size_t kLongestList = 1000;
+
 extern const Names kClocks;
 const Keys& scenario_keys();
-/// The text of schema/scenario.schema.json.
-std::string scenario_schema();
 
 /// Beyond the types of its keys, a fault is validated by its kind, and a check by its class.
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
+/// One more fault for that scenario, whose kind has not validated it yet.
+FaultSpec read_fault(const Node& node, const Scenario& scenario);
 /// One that poolchaos has put together, or has stored.
 Scenario read_resolved(const Json& resolved, const Path& shown_as);
 

@@ -15,7 +15,6 @@ namespace {
 
 using namespace types;
 
-constexpr size_t kLongestList = 1000;
 constexpr long long kMostCalls = 1'000'000;
 
 /// The items of a list of workloads, faults or checks.
@@ -139,7 +138,22 @@ void read_workloads(Scenario& scenario) {
   }
 }
 
+Trigger read_sql_trigger(const Node& node, const Scenario& scenario) {
+  const auto workload = node.find("workload");
+  const auto before = node.find("before");
+  if (trimmed(node.at("sql").text()).empty()) node.at("sql").fail("the SQL is empty");
+  if (scenario.servers.front().tls) node.at("sql").fail("the wire cannot show a statement under TLS");
+  return {.workload = workload ? workload->one_of(scenario.workload_names(), "workload") : "",
+          .before = before ? before->one_of(kMomentsOfAStatement, "moment of a statement") : "server",
+          .nth = node.integer_at("nth").value_or(1),
+          .sql = node.at("sql").text(),
+          .is_on_the_wire = true};
+}
+
 Trigger read_trigger(const Node& node, const Scenario& scenario) {
+  if (node.find("sql")) return read_sql_trigger(node, scenario);
+  if (contains(kMomentsOfAStatement, node.json().value("before", "")))
+    node.at("before").fail(R"(goes with "sql")");
   Trigger trigger{node.at("workload").one_of(scenario.workload_names(), "workload"), node.at("before").text(),
                   node.integer_at("nth").value_or(1)};
   const std::string needed = trigger.before == "rollback" ? "begin" : trigger.before;
@@ -151,25 +165,6 @@ Trigger read_trigger(const Node& node, const Scenario& scenario) {
     }
   }
   return trigger;
-}
-
-FaultSpec read_fault(const Node& node, const Scenario& scenario) {
-  auto fault = read_kind<FaultSpec>(node, fault_keys(), fault_kinds(), "fault kind");
-  fault.name = read_own_name(node, fault.kind->name, scenario.faults);
-  if (node.find("at").has_value() == node.find("on").has_value())
-    node.fail(R"(a fault has either "at" or "on")");
-  if (const auto at = node.find("at")) fault.at = read_start(*at, scenario.duration);
-  if (const auto on = node.find("on")) fault.on = read_trigger(*on, scenario);
-  if (fault.kind->heals_by_itself) fault.heal_after = 0s;
-  if (const auto length = node.find("for")) fault.heal_after = length->positive_duration();
-  if (const auto server = node.find("server"))
-    fault.scope.server = server->one_of(scenario.server_names(), "server");
-  fault.scope.flows = node.json().value("flows", fault.scope.flows);
-  const std::string direction = node.json().value("direction", "");
-  fault.scope.to_server = direction != "to_client";
-  fault.scope.to_client = direction != "to_server";
-  fault.must_hit = node.json().value("must_hit", false);
-  return fault;
 }
 
 CheckSpec read_check(const Node& node, const Scenario& scenario) {
@@ -200,6 +195,25 @@ void read_expectations(Scenario& scenario) {
 }
 
 }  // namespace
+
+FaultSpec read_fault(const Node& node, const Scenario& scenario) {
+  auto fault = read_kind<FaultSpec>(node, fault_keys(), fault_kinds(), "fault kind");
+  fault.name = read_own_name(node, fault.kind->name, scenario.faults);
+  if (node.find("at").has_value() == node.find("on").has_value())
+    node.fail(R"(a fault has either "at" or "on")");
+  if (const auto at = node.find("at")) fault.at = read_start(*at, scenario.duration);
+  if (const auto on = node.find("on")) fault.on = read_trigger(*on, scenario);
+  if (fault.kind->heals_by_itself) fault.heal_after = 0s;
+  if (const auto length = node.find("for")) fault.heal_after = length->positive_duration();
+  if (const auto server = node.find("server"))
+    fault.scope.server = server->one_of(scenario.server_names(), "server");
+  fault.scope.flows = node.json().value("flows", fault.scope.flows);
+  const std::string direction = node.json().value("direction", "");
+  fault.scope.to_server = direction != "to_client";
+  fault.scope.to_client = direction != "to_server";
+  fault.must_hit = node.json().value("must_hit", false);
+  return fault;
+}
 
 const Keys& scenario_keys() {
   const auto each = [](const char* name) { return left_to_reader(definition(name)); };

@@ -1,4 +1,6 @@
 // Writes the JSON Schema from the declarations.
+#include "harness/scenario/schema.hpp"
+
 #include "harness/scenario/pool.hpp"
 #include "harness/scenario/scenario.hpp"
 #include "harness/scenario/types.hpp"
@@ -22,7 +24,8 @@ Json schema_of_kinds(const Keys& common, const std::vector<Kind>& kinds) {
   return schema;
 }
 
-/// Indents only what is too long for a line, so that a change to a key shows as one.
+}  // namespace
+
 std::string laid_out(const Json& value, const std::string& indent) {
   if (!value.is_structured() || to_text(value).size() <= 200) return to_text(value);
   Names parts;
@@ -31,8 +34,6 @@ std::string laid_out(const Json& value, const std::string& indent) {
   return fmt::format("{1}\n{0}  {2}\n{0}{3}", indent, value.is_object() ? '{' : '[',
                      join(parts, ",\n  " + indent), value.is_object() ? '}' : ']');
 }
-
-}  // namespace
 
 std::string scenario_schema() {
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
@@ -59,7 +60,7 @@ std::string scenario_schema() {
   parts["fault"] = schema_of_kinds(fault_keys(), fault_kinds());
   parts["fault"]["oneOf"] = {{{"required", {"at"}}}, {{"required", {"on"}}}};
   parts["check"] = schema_of_kinds(check_keys(), check_kinds());
-  return laid_out(schema, "") + "\n";
+  return laid_out(schema) + "\n";
 }
 
 }  // namespace poolchaos

@@ -153,14 +153,17 @@ const Keys& step_keys() {
 }
 
 const Keys& workload_keys() {
-  static const Keys keys{{"name", kName, "", kRequired},
-                         {"at", kTime, "When the first calls start.", "0s"},
-                         {"every", kLength, "Repeat this often."},
-                         {"until", kTime, "No call starts at or after this."},
-                         {"workers", integer(1, 10000), "Calls that each tick starts.", 1},
-                         {"retry", object({{"attempts", integer(1, 1000), "In all.", kRequired},
-                                           {"backoff", kTime, "The pause between."}})},
-                         {"steps", kSteps, "", kRequired}};
+  static const Keys keys{
+      {"name", kName, "", kRequired},
+      {"at", kTime, "When the first calls start.", "0s"},
+      {"every", kLength, "Repeat this often."},
+      {"until", kTime, "No call starts at or after this."},
+      {"workers", integer(1, 10000), "Calls that each tick starts.", 1},
+      {"retry", object({{"attempts", integer(1, 1000), "In all.", kRequired},
+                        {"backoff", kTime, "The pause between."}})},
+      {"without_slow", choice({"skip", "read"}, "choice"),
+       "For an app with no slow request: skip the scenario, or hold back a read's reply.", "skip"},
+      {"steps", kSteps, "", kRequired}};
   return keys;
 }
 
@@ -175,6 +178,7 @@ Workload read_workload(const Node& source, Duration run_duration) {
     workload.until = std::min(until->duration(), run_duration);
   }
   workload.workers = static_cast<int>(node.at("workers").integer());
+  workload.may_read_for_slow = node.at("without_slow").text() == "read";
   if (const auto retry = node.find("retry")) {
     workload.attempts = static_cast<int>(retry->at("attempts").integer());
     workload.backoff = retry->duration_at("backoff").value_or(0s);

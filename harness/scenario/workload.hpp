@@ -39,6 +39,10 @@ struct Action {
   /// Replaces the pool's statement timeout.
   std::optional<Duration> timeout;
   std::shared_ptr<const HttpRequest> http;
+  /// Of an app's request: the step that it stands for.
+  std::string stands_for;
+  /// Of an app's read that stands for `slow`: the router holds its statement's reply back for `length`.
+  bool is_held_back = false;
 
   /// The driver operation that carries it out; empty for a wait.
   std::string operation() const;
@@ -57,6 +61,8 @@ struct Workload {
   int attempts = 1;
   Duration backoff{};
   std::vector<Action> actions;
+  /// Whether its slow steps only keep a connection busy, so that an app's read can stand for them.
+  bool may_read_for_slow = false;
 
   long long ticks() const;
   /// What a call's waits and slow steps add up to.

@@ -10,6 +10,24 @@
  */
 
 /** @param {Canvas} canvas @param {number} top */
+function drawTests({ labels, plot, x, view, run }, top) {
+  if (!run.tests?.length) return top;
+  words(labels, "tests", 0, top + 14, "start", "");
+  for (const { name, start_s, end_s } of run.tests) {
+    if (end_s < view.from || start_s > view.to) continue;
+    const [from, to] = [Math.max(x(start_s), GUTTER), Math.min(x(end_s), RIGHT)];
+    const group = add(plot, "g", { class: "test" });
+    bar(group, "open", from, Math.max(to - 2, from + 1), top + 20);
+    // The end of a name tells tests apart.
+    const room = Math.floor((to - from) / 7);
+    if (room > 4) words(group, name.length > room ? `…${name.slice(1 - room)}` : name, from, top + 7);
+    add(group, "rect", { class: "reach", x: from - 2, width: to - from + 4, y: top, height: 26 });
+    tips.set(group, `${name}\nfrom ${describe(start_s, 0.001)} to ${describe(end_s, 0.001)}`);
+  }
+  return top + 28;
+}
+
+/** @param {Canvas} canvas @param {number} top */
 function drawFaults({ labels, plot, x, run }, top) {
   let y = top;
   for (const fault of run.faults) {

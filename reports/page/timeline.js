@@ -131,7 +131,7 @@ function drawTimeline(figure, run, view) {
         WIDTH + 50,
       );
     const canvas = { labels, plot, x, view, run };
-    let bottom = drawCalls(canvas, drawFaults(canvas, 2), chosen, (call) => {
+    let bottom = drawCalls(canvas, drawFaults(canvas, drawTests(canvas, 2)), chosen, (call) => {
       chosen = call;
       redraw();
     });

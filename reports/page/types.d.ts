@@ -39,6 +39,7 @@ interface Connection {
 interface Run {
   elapsed: number;
   faults: { name: string; kind: string; installed_s: number | null; healed_s: number | null; packets: number }[];
+  tests?: { name: string; start_s: number; end_s: number }[];
   focus: number | null;
   total_calls: number;
   calls: Call[];

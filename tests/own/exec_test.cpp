@@ -97,7 +97,7 @@ query third
   EXPECT_GT(fault.at("packets"), 0);
 
   EXPECT_EQ(poolchaos({"fault", "list"}), 2);
-  EXPECT_THAT(output, HasSubstr("only at the prompt"));
+  EXPECT_THAT(output, HasSubstr("only inside a lab"));
 }
 
 }  // namespace

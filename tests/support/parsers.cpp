@@ -5,7 +5,7 @@
 #include "harness/host/plan.hpp"
 #include "harness/job/outbox.hpp"
 #include "harness/judge/judge.hpp"
-#include "harness/lab/wire/requests.hpp"
+#include "harness/lab/wire/sql_reader.hpp"
 
 namespace poolchaos {
 namespace {
@@ -61,7 +61,11 @@ bool takes_packet(const std::string& input) {
   promise(segment->opening.size() <= segment->payload, "more was captured than was sent");
   for (const bool is_postgresql : {false, true}) {
     const Protocol protocol = is_postgresql ? Protocol::postgresql : Protocol::mysql;
-    Requests(protocol).read(segment->opening);
+    // The first time it is a login.
+    SqlReader reader(protocol);
+    reader.client_sent(segment->opening);
+    reader.client_sent(segment->opening);
+    reader.server_sent(segment->opening);
     to_text(error_in(*segment, protocol));
   }
   return true;

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/messages.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -10,15 +12,7 @@ using Due = Utterance::Answer;
 using Aim = Utterance::Purpose;
 
 Utterance say(Requests& requests, const std::string& bytes) {
-  return requests.read({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
-}
-
-std::string mysql_packet(char number, const std::string& body) {
-  return static_cast<char>(body.size()) + "\0\0"s + number + body;
-}
-
-std::string postgresql_message(const std::string& type, const std::string& body) {
-  return type + "\0\0\0"s + static_cast<char>(body.size() + 4) + body;
+  return requests.read(on_the_wire(bytes));
 }
 
 std::string tls_record(char type, size_t size) {

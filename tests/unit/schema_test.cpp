@@ -1,3 +1,5 @@
+#include "harness/scenario/schema.hpp"
+
 #include "harness/base/error.hpp"
 #include "harness/host/plan.hpp"
 #include "harness/scenario/pool.hpp"
@@ -63,6 +65,8 @@ TEST_F(Schema, HasExactlyTheKeysThatTheReaderTakes) {
 TEST_F(Schema, IsWhatTheDeclarationsGive) {
   EXPECT_TRUE(read_file(kSource / "schema/scenario.schema.json") == scenario_schema())
       << "run `scripts/poolchaos schema >schema/scenario.schema.json`";
+  EXPECT_TRUE(read_file(kSource / "schema/api.openapi.json") == api_schema())
+      << "run `scripts/poolchaos schema --api >schema/api.openapi.json`";
 }
 
 TEST_F(Schema, AcceptsEveryBundledFile) {

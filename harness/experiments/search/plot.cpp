@@ -67,6 +67,7 @@ Json workload_of(const Work& work, Duration until) {
 Json checks_of(const Plot& plot, const Subject& subject) {
   const std::string hang = written(subject.budgets.hang);
   Json checks{{{"kind", "writes_intact"}}, {{"kind", "bounded"}, {"within", hang}}};
+  if (!subject.app.is_null() && !subject.app.contains("written")) checks.erase(0);
   if (has(plot, stops_application)) return checks;
   if (!plot.strikes.empty()) {
     const size_t last = std::ranges::max_element(plot.strikes, {}, &Strike::end) - plot.strikes.begin();
@@ -74,11 +75,40 @@ Json checks_of(const Plot& plot, const Subject& subject) {
                       {"after", name_of(plot, last)},
                       {"within", written(subject.budgets.recovery)}});
   }
-  if (!subject.max_size) return checks;
-  checks.push_back({{"kind", "capacity"}, {"within", hang}});
-  if (std::ranges::none_of(plot.strikes, strands_sessions))
+  if (subject.max_size || subject.app.contains("slow"))
+    checks.push_back({{"kind", "capacity"}, {"within", hang}});
+  if (subject.max_size && std::ranges::none_of(plot.strikes, strands_sessions))
     checks.push_back({{"kind", "server_connections"}, {"at_end", *subject.max_size}});
   return checks;
+}
+
+/// The one request of the app's that comes nearest to those steps.
+Json nearest_request(const Json& steps, const Json& app) {
+  const Json first = steps[0].contains("transaction") ? Json("write") : steps[0];
+  if (app.contains("slow") && (first.contains("slow") || steps == kHoldBriefly))
+    return first.contains("slow") ? first : Json{{"slow", "100ms"}};
+  return app.contains("write") && (first == "write" || !app.contains("read")) ? "write" : "read";
+}
+
+/// Leaves in a scenario only what requests can play and show.
+void fit_to_app(Json& scenario, const Json& app) {
+  bool victim_writes = false;
+  for (Json& workload : scenario["workload"]) {
+    const Json step = nearest_request(workload.at("steps"), app);
+    const bool writes = step == "write";
+    victim_writes = victim_writes || (writes && workload.at("name") == kVictim);
+    workload["steps"] = Json::array({writes ? Json{{"transaction", {"write"}}} : step});
+  }
+  for (Json& fault : scenario["faults"]) {
+    if (!fault.contains("on")) continue;
+    const std::string before = fault["on"].at("before");
+    const bool is_late = before == "commit" || before == "release" || fault["on"].contains("nth");
+    fault["on"] = {{"workload", kVictim},
+                   {"before", before == "acquire"        ? before
+                              : is_late && victim_writes ? "commit"
+                                                         : "query"}};
+  }
+  scenario["app"] = app;
 }
 
 }  // namespace
@@ -139,6 +169,7 @@ Json scenario_of(const Plot& plot, const Subject& subject, const std::string& on
   scenario["workload"] = workloads;
   scenario["faults"] = faults_of(plot);
   scenario["checks"] = checks;
+  if (!subject.app.is_null()) fit_to_app(scenario, subject.app);
   return scenario;
 }
 

@@ -34,7 +34,7 @@ class Search {
       : request_(request),
         progress_(progress),
         kept_(request.out / "search.runs"),
-        subject_{request.pool.file, request.pool.name, request.engine, request.budgets},
+        subject_{request.pool.file, request.pool.name, request.engine, request.budgets, request.app},
         trials_(kept_ / "trials.run", request.options) {
     summary_ = {{"version", 1},
                 {"pool", subject_.name},

@@ -7,6 +7,8 @@ namespace poolchaos {
 
 struct SearchRequest {
   Pool pool;
+  /// If that is a program, as a scenario's `app`.
+  Json app;
   std::string engine;
   Budgets budgets;
   /// How many scenarios to draw, over all the shards; or else how much real time to take.

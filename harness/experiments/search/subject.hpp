@@ -12,6 +12,8 @@ struct Subject {
   std::string name;
   std::string engine;
   Budgets budgets;
+  /// Of a program, as a scenario's `app`; else null.
+  Json app;
   /// None if it has no limit, or does not say.
   std::optional<long long> max_size;
   /// Its limits on waits.

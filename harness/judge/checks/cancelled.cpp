@@ -17,6 +17,12 @@ struct Abandoned {
 std::vector<Abandoned> abandoned_work(const History& history, const Call& call) {
   std::vector<Abandoned> found;
   for (const Operation& operation : call.operations) {
+    const Operation* exchange =
+        operation.op == "http" && operation.error ? history.exchange_of(operation) : nullptr;
+    if (exchange != nullptr && exchange->op == "query" &&
+        !(exchange->succeeded() && exchange->end <= operation.end) &&
+        !(exchange->error != nullptr && exchange->error->is_bad_sql()))
+      found.push_back({exchange, *operation.end});
     if (operation.op == "abandon" && operation.in_transaction) found.push_back({&operation, operation.start});
     if (operation.op != "query" && operation.op != "execute" && operation.op != "commit") continue;
     const auto timed_out = std::find_if(call.fired.begin(), call.fired.end(), [&](const Firing& firing) {
@@ -38,6 +44,11 @@ std::vector<Abandoned> abandoned_work(const History& history, const Call& call) 
 /// Whether other work may have had that connection while the sample was taken.
 bool is_lent_again(const History& history, const Call& call, const Abandoned& work,
                    const ServerSample& sample) {
+  const auto is_later_use = [&](const Operation& exchange) {
+    return exchange.connection == work.operation->connection && exchange.start > work.at &&
+           exchange.start <= sample.answered;
+  };
+  if (std::ranges::any_of(history.exchanges.all(), is_later_use)) return true;
   return history.calls.any_during(sample.asked, sample.answered, [&](const Call& other) {
     const auto has_it = [&](const Operation& operation) {
       return operation.op == "acquire" && operation.connection == work.operation->connection &&
@@ -57,7 +68,10 @@ class Cancelled : public Check {
 
   void add_needs(Needs& needs) const override { needs.follow_abandoned_work.push_back(within_); }
 
-  ForProgram for_program() const override { return ForProgram::looks_inside; }
+  /// Only a request shows when a caller gave up.
+  ForProgram for_program() const override {
+    return scenario_.is_judged_by_wire() ? ForProgram::looks_inside : ForProgram::needs_its_steps;
+  }
 
   Finding judge(const History& history) const override {
     const auto judge_call = [&](const Call& call) {
@@ -80,6 +94,7 @@ class Cancelled : public Check {
 
   Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
     const Call& call = *finding.call;
+    if (is_program()) return tell_program_call(inquiry, call);
     if (call.error == nullptr && call.operations.back().op == "abandon") {
       Facts facts{{.kind = &says::kLeftTransaction, .call = call.id}};
       append(facts, advise_server_timeouts(inquiry));

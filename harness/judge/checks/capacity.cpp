@@ -20,9 +20,16 @@ class Capacity : public Check {
 
   void add_needs(Needs& needs) const override { needs.probe_capacity = within_; }
 
-  ForProgram for_program() const override { return ForProgram::looks_inside; }
+  ForProgram for_program() const override {
+    return scenario_.source.find("app") ? Check::for_program() : ForProgram::looks_inside;
+  }
 
   Finding judge(const History& history) const override {
+    if (!history.capacity && is_program()) {
+      return {Verdict::unknown,
+              R"(it was not tried: that takes a "slow" request, of which 1 to 255 run at once )"
+              "before the first fault"};
+    }
     if (!history.capacity)
       return {Verdict::unknown,
               "it was not tried: the driver gave no max_size up to 10,000, or the run had no such check"};
@@ -49,7 +56,7 @@ class Capacity : public Check {
   Facts explain(const Inquiry& inquiry, const Finding& /*finding*/) const override {
     const CapacityProbe& probe = inquiry.history.capacity.value();
     Facts facts{{.kind = &says::kShortOfPlaces, .count = probe.wanted - probe.borrowed, .of = probe.wanted}};
-    append(facts, explain_missing_places(inquiry, probe.wanted - probe.borrowed));
+    if (!is_program()) append(facts, explain_missing_places(inquiry, probe.wanted - probe.borrowed));
     return facts;
   }
 

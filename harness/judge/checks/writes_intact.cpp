@@ -3,6 +3,7 @@
 #include "harness/judge/checks/check.hpp"
 #include "harness/judge/checks/standstill.hpp"
 #include "harness/judge/diagnosis/call_story.hpp"
+#include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
@@ -54,8 +55,7 @@ class WritesIntact : public Check {
   void add_needs(Needs& needs) const override { needs.audit_writes = true; }
 
   ForProgram for_program() const override {
-    return scenario_.source.json().contains(Json::json_pointer("/app/written")) ? Check::for_program()
-                                                                                : ForProgram::looks_inside;
+    return app_has(scenario_, "written") ? Check::for_program() : ForProgram::looks_inside;
   }
 
   Finding judge(const History& history) const override {
@@ -63,6 +63,9 @@ class WritesIntact : public Check {
       if (!history.audited.contains(server))
         return {Verdict::unknown, fmt::format("server {} did not list its rows", server)};
     }
+    if (is_program() && history.writes.empty())
+      return {Verdict::unknown,
+              R"(the app's "written" lists no tag at all, so it may not show what "write" stores)"};
     Json in_doubt = Json::array();
     size_t writes = 0;
     const Call* first_in_doubt = nullptr;
@@ -106,7 +109,8 @@ class WritesIntact : public Check {
   Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
     const Call& call = *finding.call;
     const History& history = inquiry.history;
-    Facts facts = is_program() ? Facts() : tell_call(inquiry, call, Telling::facts_alone);
+    Facts facts =
+        is_program() ? tell_program_call(inquiry, call) : tell_call(inquiry, call, Telling::facts_alone);
     for (const auto& [tag, rows] : std::ranges::subrange(history.writes.lower_bound({call.id, 0}),
                                                          history.writes.lower_bound({call.id + 1, 0}))) {
       if (rows <= 1) continue;

@@ -4,19 +4,31 @@
 namespace poolchaos {
 namespace {
 
-/// The exchange that explains a request: the one that took up most of it, or else one that failed in it.
-const Operation* exchange_behind(const History& history, const Call& call) {
-  if (call.workload == kWireWorkload) return &call.operations.front();
+/// The request that failed, or else the longest.
+const Operation* telling_request(const History& history, const Call& call) {
+  if (call.error != nullptr || call.operations.empty()) return call.failed_operation();
+  return &*std::ranges::max_element(call.operations, {}, [&](const Operation& each) {
+    return each.end.value_or(history.elapsed) - each.start;
+  });
+}
+
+/// Of the waits on the wire that were under way for most of the call.
+Facts tell_other_waits(const History& history, const Call& call) {
   const Duration end = call.end.value_or(history.elapsed);
-  const Operation* longest = history.longest_exchange(call.start, end);
-  if (longest != nullptr) {
-    const Duration overlap = std::min(longest->end.value_or(end), end) - std::max(longest->start, call.start);
-    if (overlap * 4 > end - call.start && overlap > kLeastTolerance) return longest;
-  }
+  std::set<int> busy;
+  std::set<int> opening;
   for (const Operation& exchange : history.exchanges.all()) {
-    if (exchange.error != nullptr && exchange.end >= call.start && exchange.end <= end) return &exchange;
+    if (exchange.start > end) break;
+    const Duration shared = std::min(exchange.end.value_or(end), end) - std::max(exchange.start, call.start);
+    if (exchange.op == "connect" && shared >= 0s &&
+        (shared > kWorthCallingAWait || exchange.error != nullptr))
+      opening.insert(*exchange.connection);
+    if (exchange.op == "query" && shared * 2 > end - call.start) busy.insert(*exchange.connection);
   }
-  return nullptr;
+  Facts facts;
+  if (!busy.empty()) facts.push_back({.kind = &says::kOthersWaited, .count = std::ssize(busy)});
+  if (!opening.empty()) facts.push_back({.kind = &says::kOpeningMeanwhile, .count = std::ssize(opening)});
+  return facts;
 }
 
 }  // namespace
@@ -24,16 +36,20 @@ const Operation* exchange_behind(const History& history, const Call& call) {
 Facts tell_program_call(const Inquiry& inquiry, const Call& call) {
   const History& history = inquiry.history;
   Facts facts{{.kind = &says::kFate, .call = call.id}};
-  const Operation* exchange = exchange_behind(history, call);
+  const Operation* request = telling_request(history, call);
+  const Operation* exchange =
+      request == nullptr || call.workload == kWireWorkload ? request : history.exchange_of(*request);
   if (exchange == nullptr) {
-    facts.push_back({&says::kQuietWire});
+    const bool waited = history.duration_of(call) >= kWorthCallingAWait;
+    facts.push_back({waited ? &says::kWaitedInside : &says::kQuietWire});
+    append(facts, tell_other_waits(history, call));
     append(facts, tell_network(inquiry, {"http", call.start, call.end.value_or(history.elapsed)}).facts);
     facts.push_back({.kind = &says::kSeeLog, .subject = "program.log"});
     return facts;
   }
   const Span span{exchange->op == "connect" ? "connect" : "statement", exchange->start,
                   exchange->end.value_or(history.elapsed), exchange->connection, exchange};
-  facts.push_back({.kind = call.workload == kWireWorkload ? &says::kExchange : &says::kExchangeMeanwhile,
+  facts.push_back({.kind = call.workload == kWireWorkload ? &says::kExchange : &says::kItsExchange,
                    .connection = span.connection,
                    .at = span.from,
                    .length = span.length(),

@@ -152,10 +152,16 @@ inline constexpr FactKind kSeeLog{"see_log", "the history shows no more; see {su
 
 // A program, by the wire.
 inline constexpr FactKind kExchange{"exchange", "on the wire, {subject}"};
-inline constexpr FactKind kExchangeMeanwhile{
-    "exchange", "meanwhile {subject}; the wire cannot show whether the request waited for that"};
-inline constexpr FactKind kQuietWire{"quiet_wire",
-                                     "meanwhile no connection waited long for the database or failed"};
+inline constexpr FactKind kItsExchange{"exchange",
+                                       "by their times it was on connection {connection}: {subject}"};
+inline constexpr FactKind kQuietWire{"quiet_wire", "no statement on the wire failed with it"};
+inline constexpr FactKind kWaitedInside{
+    "waited_inside",
+    "no one wait on the wire accounts for it, so it waited inside the program, as for its pool"};
+inline constexpr FactKind kOthersWaited{"others_waited", "meanwhile other work was waiting on {counted}",
+                                        event, "connection"};
+inline constexpr FactKind kOpeningMeanwhile{
+    "opening_meanwhile", "{counted} to connect hung or failed in that time", event, "attempt"};
 
 // Advice. The subject and the other are settings, under the pool's own names.
 inline constexpr FactKind kSet{"set", "set {subject}", advice};

@@ -100,9 +100,9 @@ std::optional<int> first_connection(const Call& call, const Operation& operation
   return operation.connection;
 }
 
-/// Which request an exchange served is not known, so only a long one is worth showing.
-void add_longest_exchange(const History& history, const Span& whole, std::vector<Span>& parts) {
-  const Operation* exchange = whole.length() > 1s ? history.longest_exchange(whole.from, whole.to) : nullptr;
+/// Only a long one is worth showing.
+void add_exchange(const History& history, const Span& whole, std::vector<Span>& parts) {
+  const Operation* exchange = whole.length() > 1s ? history.exchange_of(*whole.operation) : nullptr;
   if (exchange == nullptr) return;
   const Duration from = std::max(exchange->start, whole.from);
   const Duration to = std::min(exchange->end.value_or(whole.to), whole.to);
@@ -119,13 +119,14 @@ std::vector<Span> spans_of(const History& history, const Call& call) {
   const bool reports_phases = history.driver_can("timeouts");
   for (const Operation& operation : call.operations) {
     const bool is_borrow = operation.op == "acquire";
-    const Span whole{operation.step.empty() ? operation.op.text() : "statement", operation.start,
-                     operation.end.value_or(history.elapsed), first_connection(call, operation), &operation};
+    const Span whole{operation.step.empty() || operation.op == "http" ? operation.op.text() : "statement",
+                     operation.start, operation.end.value_or(history.elapsed),
+                     first_connection(call, operation), &operation};
     std::vector<Span> parts{whole};
     if (reports_phases) {
       add_reported_phases(history, call, whole, parts);
     } else if (operation.op == "http") {
-      add_longest_exchange(history, whole, parts);
+      add_exchange(history, whole, parts);
     } else if (operation.op == "execute") {
       parts = parts_of_execute(history, whole);
     } else if (is_borrow) {

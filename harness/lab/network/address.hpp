@@ -17,6 +17,8 @@ inline constexpr Address kClientAddress = kLabNetwork | 2;
 
 /// Packets that the router makes carry this TTL, which no forwarded packet can have.
 inline constexpr int kRouterTtl = 255;
+/// A packet that was taken aside reaches the router with this one the second time.
+inline constexpr int kResentTtl = 200;
 
 constexpr Address server_address(size_t server) {
   return kClientAddress + (static_cast<Address>(server + 1) << 8);

@@ -51,20 +51,18 @@ std::string flow_match(size_t fault, const PacketFilter& filter, bool to_server)
 
 }  // namespace
 
-Firewall::Firewall(size_t faults, size_t servers)
+Firewall::Firewall(size_t servers)
     : has_links_between_servers_(servers > 1), conntrack_(open_netlink(NETLINK_NETFILTER)) {
   // A SYN starts a new connection, even on the ports of one that was forgotten.
   std::string commands = fmt::format(
       "add table ip lab\n"
       "add chain ip lab forward {{ type filter hook forward priority 0; }}\n"
-      "add rule ip lab forward {} ct mark set 0\n",
+      "add rule ip lab forward {} ct mark set 0\n"
+      "add chain ip lab detour\n"
+      "add rule ip lab forward jump detour\n"
+      "add chain ip lab faults\n"
+      "add rule ip lab forward jump faults\n",
       kIsSyn);
-  for (size_t fault = 0; fault < faults; ++fault) {
-    commands += fmt::format(
-        "add chain ip lab fault_{0}\n"
-        "add rule ip lab forward jump fault_{0}\n",
-        fault);
-  }
   // No packet reaches this chain. It loads the kernel's modules now, so that no fault has to wait for one.
   commands += fmt::format(
       "add chain ip lab preload\n"
@@ -75,9 +73,26 @@ Firewall::Firewall(size_t faults, size_t servers)
   forget(0, Flow{0, 1, 1});
 }
 
+void Firewall::take_aside(bool requests, const std::set<Flow>& replies) {
+  Names matches;
+  if (requests) matches.push_back(fmt::format(R"(iifname "{}" meta l4proto tcp)", Network::kClientLink));
+  for (const Flow& flow : replies) {
+    matches.push_back(fmt::format(R"(oifname "{}" ip saddr {} tcp dport {})", Network::kClientLink,
+                                  dotted(server_address(flow.server)), flow.client_port));
+  }
+  std::string commands = "flush chain ip lab detour\n";
+  for (const std::string& match : matches) {
+    commands += fmt::format("add rule ip lab detour {} ip ttl != {} log prefix \"0\" group {} drop\n", match,
+                            kResentTtl - 1, kDetourGroup);
+  }
+  nftables_.run(commands);
+}
+
 void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::string& statements) {
   const std::string add = fmt::format("add rule ip lab fault_{}", fault);
   std::string commands;
+  for (size_t each = chains_; each <= fault; ++each)
+    commands += fmt::format("add chain ip lab fault_{0}\nadd rule ip lab faults jump fault_{0}\n", each);
   if (filter.flows != "all") {
     // The kernel sweeps a set every second, which slows the warp clock; so none is made unless needed, or
     // made large.
@@ -93,6 +108,7 @@ void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::st
     }
   }
   nftables_.run(commands);
+  chains_ = std::max(chains_, fault + 1);
 }
 
 void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "harness/lab/network/nftables.hpp"
@@ -36,7 +37,14 @@ class Firewall {
   /// The group that hands packets to the delay line.
   static constexpr int kDelayGroup = 2;
 
-  Firewall(size_t faults, size_t servers);
+  /// The group that gets the packets that are taken aside.
+  static constexpr int kDetourGroup = 3;
+
+  explicit Firewall(size_t servers);
+
+  /// Takes packets aside before any fault sees them: all that the client sends if `requests`, and what the
+  /// servers send on those flows. It replaces the earlier choice.
+  void take_aside(bool requests, const std::set<Flow>& replies);
 
   /// `reset` answers the packet's sender with an RST.
   void block(size_t fault, const PacketFilter& filter, Action action);
@@ -58,6 +66,8 @@ class Firewall {
   void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
 
   bool has_links_between_servers_;
+  /// How many faults have their chain.
+  size_t chains_ = 0;
   Nftables nftables_;
   Owned<nl_sock> conntrack_;
 };

@@ -2,7 +2,23 @@
 
 #include <algorithm>
 
+#include "harness/lab/wire/sql_text.hpp"
+
 namespace poolchaos {
+namespace {
+
+/// Whether it is one of those that the trigger counts, after `seen` others.
+bool counts_for(const Trigger& trigger, const Statement& statement, long long seen, Protocol protocol) {
+  if (!trigger.sql.empty())
+    return begins_with(statement.text, join(statements_in(trigger.sql, protocol), ";"));
+  if (trigger.before == "begin") return statement.begins_transaction;
+  if (trigger.before == "commit") return statement.commits;
+  if (trigger.before == "rollback") return statement.text == "rollback";
+  // A transaction with fewer statements than the scenario's still has its COMMIT to come.
+  return changes_rows(statement.text) || reads_rows(statement.text) || (seen > 0 && statement.commits);
+}
+
+}  // namespace
 
 FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline,
                              ApplicationControl& application)
@@ -12,16 +28,45 @@ FaultSchedule::FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timel
 
 void FaultSchedule::add(const FaultSpec& spec, const Scenario& scenario) {
   faults_.push_back(make_fault(spec, scenario));
-  if (spec.on) seen_[specs_.size()] = 0;
+  if (spec.on && !spec.on->is_on_the_wire) seen_[specs_.size()] = 0;
+  waiting_.insert(specs_.size());
   specs_.push_back(spec);
 }
 
-bool FaultSchedule::install_now(size_t fault) {
+void FaultSchedule::add_now(const FaultSpec& spec, const Scenario& scenario) {
+  add(spec, scenario);
+  const size_t fault = specs_.size() - 1;
+  spec.at&& lab_.recorder.zero() + *spec.at <= now() ? install_now(fault) : schedule(fault);
+}
+
+void FaultSchedule::end_now(size_t fault) {
+  waiting_.erase(fault);
+  if (snares_.contains(fault)) lab_.tripwire->remove(snares_.at(fault));
+  change(fault, false, std::nullopt);
+}
+
+void FaultSchedule::when_idle(Callback callback) {
+  idle() ? callback() : awaiting_idle_.push_back(std::move(callback));
+}
+
+void FaultSchedule::set_snare(size_t fault) {
+  if (snares_.contains(fault)) return;
+  const Trigger trigger = *specs_[fault].on;
+  const auto catches = [trigger, protocol = lab_.engine.protocol,
+                        seen = 0LL](const Statement& statement) mutable {
+    return counts_for(trigger, statement, seen, protocol) && ++seen == trigger.nth;
+  };
+  snares_[fault] =
+      lab_.tripwire->set({.catches = catches, .at_reply = trigger.before == "reply", .then = [this, fault] {
+                            install_now(fault);
+                          }});
+}
+
+void FaultSchedule::install_now(size_t fault) {
   const Instant began = now();
   change(fault, true, began);
   lab_.recorder.note_lateness(began, "installing a fault");
   schedule_healing(fault, began);
-  return in_force_.contains(fault);
 }
 
 Names FaultSchedule::capabilities() const {
@@ -32,21 +77,25 @@ Names FaultSchedule::capabilities() const {
   return needed;
 }
 
-void FaultSchedule::install_initial() {
+void FaultSchedule::install_initial(bool program_drives_itself) {
   for (size_t fault = 0; fault < specs_.size(); ++fault) {
     if (is_initial(fault)) change(fault, true, std::nullopt);
+    if (program_drives_itself && specs_[fault].on) set_snare(fault);
   }
 }
 
 void FaultSchedule::start() {
-  for (size_t fault = 0; fault < specs_.size(); ++fault) {
-    if (!specs_[fault].at) continue;
-    const Instant due = lab_.recorder.zero() + *specs_[fault].at;
-    if (!is_initial(fault)) {
-      timeline_.add(due, fault, "installing a fault", [this, fault, due] { change(fault, true, due); });
-    }
-    schedule_healing(fault, due);
-  }
+  for (size_t fault = 0; fault < specs_.size(); ++fault) schedule(fault);
+}
+
+void FaultSchedule::schedule(size_t fault) {
+  const FaultSpec& spec = specs_[fault];
+  if (spec.on && spec.on->workload.empty()) set_snare(fault);
+  if (!spec.at) return;
+  const Instant due = lab_.recorder.zero() + *spec.at;
+  if (!is_initial(fault))
+    timeline_.add(due, fault, "installing a fault", [this, fault, due] { change(fault, true, due); });
+  schedule_healing(fault, due);
 }
 
 void FaultSchedule::before(const std::string& workload, const std::string& operation) {
@@ -58,6 +107,10 @@ void FaultSchedule::before(const std::string& workload, const std::string& opera
 }
 
 void FaultSchedule::before_call(const Workload& workload) {
+  for (const size_t fault : waiting_) {
+    const auto& trigger = specs_[fault].on;
+    if (trigger && trigger->is_on_the_wire && trigger->workload == workload.name) set_snare(fault);
+  }
   for (auto& [fault, seen] : seen_) {
     const Trigger& trigger = *specs_[fault].on;
     if (specs_[fault].does(Effect::stops_application) && trigger.workload == workload.name &&
@@ -75,6 +128,16 @@ bool FaultSchedule::watches(const std::string& workload) const {
 
 void FaultSchedule::finish() {
   for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault, application_));
+  for (const auto& [fault, snare] : snares_) {
+    lab_.tripwire->remove(snare);
+    const std::string& hidden_by = lab_.observer.flows().traffic()->hidden_by();
+    if (!is_waiting(fault) || hidden_by.empty()) continue;
+    lab_.recorder.record("fault_failed",
+                         {{"fault", fault},
+                          {"name", specs_[fault].name},
+                          {"kind", specs_[fault].kind->name},
+                          {"message", "the wire cannot show a statement under " + hidden_by}});
+  }
 }
 
 void FaultSchedule::schedule_healing(size_t fault, Instant began) {
@@ -84,7 +147,7 @@ void FaultSchedule::schedule_healing(size_t fault, Instant began) {
 }
 
 void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> due) {
-  if (!install && !in_force_.contains(fault)) return;
+  if (install ? waiting_.erase(fault) == 0 : !in_force_.contains(fault)) return;
   Json event{{"fault", fault}, {"name", specs_[fault].name}, {"kind", specs_[fault].kind->name}};
   if (due) event["due_s"] = lab_.recorder.seconds(*due);
   const FaultSite site = lab_.site_for(fault, application_);
@@ -100,6 +163,8 @@ void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> du
     faults_[fault]->when_healed(site, [this, event] {
       --healing_;
       lab_.recorder.record("fault_healed", event);
+      for (const Callback& callback : idle() ? std::exchange(awaiting_idle_, {}) : std::vector<Callback>())
+        callback();
     });
   } catch (const Error& problem) {
     event["message"] = problem.what();

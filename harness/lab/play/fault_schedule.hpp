@@ -5,7 +5,7 @@
 
 namespace poolchaos {
 
-/// Installs and heals a scenario's faults, by the clock or just before an operation.
+/// Installs and heals a scenario's faults, by the clock, just before an operation, or at a statement.
 class FaultSchedule {
  public:
   FaultSchedule(const Scenario& scenario, Lab& lab, Timeline& timeline, ApplicationControl& application);
@@ -14,21 +14,25 @@ class FaultSchedule {
   Names capabilities() const;
   /// Installs the faults at 0s. They come before the pool opens, and so before time zero, unless they act on
   /// it.
-  void install_initial();
+  /// A program that drives itself has its statements counted from its start.
+  void install_initial(bool program_drives_itself);
   /// Puts the rest on the timeline, once time zero is known.
   void start();
   /// Installs the faults that wait for this operation.
   void before(const std::string& workload, const std::string& operation);
   /// Installs a shutdown that waits for the very first operation of this call, which then never starts.
+  /// Faults that wait for that workload's statements begin to count them.
   void before_call(const Workload& workload);
   bool watches(const std::string& workload) const;
-  /// Takes on a fault of `scenario` while the run is under way.
-  void add(const FaultSpec& spec, const Scenario& scenario);
-  /// False if it failed.
-  bool install_now(size_t fault);
-  void heal_now(size_t fault) { change(fault, false, std::nullopt); }
+  /// Takes on a further fault while the run is under way. If its time has come, it is in force on return.
+  void add_now(const FaultSpec& spec, const Scenario& scenario);
+  /// One that has not begun never will.
+  void end_now(size_t fault);
+  bool is_waiting(size_t fault) const { return waiting_.contains(fault); }
   /// Whether it is in force, and is no single blow that is over.
   bool lasts(size_t fault) const { return in_force_.contains(fault) && specs_[fault].kind->can_heal(); }
+  /// Calls back once no healing is under way, at once if none is.
+  void when_idle(Callback callback);
   /// Lets the faults that are still in force record their last.
   void finish();
   /// False while a healing is under way.
@@ -38,6 +42,10 @@ class FaultSchedule {
   bool is_initial(size_t fault) const {
     return specs_[fault].at == 0s && specs_[fault].kind->capability.empty();
   }
+  void add(const FaultSpec& spec, const Scenario& scenario);
+  void schedule(size_t fault);
+  void set_snare(size_t fault);
+  void install_now(size_t fault);
   void change(size_t fault, bool install, std::optional<Instant> due);
   void schedule_healing(size_t fault, Instant began);
 
@@ -47,8 +55,12 @@ class FaultSchedule {
   ApplicationControl& application_;
   size_t healing_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
-  /// For each fault with a trigger, how many such operations there have been.
+  /// For each fault that waits for an operation, how many such there have been.
   std::map<size_t, long long> seen_;
+  /// For each that has begun to look for a statement, the number of its snare.
+  std::map<size_t, int> snares_;
+  std::set<size_t> waiting_;
+  std::vector<Callback> awaiting_idle_;
   std::set<size_t> in_force_;
 };
 

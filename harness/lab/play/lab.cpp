@@ -22,12 +22,6 @@ std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job
   return servers;
 }
 
-/// A pool's driver tells of its waits. A program's are read off the wire.
-std::optional<Protocol> exchanges_to_follow(const Scenario& scenario) {
-  if (!scenario.pools.front().is_program()) return std::nullopt;
-  return scenario.engine_kind().protocol;
-}
-
 Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
   if (!job.options.pcap) return nullptr;
   return [&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); };
@@ -42,21 +36,29 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       dialect(dialect_of(engine.name)),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
-      firewall(job.fault_places(), servers.size()),
-      observer(loop, recorder, network, job.scenario.server_names(), exchanges_to_follow(job.scenario),
-               pcap_sink(outbox, job)) {
+      firewall(servers.size()),
+      observer(loop, recorder, network, job.scenario, pcap_sink(outbox, job)) {
+  if (job.scenario.needs_payloads()) tripwire.emplace(loop, recorder, network, firewall, observer);
   if (job.needs_relay()) start_relay(job.scenario);
   if (job.starts_users_code()) set_up_client(job.scenario);
 }
 
 void Lab::take_on(const Job& job) {
   if (!job.starts_users_code()) set_up_client(job.scenario);
-  if (job.needs_shaper()) shaper.emplace(loop, recorder, firewall, servers.size(), job.scenario.seed);
+  if (job.needs_shaper()) start_shaper(job.scenario);
+}
+
+void Lab::start_shaper(const Scenario& scenario) {
+  if (!shaper) shaper.emplace(loop, recorder, firewall, servers.size(), scenario.seed);
+}
+
+void Lab::start_resolver(const Scenario& scenario, const Names& to) {
+  resolver.emplace(loop, recorder, scenario.server_names(), scenario.server_positions(to), scenario.dns_ttl,
+                   scenario.dns_names);
 }
 
 void Lab::set_up_client(const Scenario& scenario) {
-  resolver.emplace(loop, recorder, scenario.server_names(), scenario.server_positions(scenario.dns_to),
-                   scenario.dns_ttl, scenario.dns_names);
+  start_resolver(scenario, scenario.dns_to);
   for (const auto& [name, value] : scenario.sysctl) {
     try {
       network.client().set(name, value);
@@ -94,6 +96,11 @@ TrackedConnection* Lab::connection_in(const Json& message) {
     if (dotted(server_address(each)) == peer) server = each;
   }
   return observer.flows().find(*port, server);
+}
+
+TrackedConnection* Lab::connection_of(size_t server, const Row& session) {
+  const auto port = static_cast<uint16_t>(std::strtol(session.at(0).value_or("").c_str(), nullptr, 10));
+  return observer.flows().find(port, server);
 }
 
 Json Lab::describe(const Scenario& scenario) const {

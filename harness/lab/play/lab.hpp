@@ -6,7 +6,7 @@
 #include "harness/lab/faults/fault.hpp"
 #include "harness/lab/network/network.hpp"
 #include "harness/lab/servers/server.hpp"
-#include "harness/lab/wire/observer.hpp"
+#include "harness/lab/wire/tripwire.hpp"
 
 namespace poolchaos {
 
@@ -17,11 +17,18 @@ struct Lab {
   /// Adds what does not belong to a saved machine. The job may be another, with the same saved_inputs().
   void take_on(const Job& job);
 
+  /// From now on the database's name stands for those servers, whatever was cached.
+  void start_resolver(const Scenario& scenario, const Names& to);
+  /// Does nothing if there is one.
+  void start_shaper(const Scenario& scenario);
+
   FaultSite site_for(size_t fault, ApplicationControl& application) {
     return {fault, loop, recorder, firewall, *resolver, observer, servers, shaper, relay, application};
   }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
+  /// The connection that a row of that server's sessions_sql() is about, or null.
+  TrackedConnection* connection_of(size_t server, const Row& session);
   /// Versions and settings that a reader needs in order to trust the run.
   Json describe(const Scenario& scenario) const;
 
@@ -34,6 +41,8 @@ struct Lab {
   Firewall firewall;
   std::optional<Resolver> resolver;
   Observer observer;
+  /// Only if the scenario needs payloads.
+  std::optional<Tripwire> tripwire;
   std::optional<Shaper> shaper;
   std::optional<Relay> relay;
 

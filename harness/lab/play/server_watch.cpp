@@ -1,7 +1,5 @@
 #include "harness/lab/play/server_watch.hpp"
 
-#include <cstdlib>
-
 #include "harness/lab/play/statements.hpp"
 
 namespace poolchaos {
@@ -108,9 +106,7 @@ Json ServerWatch::describe_busy(size_t server, const Rows& sessions) {
     const bool in_transaction = session.at(2) == "1";
     if (!sql && !in_transaction) continue;
     Json entry{{"running", sql.has_value()}, {"in_transaction", in_transaction}};
-    const auto port = static_cast<uint16_t>(std::strtol(session.at(0).value_or("").c_str(), nullptr, 10));
-    if (const auto* connection = lab_.observer.flows().find(port, server))
-      entry["connection"] = connection->id;
+    if (const auto* connection = lab_.connection_of(server, session)) entry["connection"] = connection->id;
     if (const auto operation = operation_in(sql.value_or(""))) entry["operation"] = *operation;
     busy.push_back(std::move(entry));
   }

@@ -12,7 +12,7 @@ struct EarlyEnd {
 };
 
 /// What is under test in the client's namespace: a pool behind its driver, or a whole program.
-/// A run calls the first seven in order. Those that wait do so within a limit.
+/// A run calls those up to close() in order. Those that wait do so within a limit.
 class Subject : public ApplicationControl {
  public:
   /// Returns when it has started, as far as it does so unasked.
@@ -20,8 +20,12 @@ class Subject : public ApplicationControl {
   /// Adds what it is to the history's `start`. Throws EarlyEnd unless it has the capabilities that are
   /// `needed`.
   virtual void introduce(Names needed, Json& start) = 0;
+  /// Does what must be done before any fault, once the servers are set up.
+  virtual void prepare() {}
   /// Returns when it is ready for time zero, or when a fault is keeping it from that.
   virtual void open(FaultSchedule& faults, Json& start) = 0;
+  /// Finds out what the checks need to know of it before the workload.
+  virtual void calibrate() {}
   /// Puts the workloads on the timeline.
   virtual void start() = 0;
   /// From now on no call goes any further.

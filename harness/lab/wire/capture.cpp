@@ -62,6 +62,7 @@ int Capture::drain() {
     if (header->caplen < SLL_HDR_LEN + sizeof(iphdr)) continue;
     const std::span packet(frame + SLL_HDR_LEN, header->caplen - SLL_HDR_LEN);
     const bool leaving = ntohs(reinterpret_cast<const sll_header*>(frame)->sll_pkttype) == LINUX_SLL_OUTGOING;
+    if (!leaving && packet[offsetof(iphdr, ttl)] == kResentTtl) continue;
     if (dumper_ && (!leaving || packet[offsetof(iphdr, ttl)] == kRouterTtl)) {
       pcap_dump(reinterpret_cast<uint8_t*>(dumper_.get()), header, frame);
     }

@@ -55,11 +55,12 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
     // A retransmission may take new bytes along.
     const size_t repeated = is_beyond(segment.seq, sender.sent) ? 0 : *sender.sent - segment.seq;
     sender.sent = segment.end();
+    const auto bytes = segment.opening.subspan(std::min(repeated, segment.opening.size()));
+    if (traffic_ && !segment.flow.opener && !connection->closed)
+      traffic_->sent(connection->id, segment, bytes);
     if (follows_exchanges(*connection) && segment.to_server) {
-      segment.syn
-          ? exchanges_->client_connects(connection->id, when)
-          : exchanges_->client_sent(
-                connection->id, segment.opening.subspan(std::min(repeated, segment.opening.size())), when);
+      segment.syn ? exchanges_->client_connects(connection->id, when)
+                  : exchanges_->client_sent(connection->id, bytes, when);
     }
     if (follows_exchanges(*connection) && !segment.to_server && segment.payload > 0)
       exchanges_->server_sent(connection->id, when);
@@ -153,6 +154,7 @@ void FlowTracker::close(TrackedConnection& connection, std::string_view how, Ins
   if (connection.awaited_since && recorder_.begun())
     event["awaited_since_s"] = recorder_.seconds(*connection.awaited_since);
   recorder_.record("connection_closed", std::move(event), when);
+  if (traffic_) traffic_->closed(connection.id);
   if (exchanges_) exchanges_->closed(connection.id, how, when);
   if (connection.opened && on_count_changed_) on_count_changed_();
 }

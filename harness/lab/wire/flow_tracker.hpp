@@ -6,7 +6,7 @@
 #include "harness/base/text.hpp"
 #include "harness/history/recorder.hpp"
 #include "harness/lab/wire/exchanges.hpp"
-#include "harness/lab/wire/segment.hpp"
+#include "harness/lab/wire/traffic.hpp"
 
 namespace poolchaos {
 
@@ -76,6 +76,7 @@ class FlowTracker {
   bool client_has_tried() const { return client_has_tried_; }
   /// None unless they are being followed.
   std::optional<Exchanges>& exchanges() { return exchanges_; }
+  std::optional<Traffic>& traffic() { return traffic_; }
   void on_count_changed(std::function<void()> callback) { on_count_changed_ = std::move(callback); }
 
  private:
@@ -95,6 +96,7 @@ class FlowTracker {
   bool client_has_tried_ = false;
   std::function<void()> on_count_changed_;
   std::optional<Exchanges> exchanges_;
+  std::optional<Traffic> traffic_;
 };
 
 }  // namespace poolchaos

@@ -16,18 +16,21 @@ constexpr int kHeaderBytes = 128;
 
 }  // namespace
 
-Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, Names servers,
-                   std::optional<Protocol> exchanges, Capture::OnBytes pcap_file)
+Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, const Scenario& scenario,
+                   Capture::OnBytes pcap_file)
     : loop_(loop),
       recorder_(recorder),
-      flows_(recorder, std::move(servers)),
+      flows_(recorder, scenario.server_names()),
       network_(network),
-      capture_(std::bind_front(&Observer::note_packet, this), exchanges.has_value(), std::move(pcap_file)),
+      capture_(std::bind_front(&Observer::note_packet, this), scenario.needs_payloads(),
+               std::move(pcap_file)),
       drops_(Firewall::kLogGroup, kHeaderBytes, std::bind_front(&Observer::note_drop, this)),
       on_packets_(loop.on_readable(capture_.fd(), [this] { catch_up(); })),
       on_drops_(loop.on_readable(drops_.fd(), [this] { catch_up(); })) {
   openers_.emplace(std::nullopt, Opener{ClientKernel(network.client())});
-  if (exchanges) flows_.exchanges().emplace(recorder_, *exchanges);
+  const Protocol protocol = scenario.engine_kind().protocol;
+  if (scenario.pools.front().is_program()) flows_.exchanges().emplace(recorder_, protocol);
+  if (scenario.needs_payloads()) flows_.traffic().emplace(protocol);
 }
 
 void Observer::note_packet(std::span<const uint8_t> ip_packet, bool leaving, Instant when) {

@@ -6,15 +6,16 @@
 #include "harness/lab/wire/client_kernel.hpp"
 #include "harness/lab/wire/flow_tracker.hpp"
 #include "harness/os/event_loop.hpp"
+#include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
 
 /// Watches the wire from the router, and records each connection's story without the pool's help.
 class Observer {
  public:
-  /// With `exchanges`, it records each of the client's waits for a server too.
-  Observer(EventLoop& loop, Recorder& recorder, const Network& network, Names servers,
-           std::optional<Protocol> exchanges, Capture::OnBytes pcap_file);
+  /// Of a program it records each wait for a server too. A pool's driver tells of those.
+  Observer(EventLoop& loop, Recorder& recorder, const Network& network, const Scenario& scenario,
+           Capture::OnBytes pcap_file);
 
   /// Records all that has happened so far, so that it precedes whatever the caller records next.
   void catch_up();

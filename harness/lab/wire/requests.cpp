@@ -8,7 +8,7 @@ namespace {
 using Said = Utterance::Answer;
 using Meant = Utterance::Purpose;
 
-constexpr size_t kHeadKept = 64;
+constexpr size_t kHeadKept = 16 << 10;
 constexpr char kTlsChangeCipher = 20;
 constexpr char kTlsAlert = 21;
 constexpr char kTlsHandshake = 22;
@@ -17,7 +17,7 @@ constexpr size_t kMysqlHeader = 4;
 
 }  // namespace
 
-Utterance Requests::read(std::span<const uint8_t> bytes) {
+Utterance Requests::read(std::span<const uint8_t> bytes, const OnMessage& on_message) {
   Utterance all{Said::none};
   while (!bytes.empty()) {
     const size_t known = passed_ < header_size() ? passed_ + 1 : message_size();
@@ -29,6 +29,7 @@ Utterance Requests::read(std::span<const uint8_t> bytes) {
     choose_framing();
     const bool is_whole = passed_ >= header_size() && passed_ == message_size();
     if (!is_whole && !bytes.empty()) continue;
+    if (is_whole && framing_ == Framing::plain && on_message) on_message(head_);
 
     const Utterance one =
         passed_ <= header_size() && !is_whole ? Utterance{Said::perhaps} : understand(is_whole);

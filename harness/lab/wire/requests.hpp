@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "harness/lab/wire/sql_messages.hpp"
@@ -20,10 +21,14 @@ struct Utterance {
 /// record's content.
 class Requests {
  public:
+  /// Gets each whole message after the opening that can be read, with its header. A long one is cut off.
+  using OnMessage = std::function<void(std::string_view message)>;
+
   explicit Requests(Protocol protocol) : protocol_(protocol) {}
 
   /// Takes the next bytes, and sums up the messages that they belong to.
-  Utterance read(std::span<const uint8_t> bytes);
+  Utterance read(std::span<const uint8_t> bytes, const OnMessage& on_message = nullptr);
+  bool is_compressed() const { return framing_ == Framing::compressed; }
   bool is_encrypted() const { return framing_ == Framing::tls; }
 
  private:

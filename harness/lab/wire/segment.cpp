@@ -6,6 +6,17 @@
 #include <cstring>
 
 namespace poolchaos {
+namespace {
+
+/// In network byte order, of a segment that is only a header, with no checksum in it.
+uint16_t tcp_checksum(Address source, Address destination, std::span<const uint8_t> header) {
+  uint64_t sum = uint64_t{source} + destination + IPPROTO_TCP + header.size();
+  for (size_t i = 0; i < header.size(); i += 2) sum += (header[i] << 8) | header[i + 1];
+  while (sum > 0xffff) sum = (sum & 0xffff) + (sum >> 16);
+  return htons(static_cast<uint16_t>(~sum));
+}
+
+}  // namespace
 
 std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
   iphdr ip{};
@@ -38,6 +49,22 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
                  .opening = captured.subspan(std::min(headers, captured.size()))};
 }
 
+std::vector<uint8_t> acknowledgement_in(std::span<const uint8_t> ip_packet) {
+  iphdr ip{};
+  tcphdr tcp{};
+  std::memcpy(&ip, ip_packet.data(), sizeof ip);
+  const size_t ip_size = ip.ihl * size_t{4};
+  std::memcpy(&tcp, &ip_packet[ip_size], sizeof tcp);
+  const auto headers = ip_packet.first(ip_size + tcp.doff * size_t{4});
+  std::vector packet(headers.begin(), headers.end());
+  tcp.psh = tcp.fin = 0;
+  tcp.check = 0;
+  std::memcpy(&packet[ip_size], &tcp, sizeof tcp);
+  tcp.check = tcp_checksum(ntohl(ip.saddr), ntohl(ip.daddr), std::span(packet).subspan(ip_size));
+  std::memcpy(&packet[ip_size], &tcp, sizeof tcp);
+  return packet;
+}
+
 std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq) {
   const Address source = to_server ? flow.client_address() : server_address(flow.server);
   const Address destination = to_server ? server_address(flow.server) : flow.client_address();
@@ -48,11 +75,7 @@ std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq)
   tcp.doff = sizeof tcp / 4;
   tcp.rst = 1;
 
-  uint64_t sum = uint64_t{source} + destination + IPPROTO_TCP + sizeof tcp;
-  const auto* bytes = reinterpret_cast<const uint8_t*>(&tcp);
-  for (size_t i = 0; i < sizeof tcp; i += 2) sum += (bytes[i] << 8) | bytes[i + 1];
-  while (sum > 0xffff) sum = (sum & 0xffff) + (sum >> 16);
-  tcp.check = htons(static_cast<uint16_t>(~sum));
+  tcp.check = tcp_checksum(source, destination, {reinterpret_cast<const uint8_t*>(&tcp), sizeof tcp});
 
   // The kernel fills in the IP header's length and checksum.
   iphdr ip{};

@@ -32,6 +32,9 @@ struct Segment {
 /// opened the connection; FlowTracker::orient() puts that right.
 std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet);
 
+/// That TCP packet without its data or FIN, which leaves what it acknowledges.
+std::vector<uint8_t> acknowledgement_in(std::span<const uint8_t> ip_packet);
+
 /// An IP packet with an RST that seems to come from the flow's other end.
 std::vector<uint8_t> forge_reset(const Flow& flow, bool to_server, uint32_t seq);
 

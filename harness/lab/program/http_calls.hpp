@@ -2,18 +2,16 @@
 
 #include <set>
 
-#include "harness/lab/network/net_namespace.hpp"
 #include "harness/lab/play/fault_schedule.hpp"
-#include "harness/os/event_loop.hpp"
-#include "harness/scenario/http_request.hpp"
+#include "harness/lab/play/server_watch.hpp"
 
 namespace poolchaos {
 
 /// Plays a scenario's `http` workloads against the program, and records them as calls.
 class HttpCalls {
  public:
-  HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults)
-      : scenario_(scenario), lab_(lab), timeline_(timeline), faults_(faults) {}
+  HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults, ServerWatch& watch)
+      : scenario_(scenario), lab_(lab), timeline_(timeline), faults_(faults), watch_(watch) {}
 
   void start();
   void start_no_more() { starting_ = false; }
@@ -21,6 +19,7 @@ class HttpCalls {
   void stop() { stopped_ = true; }
 
   bool idle() const { return calls_.empty(); }
+  bool all_succeeded() const { return idle() && !any_failed_; }
   size_t under_way() const { return calls_.size(); }
   std::optional<Instant> oldest() const {
     return idle() ? std::nullopt : std::optional(calls_.begin()->second.began);
@@ -33,9 +32,12 @@ class HttpCalls {
     size_t next_action = 0;
     int attempt = 1;
     EventLoop::Handle request;
+    /// The one that is to hold back its read.
+    std::optional<int> snare;
   };
 
   void advance(long long id);
+  void end_holding(ActiveCall& call, Duration missing);
   void on_failure(long long id);
   void end(long long id, const char* outcome);
   void pause(long long id, Duration length);
@@ -44,19 +46,18 @@ class HttpCalls {
   Lab& lab_;
   Timeline& timeline_;
   FaultSchedule& faults_;
+  ServerWatch& watch_;
   std::map<long long, ActiveCall> calls_;
   long long last_call_ = 0;
   long long last_operation_ = 0;
   bool starting_ = true;
   bool stopped_ = false;
+  bool any_failed_ = false;
 };
 
-/// Gets null for a status below 400, and else the error as the history has it.
-using OnHttpEnd = std::function<void(const Json& error)>;
-
-/// Sends a request on a connection of its own, to the loopback address of `network`, and waits for as long as
-/// the handle is kept. `on_end` runs in the loop, never during this call.
-[[nodiscard]] EventLoop::Handle send_http(EventLoop& loop, const NetNamespace& network,
-                                          const HttpRequest& request, OnHttpEnd on_end);
+/// Sends a request to the program, and waits for as long as the handle is kept. `on_end` gets null for a
+/// status below 400, and else the error as the history has it.
+[[nodiscard]] EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
+                                            std::function<void(const Json& error)> on_end);
 
 }  // namespace poolchaos

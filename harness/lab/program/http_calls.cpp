@@ -1,23 +1,25 @@
-#include "harness/lab/play/http_calls.hpp"
+#include "harness/lab/program/http_calls.hpp"
 
+#include "harness/lab/network/http_client.hpp"
+#include "harness/lab/wire/sql_text.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
-namespace {
 
-/// False if it has no place for one.
-bool put_tag_into(HttpRequest& request, const std::string& tag) {
-  std::vector<std::string*> texts{&request.target, &request.body};
-  for (auto& [name, value] : request.headers) texts.push_back(&value);
-  bool has_place = false;
-  for (std::string* text : texts) {
-    has_place |= text->find(kTagPlace) != std::string::npos;
-    *text = replaced(*text, kTagPlace, tag);
-  }
-  return has_place;
+EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request, std::function<void(const Json&)> on_end) {
+  constexpr size_t kBodyShown = 200;
+  const auto on_answer = [on_end = std::move(on_end)](const HttpAnswer& answer) {
+    if (answer.status == 0)
+      return on_end({{"message", "the program refused the request, or closed it without a whole answer"}});
+    if (answer.status < 400) return on_end({});
+    const std::string body = replaced(replaced(answer.body, "\n", " "), "\r", " ");
+    on_end({{"code", answer.status},
+            {"message", fmt::format("HTTP {}{}{}", answer.status, body.empty() ? "" : ": ", body)}});
+  };
+  EventLoop::Handle handle;
+  lab.network.client().inside([&] { handle = send_http(lab.loop, request, kBodyShown, on_answer); });
+  return handle;
 }
-
-}  // namespace
 
 void HttpCalls::start() {
   for (size_t position = 0; position < scenario_.workloads.size(); ++position) {
@@ -46,12 +48,19 @@ void HttpCalls::advance(long long id) {
   HttpRequest request = *action.http;
   // A retry has the tag of the first attempt.
   const std::string tag = fmt::format("{}.{}", id, call.next_action);
-  if (scenario_.source.find("app") && put_tag_into(request, tag)) starting["tag"] = tag;
+  if (action.stands_for == "write" && put_tag_into(request, tag)) starting["tag"] = tag;
+  if (!action.stands_for.empty()) starting["step"] = action.stands_for;
+  if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
+  if (action.is_held_back) {
+    const auto reads = [](const Statement& statement) { return reads_rows(statement.text); };
+    call.snare = lab_.tripwire->set({.catches = reads, .at_reply = true, .hold = action.length});
+  }
   lab_.recorder.record("operation_start", std::move(starting));
   call.request =
-      send_http(lab_.loop, lab_.network.client(), request, [this, id, operation](const Json& error) {
+      ask_program(lab_, request, [this, id, operation, due = now() + action.length](const Json& error) {
         if (stopped_) return;
         lab_.observer.catch_up();
+        end_holding(calls_.at(id), error.is_null() ? due - now() : 0s);
         Json ending = operation;
         ending["error"] = error;
         lab_.recorder.record("operation_end", std::move(ending));
@@ -59,8 +68,19 @@ void HttpCalls::advance(long long id) {
       });
 }
 
+/// `missing` is how much sooner than planned it has succeeded. Another call's snare may have held it back.
+void HttpCalls::end_holding(ActiveCall& call, Duration missing) {
+  const auto snare = std::exchange(call.snare, std::nullopt);
+  if (!snare || !lab_.tripwire->remove(*snare) || missing <= 0s) return;
+  lab_.recorder.record("spoilt",
+                       {{"message", R"(the wire showed no table being read for the app's "read", so it )"
+                                    R"(could not stand for a slow step; give the app file a "slow")"}});
+}
+
 void HttpCalls::on_failure(long long id) {
   ActiveCall& call = calls_.at(id);
+  any_failed_ = true;
+  watch_.follow();
   if (call.attempt == call.workload->attempts) return end(id, "error");
   call.next_action = 0;
   lab_.recorder.record("call_retry", {{"call", id}, {"attempt", ++call.attempt}});

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "harness/lab/api/asked_faults.hpp"
+#include "harness/lab/api/http_server.hpp"
+
+namespace poolchaos {
+
+/// What a program in the lab can ask of it. schema/api.openapi.json describes that.
+class Api {
+ public:
+  Api(const Scenario& scenario, Lab& lab, FaultSchedule& schedule);
+
+  const std::string& url() const { return server_.url(); }
+  /// From now on it changes nothing.
+  void close() { is_closed_ = true; }
+
+ private:
+  std::vector<HttpServer::Route> routes();
+  void require_run_under_way() const;
+  void heal(const std::optional<std::string>& name, const HttpServer::Reply& reply);
+
+  Lab& lab_;
+  FaultSchedule& schedule_;
+  AskedFaults faults_;
+  HttpServer server_;
+  bool is_closed_ = false;
+};
+
+/// Replies with the open connections, as the wire and each server see them.
+void view_connections(Lab& lab, const HttpServer::Reply& reply);
+
+}  // namespace poolchaos

@@ -1,0 +1,59 @@
+#include "harness/lab/api/api.hpp"
+
+namespace poolchaos {
+namespace {
+
+Json connections_on_the_wire(Lab& lab) {
+  lab.observer.catch_up();
+  const auto& waits = lab.observer.flows().exchanges()->waits();
+  Json all = Json::array();
+  for (const auto& [id, connection] : lab.observer.flows().open()) {
+    const auto wait = waits.find(id);
+    all.push_back(
+        {{"connection", id},
+         {"server", lab.servers[connection->flow.server].name()},
+         {"port", connection->flow.client_port},
+         {"state", connection->forgotten ? "forgotten"
+                   : connection->opened  ? "open"
+                                         : "connecting"},
+         {"idle_s", to_seconds(now() - connection->last_packet)},
+         {"waiting_s", wait == waits.end() ? Json() : Json(to_seconds(now() - wait->second.since))}});
+  }
+  return all;
+}
+
+Json sessions_in(Lab& lab, size_t server, const Rows& rows) {
+  Json all = Json::array();
+  for (const Row& session : rows) {
+    const TrackedConnection* connection = lab.connection_of(server, session);
+    all.push_back({{"connection", connection != nullptr ? Json(connection->id) : Json()},
+                   {"statement", or_null(session.at(1))},
+                   {"in_transaction", session.at(2) == "1"}});
+  }
+  return all;
+}
+
+}  // namespace
+
+void view_connections(Lab& lab, const HttpServer::Reply& reply) {
+  const auto view =
+      std::make_shared<Json>(Json{{"wire", connections_on_the_wire(lab)}, {"servers", Json::object()}});
+  const auto take_in = [view, reply, servers = lab.servers.size()](const std::string& server,
+                                                                   const Json& sessions) {
+    (*view)["servers"][server] = sessions;
+    if (view->at("servers").size() == servers) reply(*view);
+  };
+  for (size_t each = 0; each < lab.servers.size(); ++each) {
+    Server& server = lab.servers[each];
+    if (!server.is_own() || !server.ready()) {
+      take_in(server.name(), {});
+      continue;
+    }
+    server.ask(lab.dialect.sessions_sql(),
+               [&lab, each, take_in](const Rows& rows, const std::string& problem) {
+                 take_in(lab.servers[each].name(), problem.empty() ? sessions_in(lab, each, rows) : Json());
+               });
+  }
+}
+
+}  // namespace poolchaos

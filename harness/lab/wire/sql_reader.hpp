@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "harness/lab/wire/requests.hpp"
+
+namespace poolchaos {
+
+/// One that a client has told its server to run.
+struct Statement {
+  /// As statements_in() gives it.
+  std::string text;
+  /// A COMMIT, or a write outside any transaction.
+  bool commits = false;
+  /// Or a write outside any.
+  bool begins_transaction = false;
+};
+
+/// Follows the statements on one connection, from its start. A prepared one counts each time that it is run,
+/// although its text has crossed the wire only once. It does no I/O.
+class SqlReader {
+ public:
+  explicit SqlReader(Protocol protocol) : protocol_(protocol), requests_(protocol) {}
+
+  /// Takes the next bytes, and gives the statements that they complete.
+  std::vector<Statement> client_sent(std::span<const uint8_t> bytes);
+  void server_sent(std::span<const uint8_t> bytes);
+  /// "TLS" or "compression" if that hides its statements, and else empty.
+  std::string hidden_by() const;
+
+ private:
+  /// The SQL that a message runs, if any.
+  std::string take_mysql(std::string_view message);
+  std::string take_postgresql(std::string_view message);
+  std::string prepared(std::string_view name) const;
+  Statement follow_transaction(const std::string& text);
+
+  Protocol protocol_;
+  Requests requests_;
+  /// By PostgreSQL's name, or the four bytes of MySQL's number.
+  std::map<std::string, std::string, std::less<>> prepared_;
+  bool awaits_number_ = false;
+  bool autocommit_ = true;
+  bool in_transaction_ = false;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "harness/lab/wire/sql_reader.hpp"
+
+namespace poolchaos {
+
+/// Follows the statements on all of the client's connections.
+class Traffic {
+ public:
+  /// `segment` holds the statement's last bytes.
+  using OnStatement = std::function<void(const Statement& statement, const Segment& segment)>;
+
+  explicit Traffic(Protocol protocol) : protocol_(protocol) {}
+
+  /// `bytes` are those of the segment that are new.
+  void sent(int connection, const Segment& segment, std::span<const uint8_t> bytes) {
+    SqlReader& reader = readers_.try_emplace(connection, protocol_).first->second;
+    if (!segment.to_server) return reader.server_sent(bytes);
+    for (const Statement& statement : reader.client_sent(bytes)) {
+      if (on_statement_) on_statement_(statement, segment);
+    }
+    if (hidden_by_.empty()) hidden_by_ = reader.hidden_by();
+  }
+  void closed(int connection) { readers_.erase(connection); }
+
+  void on_statement(OnStatement listener) { on_statement_ = std::move(listener); }
+  /// What has hidden the statements of some connection, or empty.
+  const std::string& hidden_by() const { return hidden_by_; }
+
+ private:
+  Protocol protocol_;
+  std::map<int, SqlReader> readers_;
+  OnStatement on_statement_;
+  std::string hidden_by_;
+};
+
+}  // namespace poolchaos

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "harness/lab/network/detour.hpp"
+#include "harness/lab/network/firewall.hpp"
+#include "harness/lab/wire/observer.hpp"
+
+namespace poolchaos {
+
+/// What to do when a certain statement crosses the wire.
+struct Snare {
+  /// Is asked about each statement, until it says yes.
+  std::function<bool(const Statement&)> catches;
+  /// Whether it acts once the server has acknowledged the statement and begun to answer, and not before the
+  /// server has the statement.
+  bool at_reply = false;
+  /// How long that answer is held back. Of the snares that do so, a statement goes to only one.
+  Duration hold{};
+  /// Runs while the packet waits.
+  Callback then;
+};
+
+/// Stops packets in the router for as long as it takes to act on a statement. While no snare is set, it
+/// touches none.
+class Tripwire {
+ public:
+  /// The observer must be following the traffic.
+  Tripwire(EventLoop& loop, Recorder& recorder, const Network& network, Firewall& firewall,
+           Observer& observer);
+
+  /// Gives its number. A snare acts once.
+  int set(Snare snare);
+  /// False if it has already caught a statement.
+  bool remove(int number);
+
+ private:
+  enum class Stage { set, caught, awaiting_reply };
+  struct Trap {
+    Snare snare;
+    Stage stage = Stage::set;
+    /// Where the statement ends.
+    Flow flow;
+    uint32_t end = 0;
+  };
+  struct HeldReply {
+    std::vector<std::vector<uint8_t>> packets;
+    EventLoop::Handle timer;
+  };
+
+  void note_statement(const Statement& statement, const Segment& segment);
+  void take(Detour::Packet packet);
+  /// The numbers of those at that stage whose statement lies before `reached` on the flow.
+  std::vector<int> traps_at(Stage stage, const Flow& flow, uint32_t reached) const;
+  void spring(int number);
+  void release(Flow flow);
+  void choose_packets();
+
+  EventLoop& loop_;
+  Firewall& firewall_;
+  Observer& observer_;
+  Detour detour_;
+  int last_number_ = 0;
+  std::map<int, Trap> traps_;
+  std::map<Flow, HeldReply> held_;
+  /// What the firewall takes aside.
+  std::pair<bool, std::set<Flow>> chosen_;
+};
+
+}  // namespace poolchaos

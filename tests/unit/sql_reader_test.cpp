@@ -1,0 +1,72 @@
+#include "harness/lab/wire/sql_reader.hpp"
+
+#include <gmock/gmock.h>
+
+#include "harness/lab/wire/sql_text.hpp"
+#include "tests/support/messages.hpp"
+
+namespace poolchaos {
+namespace {
+
+using namespace std::string_literals;
+
+/// With "(" before one that begins a transaction, and ")" after one that commits.
+Names heard(SqlReader& reader, const std::string& bytes) {
+  Names texts;
+  for (const Statement& each : reader.client_sent(on_the_wire(bytes)))
+    texts.push_back((each.begins_transaction ? "(" : "") + each.text + (each.commits ? ")" : ""));
+  return texts;
+}
+
+SqlReader reader_after_login(Protocol protocol) {
+  SqlReader reader(protocol);
+  heard(reader, protocol == Protocol::mysql ? mysql_packet(1, std::string(32, '\0'))
+                                            : postgresql_message("", "\0\3\0\0user\0u\0\0"s));
+  return reader;
+}
+
+TEST(SqlTexts, AreSplitOnlyOutsideQuotesAndComments) {
+  EXPECT_EQ(
+      statements_in("/* a; */ INSERT\n  INTO t VALUES ('\\'; COMMIT'); # b; c\nCommit;", Protocol::mysql),
+      (Names{"insert into t values ('\\'; commit')", "commit"}));
+  EXPECT_EQ(statements_in("SELECT $x$; COMMIT$x$, '\\', $1; END --; c", Protocol::postgresql),
+            (Names{"select $x$; commit$x$, '\\', $1", "end"}));
+}
+
+TEST(SqlTexts, BeginWithWholeWords) {
+  EXPECT_TRUE(begins_with("insert into orders(id) values (1)", "insert into orders"));
+  EXPECT_FALSE(begins_with("insert into orders_old values (1)", "insert into orders"));
+  EXPECT_FALSE(begins_with("set autocommit=1", "commit"));
+}
+
+TEST(SqlReaders, FollowMysqlsAutocommit) {
+  SqlReader reader = reader_after_login(Protocol::mysql);
+  const auto query = [&](const std::string& sql) { return heard(reader, mysql_packet(0, "\3" + sql)); };
+  EXPECT_EQ(query("DELETE FROM t"), Names{"(delete from t)"});
+  query("SET autocommit = 0");
+  EXPECT_EQ(query("DELETE FROM t; DELETE FROM u; COMMIT"),
+            (Names{"(delete from t", "delete from u", "commit)"}));
+}
+
+TEST(SqlReaders, WaitForAStatementsLastByte) {
+  SqlReader reader = reader_after_login(Protocol::mysql);
+  const std::string packet = mysql_packet(0, "\3COMMIT");
+  EXPECT_EQ(heard(reader, packet.substr(0, 8)), Names{});
+  EXPECT_EQ(heard(reader, packet.substr(8)), Names{"commit)"});
+}
+
+TEST(SqlReaders, CountAPreparedStatementWhenItRuns) {
+  SqlReader mysql = reader_after_login(Protocol::mysql);
+  EXPECT_EQ(heard(mysql, mysql_packet(0, "\x16SELECT ?")), Names{});
+  mysql.server_sent(on_the_wire(mysql_packet(1, "\0\7\0\0\0"s + std::string(7, '\0'))));
+  EXPECT_EQ(heard(mysql, mysql_packet(0, "\x17\7\0\0\0\0"s)), Names{"select ?"});
+  EXPECT_EQ(heard(mysql, mysql_packet(0, "\x17\6\0\0\0\0"s)), Names{});
+
+  SqlReader postgresql = reader_after_login(Protocol::postgresql);
+  EXPECT_EQ(heard(postgresql, postgresql_message("P", "S_1\0COMMIT\0\0\0"s)), Names{});
+  for (int run = 0; run < 2; ++run)
+    EXPECT_EQ(heard(postgresql, postgresql_message("B", "\0S_1\0\0\0"s)), Names{"commit)"});
+}
+
+}  // namespace
+}  // namespace poolchaos
