@@ -5,6 +5,7 @@ install(TARGETS poolchaos-guest poolchaos-reference DESTINATION ${CMAKE_INSTALL_
 install(DIRECTORY scenarios schema DESTINATION ${data})
 install(DIRECTORY drivers/go drivers/jdbc drivers/node drivers/python drivers/spring DESTINATION ${data}/drivers
   REGEX "/(node_modules|target|__pycache__|\\.[^/]*)$" EXCLUDE)
+install(DIRECTORY clients examples DESTINATION ${data} REGEX "/(target|__pycache__|\\.[^/]*)$" EXCLUDE)
 install(PROGRAMS scripts/install DESTINATION ${data}/scripts)
 install(FILES scripts/common.sh scripts/packages.sh scripts/tools.sh DESTINATION ${data}/scripts)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -59,6 +59,17 @@ install_toolchains() {
   install_go
 }
 
+# The pytest plugin and what the examples need, in $build/python-examples.
+install_python_examples() {
+  local folder=$build/python-examples wanted
+  wanted=$({ python3 --version && cat "$root"/examples/requirements.txt "$root"/clients/pytest/*.{py,toml}; } | cksum)
+  [[ $(cat "$folder/.made-from" 2>/dev/null) != "$wanted" ]] || return 0
+  say "installing the pytest plugin with pip"
+  rm -rf "$folder"
+  quietly python3 -m pip install --no-input --target "$folder" "$root/clients/pytest" -r "$root/examples/requirements.txt"
+  echo "$wanted" >"$folder/.made-from"
+}
+
 # The system's packages that the tests need, and any further ones that are named.
 install_test_packages() {
   install_core "${test_packages[@]}" "$@"

@@ -58,9 +58,49 @@ TEST_F(Apps, HangInASlowStepUnderAFault) {
 
 TEST_F(Apps, HaveScenariosThatTheyCannotPlaySkippedByName) {
   write("app.json", R"({"write": "http://localhost:8080/write"})");
-  EXPECT_EQ(poolchaos({"exec", "gate", "--app", "app.json", "--", "false"}), 3);
-  EXPECT_THAT(output, AllOf(HasSubstr("silent-drop"), HasSubstr(R"(needs a "slow" request)"),
-                            HasSubstr("waits for a pool's query")));
+  EXPECT_EQ(poolchaos({"exec", "gate/silent-drop", "gate/freeze", "--app", "app.json", "--", "false"}), 3);
+  EXPECT_THAT(output, AllOf(HasSubstr("silent-drop"), HasSubstr(R"(needs a "slow" request)")));
+}
+
+/// examples/application.
+class ExampleApps : public Programs {
+ protected:
+  ExampleApps() { use_python_examples(); }
+
+  int drive(const Names& arguments, const Names& options = {}) {
+    const Path example = kSource / "examples/application";
+    return poolchaos(joined(
+        joined(arguments, {"--app", example / "app.json", "--", "python3", example / "orders.py"}), options));
+  }
+};
+
+TEST_F(ExampleApps, HangWithoutTimeoutsAndStoreTwiceWithARetry) {
+  const Names lost_reply{"exec", "gate-2/lost-commit-reply"};
+  EXPECT_EQ(drive(lost_reply), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("fail bounded"), HasSubstr("it was on connection 1")));
+  EXPECT_EQ(drive(lost_reply, {"--timeouts"}), 0);
+  EXPECT_EQ(drive(lost_reply, {"--timeouts", "--retry"}), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("fail writes_intact"), HasSubstr("it is there 2 times")));
+}
+
+TEST_F(ExampleApps, LoseTheirCapacityAndSayWhoWaitedInside) {
+  write("s.json", R"({"version": 1, "clock": "warp", "duration": "3m",
+    "workload": [{"name": "reports", "workers": 15, "steps": [{"slow": "5s"}]},
+                 {"name": "late", "at": "10s", "steps": ["read"]}],
+    "faults": [{"kind": "drop", "at": "3s", "flows": "existing"}],
+    "checks": [{"kind": "capacity"}, {"kind": "succeeds", "workload": "late"}]})");
+  EXPECT_EQ(drive({"exec", "s.json"}), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("fail capacity"), HasSubstr("waited inside the program"),
+                            HasSubstr("waiting on 15 connections")));
+  drive({"exec", "s.json"}, {"--timeouts"});
+  EXPECT_EQ(result_of("python3").at("checks").at(0).at("verdict"), "pass");
+}
+
+TEST_F(ExampleApps, LeaveATimedOutStatementRunning) {
+  write("s.json", R"({"version": 1, "clock": "warp", "duration": "3m",
+    "workload": [{"name": "w", "steps": [{"slow": "1m"}]}], "checks": [{"kind": "cancelled", "within": "1s"}]})");
+  EXPECT_EQ(drive({"exec", "s.json"}, {"--timeouts"}), 1);
+  EXPECT_THAT(output, HasSubstr("fail cancelled"));
 }
 
 TEST_F(Apps, AreRefusedWithThePlace) {

@@ -14,6 +14,17 @@ class Programs : public Workspace {
     return poolchaos(arguments);
   }
 
+  /// Puts the pytest plugin, and what the examples need, on Python's path.
+  void use_python_examples() {
+    variables["PYTHONPATH"] = Path(POOLCHAOS_PROGRAM).parent_path() / "python-examples";
+    variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  }
+
+  static Names joined(Names first, const Names& rest) {
+    first.insert(first.end(), rest.begin(), rest.end());
+    return first;
+  }
+
   Json result_of(const std::string& program) const {
     return Json::parse(read_file(folder / "poolchaos-out/s" / program / "result.json"));
   }

@@ -4,6 +4,8 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 /** A service that knows nothing of poolchaos. */
@@ -19,6 +21,16 @@ public class Orders {
   @GetMapping("/")
   Integer count() {
     return database.queryForObject("SELECT 1", Integer.class);
+  }
+
+  @GetMapping("/orders")
+  Integer countOrders() {
+    return database.queryForObject("SELECT COUNT(*) FROM orders", Integer.class);
+  }
+
+  @PostMapping("/orders")
+  void addOrder(@RequestParam String reference) {
+    database.update("INSERT INTO orders VALUES (?)", reference);
   }
 
   /** Starts the service. */

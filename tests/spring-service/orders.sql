@@ -1,0 +1,1 @@
+CREATE TABLE orders (reference VARCHAR(200));
