@@ -83,11 +83,16 @@ saved_gate() {
   beside_first_release "the gate on HikariCP" 3.5 1 run "$first_release/scenarios/gate" --pool hikaricp --jobs 2
 }
 
-# POOLCHAOS_BENCH_SERVICE names another Spring Boot project that makes target/orders.jar and answers /orders.
-saved_service() {
+build_service() {
+  [[ ! -d $work/service ]] || return 0
   install_java
   cp -r --no-preserve=mode "${POOLCHAOS_BENCH_SERVICE:-$root/tests/spring-service}" "$work/service"
   quietly mvn --batch-mode -f "$work/service" "-Dmaven.repo.local=$cache/maven-repository" package
+}
+
+# POOLCHAOS_BENCH_SERVICE names another Spring Boot project that makes target/orders.jar and answers /orders.
+saved_service() {
+  build_service
   jq -n --arg url "http://localhost:8080/${POOLCHAOS_BENCH_SERVICE:+orders}" '{version: 1, clock: "warp",
     duration: "20m", dns: {names: ["orders-db.internal"]},
     workload: [{name: "warm", steps: [{http: $url}, {wait: "100ms"}, {http: $url}]}],
