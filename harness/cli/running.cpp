@@ -128,7 +128,10 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
 
   const bool will_prove = arguments.has("prove");
   std::vector<RunReport> reports = run_batch(runs, options, warp, jobs, [&](const PlannedRun& run) {
-    return on_terminal(run, jobs > 1, will_prove);
+    Progress progress = on_terminal(run, jobs > 1, will_prove);
+    // An app's log, once for each scenario, would bury the verdicts.
+    if (!request.app.is_null() && runs.size() > 1) progress.on_output = nullptr;
+    return progress;
   });
   if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
   if (junit) write_all(junit_file.get(), render_junit(reports), *junit);

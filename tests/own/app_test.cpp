@@ -56,6 +56,32 @@ TEST_F(Apps, HangInASlowStepUnderAFault) {
   EXPECT_GT(result_of("python3").at("workloads").at("w").at("max_s"), 4);
 }
 
+TEST_F(Apps, WithNoSlowRequestHaveAReadInFlightAllTheSame) {
+  write("app.json", R"({"read": "http://localhost:8080/read", "setup": "schema.sql"})");
+  for (const char* fault : {"drop", "freeze"}) {
+    EXPECT_EQ(drive(fmt::format(
+                  R"("workload": [{{"name": "w", "steps": [{{"slow": "1500ms"}}], "without_slow": "read"}}],
+      "faults": [{{"kind": "{}", "at": "1s", "for": "3s"}}], "checks": [{{"kind": "bounded", "within": "3s"}}])",
+                  fault)),
+              1)
+        << fault;
+  }
+}
+
+TEST_F(Apps, RunTheirMigrationsOnEachServerEvenBehindAScript) {
+  write("app.json",
+        R"({"read": "http://localhost:8080/read", "write": "http://localhost:8080/write?{tag}"})");
+  EXPECT_EQ(exec(R"("servers": {"a": {}, "b": {}}, "dns": {"ttl": "0s"},
+    "workload": [{"name": "w", "every": "1s", "until": "4s", "steps": ["write"]}],
+    "faults": [{"kind": "read_only", "server": "a", "at": "500ms"}, {"kind": "dns_flip", "at": "1500ms", "to": ["b"]}],
+    "checks": [{"kind": "succeeds", "from": "2s"}, {"name": "always", "kind": "succeeds"}])",
+                 {"--app", "app.json", "--", "sh", "-c",
+                  "mariadb -u poolchaos poolchaos <schema.sql; python3 service.py 1; true"}),
+            1);
+  EXPECT_EQ(result_of("sh").at("checks").at(0).at("verdict"), "pass");
+  EXPECT_THAT(output, HasSubstr("got error 1290 (read-only)"));
+}
+
 TEST_F(Apps, HaveScenariosThatTheyCannotPlaySkippedByName) {
   write("app.json", R"({"write": "http://localhost:8080/write"})");
   EXPECT_EQ(poolchaos({"exec", "gate/silent-drop", "gate/freeze", "--app", "app.json", "--", "false"}), 3);
@@ -77,10 +103,12 @@ class ExampleApps : public Programs {
 TEST_F(ExampleApps, HangWithoutTimeoutsAndStoreTwiceWithARetry) {
   const Names lost_reply{"exec", "gate-2/lost-commit-reply"};
   EXPECT_EQ(drive(lost_reply), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("fail bounded"), HasSubstr("it was on connection 1")));
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("fail bounded"), HasSubstr("match one wait on the wire: connection 1")));
   EXPECT_EQ(drive(lost_reply, {"--timeouts"}), 0);
   EXPECT_EQ(drive(lost_reply, {"--timeouts", "--retry"}), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("fail writes_intact"), HasSubstr("it is there 2 times")));
+  EXPECT_THAT(output, AllOf(HasSubstr("fail writes_intact"), HasSubstr("it is there 2 times"),
+                            testing::Not(HasSubstr("--prove"))));
 }
 
 TEST_F(ExampleApps, LoseTheirCapacityAndSayWhoWaitedInside) {

@@ -8,7 +8,7 @@ namespace poolchaos {
 namespace {
 
 Subject a_subject(Budgets budgets = {}) {
-  Subject subject{Json::object(), "p", "mariadb", budgets, 10, {20s}, {2min}};
+  Subject subject{Json::object(), "p", "mariadb", budgets, Json(), 10, {20s}, {2min}};
   for (const FaultKind& kind : fault_kinds()) subject.capabilities.push_back(kind.capability);
   return subject;
 }

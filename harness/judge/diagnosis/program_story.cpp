@@ -49,11 +49,18 @@ Facts tell_program_call(const Inquiry& inquiry, const Call& call) {
   }
   const Span span{exchange->op == "connect" ? "connect" : "statement", exchange->start,
                   exchange->end.value_or(history.elapsed), exchange->connection, exchange};
+  std::string words = describe_exchange(history, *exchange);
+  if (const CallError* error = exchange->error;
+      error != nullptr && exchange != request && (error->code || error->sqlstate)) {
+    words +=
+        fmt::format(", and got error {}{}", error->code ? std::to_string(*error->code) : *error->sqlstate,
+                    error->is_read_only() ? " (read-only)" : "");
+  }
   facts.push_back({.kind = call.workload == kWireWorkload ? &says::kExchange : &says::kItsExchange,
                    .connection = span.connection,
                    .at = span.from,
                    .length = span.length(),
-                   .subject = describe_exchange(history, *exchange)});
+                   .subject = words});
   const NetworkStory network = tell_network(inquiry, span);
   append(facts, network.facts);
   if (network.cause == Cause::none) append(facts, vouch_for_network(inquiry, call, span));

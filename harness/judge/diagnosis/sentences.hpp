@@ -152,8 +152,7 @@ inline constexpr FactKind kSeeLog{"see_log", "the history shows no more; see {su
 
 // A program, by the wire.
 inline constexpr FactKind kExchange{"exchange", "on the wire, {subject}"};
-inline constexpr FactKind kItsExchange{"exchange",
-                                       "by their times it was on connection {connection}: {subject}"};
+inline constexpr FactKind kItsExchange{"exchange", "its times match one wait on the wire: {subject}"};
 inline constexpr FactKind kQuietWire{"quiet_wire", "no statement on the wire failed with it"};
 inline constexpr FactKind kWaitedInside{
     "waited_inside",

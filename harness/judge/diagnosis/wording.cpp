@@ -93,8 +93,10 @@ Json diagnosis_of(const Facts& facts, const Scenario& scenario, const History& h
   std::ranges::partition_copy(facts, std::back_inserter(advice), std::back_inserter(story), &Fact::is_advice);
   Json members{{"diagnosis", put_into_words(story, scenario, history)}};
   if (!advice.empty()) {
+    // No experiment can change a program.
     const std::string words =
-        put_into_words(advice, scenario, history) + " That advice is untried; run --prove tests it.";
+        fmt::format("{} That advice is untried{}.", put_into_words(advice, scenario, history),
+                    scenario.pools.front().is_program() ? "" : "; run --prove tests it");
     members["diagnosis"].get_ref<std::string&>() += " " + words;
     members["advice"] = words;
   }

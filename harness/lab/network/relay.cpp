@@ -92,7 +92,7 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   void pump() {
     const auto keep_alive = shared_from_this();
     connection_.opening += up_.take_from(client_).substr(0, kOpeningBytes - connection_.opening.size());
-    down_.take_from(server_);
+    if (!delay_) down_.take_from(server_);
     const Passage passage = ask_gates();
     // The server is not troubled, and does not start its login timer, until something may pass.
     if (server_.get() < 0 && (passage.client_bytes != 0 || passage.server_may_answer)) connect();
@@ -106,7 +106,16 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
       return finish(passage);
     }
     watch(up_, client_, server_);
-    watch(down_, server_, client_);
+    if (!delay_) watch(down_, server_, client_);
+  }
+
+  void delay_answers(const Flow& flow, Duration length) {
+    if (flow != connection_.flow) return;
+    down_.on_readable = down_.on_writable = nullptr;
+    delay_ = relay_.loop_.after(length, [this] {
+      const auto expired = std::exchange(delay_, nullptr);
+      pump();
+    });
   }
 
  private:
@@ -161,6 +170,7 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   RelayStream up_;
   RelayStream down_;
   std::set<size_t> held_by_;
+  EventLoop::Handle delay_;
 };
 
 Relay::Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held,
@@ -194,6 +204,10 @@ void Relay::accept_all(size_t server) {
 long long Relay::latest() {
   for (size_t server = 0; server < listeners_.size(); ++server) accept_all(server);
   return latest_;
+}
+
+void Relay::delay_answers(const Flow& flow, Duration length) {
+  for (const auto& [number, link] : links_) link->delay_answers(flow, length);
 }
 
 void Relay::add_gate(size_t fault, Gate gate) {

@@ -49,6 +49,8 @@ class Relay {
   void add_gate(size_t fault, Gate gate);
   /// What it held goes on its way.
   void remove_gate(size_t fault);
+  /// Makes the server seem that slow, once. Its answers then meet the gates.
+  void delay_answers(const Flow& flow, Duration length);
 
  private:
   class Link;

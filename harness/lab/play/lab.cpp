@@ -40,6 +40,7 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       observer(loop, recorder, network, job.scenario, pcap_sink(outbox, job)) {
   if (job.scenario.needs_payloads()) tripwire.emplace(loop, recorder, network, firewall, observer);
   if (job.needs_relay()) start_relay(job.scenario);
+  if (tripwire && relay) tripwire->hold_in(*relay);
   if (job.starts_users_code()) set_up_client(job.scenario);
 }
 

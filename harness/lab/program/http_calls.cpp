@@ -53,7 +53,7 @@ void HttpCalls::advance(long long id) {
   if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
   if (action.is_held_back) {
     const auto reads = [](const Statement& statement) { return reads_rows(statement.text); };
-    call.snare = lab_.tripwire->set({.catches = reads, .at_reply = true, .hold = action.length});
+    call.snare = lab_.tripwire->set({.catches = reads, .hold = action.length});
   }
   lab_.recorder.record("operation_start", std::move(starting));
   call.request =

@@ -17,6 +17,7 @@ int Tripwire::set(Snare snare) {
   // What has passed already must not be caught.
   if (!std::exchange(chosen_.first, true)) firewall_.take_aside(chosen_.first, chosen_.second);
   observer_.catch_up();
+  if (snare.hold > 0s) snare.at_reply = relay_ == nullptr;
   traps_[++last_number_] = {std::move(snare)};
   return last_number_;
 }
@@ -74,8 +75,11 @@ void Tripwire::take(Detour::Packet packet) {
 
 void Tripwire::spring(int number) {
   const Trap trap = traps_.extract(number).mapped();
-  if (trap.snare.hold > 0s)
+  if (trap.snare.hold > 0s && relay_ != nullptr) {
+    relay_->delay_answers(trap.flow, trap.snare.hold);
+  } else if (trap.snare.hold > 0s) {
     held_[trap.flow].timer = loop_.after(trap.snare.hold, [this, flow = trap.flow] { release(flow); });
+  }
   if (trap.snare.then) trap.snare.then();
 }
 

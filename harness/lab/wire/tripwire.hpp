@@ -2,6 +2,7 @@
 
 #include "harness/lab/network/detour.hpp"
 #include "harness/lab/network/firewall.hpp"
+#include "harness/lab/network/relay.hpp"
 #include "harness/lab/wire/observer.hpp"
 
 namespace poolchaos {
@@ -13,7 +14,7 @@ struct Snare {
   /// Whether it acts once the server has acknowledged the statement and begun to answer, and not before the
   /// server has the statement.
   bool at_reply = false;
-  /// How long that answer is held back. Of the snares that do so, a statement goes to only one.
+  /// Or how long that answer is held back. Of the snares that do so, a statement goes to only one.
   Duration hold{};
   /// Runs while the packet waits.
   Callback then;
@@ -31,6 +32,9 @@ class Tripwire {
   int set(Snare snare);
   /// False if it has already caught a statement.
   bool remove(int number);
+  /// From now on answers are held back there. In the router they would be past a freeze that begins
+  /// meanwhile.
+  void hold_in(Relay& relay) { relay_ = &relay; }
 
  private:
   enum class Stage { set, caught, awaiting_reply };
@@ -58,6 +62,7 @@ class Tripwire {
   Firewall& firewall_;
   Observer& observer_;
   Detour detour_;
+  Relay* relay_ = nullptr;
   int last_number_ = 0;
   std::map<int, Trap> traps_;
   std::map<Flow, HeldReply> held_;

@@ -54,7 +54,8 @@ def test_a_fault_waits_for_its_statement(poolchaos):
 
 def test_both_views_name_one_connection(poolchaos):
     connection = connect(database="poolchaos")
-    connection.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+    connection.query("CREATE TABLE notes (id INT)")
+    connection.query("INSERT INTO notes VALUES (1)")
     view = poolchaos.connections()
     (own,) = [each for each in view["wire"] if each["port"] == connection._sock.getsockname()[1]]
     assert {"connection": own["connection"], "statement": None, "in_transaction": True} in view["servers"]["a"]
