@@ -34,11 +34,22 @@ bool a_request_noticed(const History& history, Duration from, Duration to) {
   });
 }
 
+/// Whether it used the fault's server before the fault, and only others from then on.
+bool has_left_server(const FaultSpec& fault, const FaultRecord& record, const History& history) {
+  std::optional<Duration> last_use;
+  for (const Operation& exchange : history.exchanges.all()) {
+    if (exchange.step != "ping" && history.connections.at(*exchange.connection).server == fault.scope.server)
+      last_use = exchange.start;
+  }
+  return last_use && last_use < record.installed && history.links.empty();
+}
+
 std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& record, const Impact& impact,
                                   const History& history) {
   if (fault.does(Effect::stops_application) || (fault.does(Effect::fails_lookups) && impact.hit == true))
     return "";
-  if (!fault.kind->only.empty()) {
+  const bool has_moved_on = fault.does(Effect::refuses_writes) && has_left_server(fault, record, history);
+  if (!fault.kind->only.empty() && !has_moved_on) {
     const bool requests_would_show_it = !impact.hit && !history.start.value("judged_by_wire", false);
     if (impact.hit != true && !requests_would_show_it) return impact.remark;
   }

@@ -82,6 +82,15 @@ TEST_F(Apps, RunTheirMigrationsOnEachServerEvenBehindAScript) {
   EXPECT_THAT(output, HasSubstr("got error 1290 (read-only)"));
 }
 
+TEST_F(Apps, PassAReadOnlyFailoverThatTheyHaveFollowedAtOnce) {
+  const std::string failover =
+      R"("servers": {"a": {}, "b": {}}, "dns": {"ttl": "0s"}, "checks": [{"kind": "succeeds"}],
+    "faults": [{"kind": "read_only", "server": "a", "at": "1s"}, {"kind": "dns_flip", "at": "1s", "to": ["TO"]}],
+    "workload": [{"name": "w", "every": "2s", "until": "3s", "steps": ["STEP"]}])";
+  EXPECT_EQ(drive(replaced(replaced(failover, "TO", "b"), "STEP", "write")), 0);
+  EXPECT_EQ(drive(replaced(replaced(failover, "TO", "a"), "STEP", "read")), 3) << "reads there test nothing";
+}
+
 TEST_F(Apps, HaveScenariosThatTheyCannotPlaySkippedByName) {
   write("app.json", R"({"write": "http://localhost:8080/write"})");
   EXPECT_EQ(poolchaos({"exec", "gate/silent-drop", "gate/freeze", "--app", "app.json", "--", "false"}), 3);
