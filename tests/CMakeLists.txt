@@ -19,11 +19,13 @@ foreach(kind unit lab engines drivers reports own property)
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:RandomScenarios.*:WarpSearches.Keep*
+  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:*Junit*Example:RandomScenarios.*:WarpSearches.Keep*
     PROPERTIES TIMEOUT 400)
   if(kind STREQUAL own)
     # An audit makes several runs at once.
     gtest_discover_tests(own_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
+    # Maven starts under emulation.
+    gtest_discover_tests(own_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT 900)
   elseif(kind STREQUAL reports)
     # It shrinks a finding, one run after another.
     gtest_discover_tests(reports_tests ${discovery} TEST_FILTER WarpSearches.Keep* PROPERTIES TIMEOUT 900)

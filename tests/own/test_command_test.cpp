@@ -45,7 +45,8 @@ TEST_F(TestCommands, HaveAnApiThatKeepsItsContract) {
                        kSource / "tests/own/api"}),
             0);
   EXPECT_THAT(tests_over("python3", 0), testing::Contains(HasSubstr("test_200_at_once")));
-  EXPECT_EQ(poolchaos({"report", "poolchaos-out"}), 0);
+  EXPECT_EQ(poolchaos({"report", "poolchaos-out"}), 3);
+  EXPECT_THAT(output, HasSubstr(R"(fault "reset" was never triggered)"));
 }
 
 TEST_F(TestCommands, RunThePytestExample) {
@@ -71,6 +72,11 @@ TEST_F(TestCommands, RunTheJunitExample) {
       poolchaos(joined(joined({"test", "--clock", "warp", "--"}, test), {"--offline", "-DforkCount=0"})), 0);
   EXPECT_THAT(output, HasSubstr("Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"));
   EXPECT_EQ(tests_over("mvn", 900), Names{"LostRequestTest.waitsFifteenMinutesByDefault"});
+}
+
+TEST_F(TestCommands, LetJavaFindTheUsersHome) {
+  EXPECT_EQ(poolchaos({"test", "--", "java", "-XshowSettings:properties", "-version"}), 0);
+  EXPECT_THAT(output, HasSubstr("user.home = " + environment("HOME").value() + "\n"));
 }
 
 TEST_F(TestCommands, SayThatMavenMustWorkOffline) {

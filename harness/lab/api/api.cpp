@@ -15,9 +15,10 @@ Node read_body(const std::string& body) {
 
 }  // namespace
 
-Api::Api(const Scenario& scenario, Lab& lab, FaultSchedule& schedule)
+Api::Api(const Scenario& scenario, Lab& lab, FaultSchedule& schedule, ServerWatch& watch)
     : lab_(lab),
       schedule_(schedule),
+      watch_(watch),
       faults_(scenario, lab, schedule),
       server_(lab.loop, lab.network.client(), routes()) {}
 
@@ -54,7 +55,7 @@ std::vector<HttpServer::Route> Api::routes() {
           {"GET", "/faults", [this](Text, Text, Reply reply) { reply(faults_.list()); }},
           {"DELETE", "/faults", [this](Text, Text, Reply reply) { heal(std::nullopt, reply); }},
           {"DELETE", "/faults/", [this](Text name, Text, Reply reply) { heal(name, reply); }},
-          {"GET", "/connections", [this](Text, Text, Reply reply) { view_connections(lab_, reply); }},
+          {"GET", "/connections", [this](Text, Text, Reply reply) { view_connections(lab_, watch_, reply); }},
           {"PUT", "/test", begin_test},
           {"DELETE", "/test", end_test},
           {"GET", "/openapi.json", [](Text, Text, Reply reply) { reply(Json::parse(api_schema())); }}};

@@ -2,13 +2,14 @@
 
 #include "harness/lab/api/asked_faults.hpp"
 #include "harness/lab/api/http_server.hpp"
+#include "harness/lab/play/server_watch.hpp"
 
 namespace poolchaos {
 
 /// What a program in the lab can ask of it. schema/api.openapi.json describes that.
 class Api {
  public:
-  Api(const Scenario& scenario, Lab& lab, FaultSchedule& schedule);
+  Api(const Scenario& scenario, Lab& lab, FaultSchedule& schedule, ServerWatch& watch);
 
   const std::string& url() const { return server_.url(); }
   /// From now on it changes nothing.
@@ -21,12 +22,13 @@ class Api {
 
   Lab& lab_;
   FaultSchedule& schedule_;
+  ServerWatch& watch_;
   AskedFaults faults_;
   HttpServer server_;
   bool is_closed_ = false;
 };
 
 /// Replies with the open connections, as the wire and each server see them.
-void view_connections(Lab& lab, const HttpServer::Reply& reply);
+void view_connections(Lab& lab, ServerWatch& watch, const HttpServer::Reply& reply);
 
 }  // namespace poolchaos

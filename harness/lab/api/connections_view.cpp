@@ -35,25 +35,15 @@ Json sessions_in(Lab& lab, size_t server, const Rows& rows) {
 
 }  // namespace
 
-void view_connections(Lab& lab, const HttpServer::Reply& reply) {
-  const auto view =
-      std::make_shared<Json>(Json{{"wire", connections_on_the_wire(lab)}, {"servers", Json::object()}});
-  const auto take_in = [view, reply, servers = lab.servers.size()](const std::string& server,
-                                                                   const Json& sessions) {
-    (*view)["servers"][server] = sessions;
-    if (view->at("servers").size() == servers) reply(*view);
-  };
-  for (size_t each = 0; each < lab.servers.size(); ++each) {
-    Server& server = lab.servers[each];
-    if (!server.is_own() || !server.ready()) {
-      take_in(server.name(), {});
-      continue;
+void view_connections(Lab& lab, ServerWatch& watch, const HttpServer::Reply& reply) {
+  watch.look([&lab, reply](const std::map<size_t, Rows>& sessions) {
+    Json view{{"wire", connections_on_the_wire(lab)}};
+    for (size_t each = 0; each < lab.servers.size(); ++each) {
+      view["servers"][lab.servers[each].name()] =
+          sessions.contains(each) ? sessions_in(lab, each, sessions.at(each)) : Json();
     }
-    server.ask(lab.dialect.sessions_sql(),
-               [&lab, each, take_in](const Rows& rows, const std::string& problem) {
-                 take_in(lab.servers[each].name(), problem.empty() ? sessions_in(lab, each, rows) : Json());
-               });
-  }
+    reply(view);
+  });
 }
 
 }  // namespace poolchaos

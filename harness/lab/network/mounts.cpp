@@ -62,4 +62,12 @@ void mount_lab_files(const Names& servers) {
   offer_mariadb_options();
 }
 
+void give_root_the_users_home() {
+  const auto home = environment("HOME");
+  if (!home || home->find_first_of(":\n") != std::string::npos || !std::filesystem::exists("/etc/passwd"))
+    return;
+  // The first entry wins.
+  cover_in_etc("passwd", fmt::format("root:x:0:0:root:{}:/bin/sh\n{}", *home, read_file("/etc/passwd")));
+}
+
 }  // namespace poolchaos

@@ -12,4 +12,7 @@ inline const Path kScratch = "/dev/shm";
 /// lab's resolver alone. Nothing of this is visible outside. Each of `servers` is also NAME.db.test.
 void mount_lab_files(const Names& servers);
 
+/// The user is root in the lab, and Java finds ~/.m2 and ~/.gradle by /etc/passwd.
+void give_root_the_users_home();
+
 }  // namespace poolchaos

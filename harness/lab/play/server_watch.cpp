@@ -45,6 +45,16 @@ void ServerWatch::count_soon() {
   arm();
 }
 
+void ServerWatch::look(OnSessions on_sessions) {
+  next_onlookers_.push_back(std::move(on_sessions));
+  arm();
+}
+
+void ServerWatch::tell_onlookers() {
+  const auto sessions = std::exchange(sessions_, {});
+  for (const OnSessions& onlooker : std::exchange(onlookers_, {})) onlooker(sessions);
+}
+
 void ServerWatch::finish() {
   finishing_ = true;
   following_.clear();
@@ -58,8 +68,9 @@ void ServerWatch::finish() {
 void ServerWatch::arm() {
   // Following counts too, and an extra sample could push the one at a deadline back.
   const std::set<Instant>& due = following_.empty() ? counting_ : following_;
-  if (due.empty() || unanswered_ > 0) return;
-  timer_ = lab_.loop.at(std::max(*due.begin(), last_answered_ + kLeastGap), [this] { sample(); });
+  if ((due.empty() && next_onlookers_.empty()) || unanswered_ > 0) return;
+  const Instant next = next_onlookers_.empty() ? *due.begin() : now();
+  timer_ = lab_.loop.at(std::max(next, last_answered_ + kLeastGap), [this] { sample(); });
 }
 
 void ServerWatch::sample() {
@@ -67,6 +78,7 @@ void ServerWatch::sample() {
   for (auto* times : {&following_, &counting_}) times->erase(times->begin(), times->upper_bound(asked));
 
   found_work_ = false;
+  onlookers_ = std::exchange(next_onlookers_, {});
   for (size_t server = 0; server < lab_.servers.size(); ++server) {
     if (!lab_.servers[server].is_own()) continue;
     ++unanswered_;
@@ -75,7 +87,9 @@ void ServerWatch::sample() {
                                on_answer(server, asked, rows, problem);
                              });
   }
-  if (unanswered_ == 0) following_.clear();
+  if (unanswered_ > 0) return;
+  following_.clear();
+  tell_onlookers();
 }
 
 void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, const std::string& problem) {
@@ -85,6 +99,7 @@ void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, cons
   const bool is_known = problem.empty() || lab_.servers[server].stopped();
   found_work_ = found_work_ || !is_known || !busy.empty() || (driver_exited_ && !rows.empty());
   if (is_known) {
+    if (!onlookers_.empty()) sessions_[server] = rows;
     lab_.recorder.record("server_sample", {{"server", name},
                                            {"asked_s", lab_.recorder.seconds(asked)},
                                            {"sessions", rows.size()},
@@ -94,6 +109,7 @@ void ServerWatch::on_answer(size_t server, Instant asked, const Rows& rows, cons
   }
   if (--unanswered_ > 0) return;
   last_answered_ = now();
+  tell_onlookers();
   if (!found_work_ && last_followed_ <= asked && !finishing_ && (driver_exited_ || faults_.empty()))
     following_.clear();
   arm();

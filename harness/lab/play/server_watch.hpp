@@ -19,7 +19,11 @@ class ServerWatch {
   void follow();
   /// The driver has exited after a shutdown: follow its sessions likewise.
   void follow_exit(Instant shutdown_began);
-  /// Drops what was planned, and asks one last time .
+  /// Each server's rows, by its position. One that could not be asked is missing.
+  using OnSessions = std::function<void(const std::map<size_t, Rows>&)>;
+  /// Asks as soon as the servers can give a fresh answer.
+  void look(OnSessions on_sessions);
+  /// Drops what was planned, and asks one last time.
   void finish();
   bool idle() const { return following_.empty() && unanswered_ == 0; }
 
@@ -29,6 +33,7 @@ class ServerWatch {
   void arm();
   void sample();
   void on_answer(size_t server, Instant asked, const Rows& rows, const std::string& problem);
+  void tell_onlookers();
   Json describe_busy(size_t server, const Rows& sessions);
 
   Lab& lab_;
@@ -38,6 +43,10 @@ class ServerWatch {
   /// When to ask. The first are dropped once there is nothing left to follow.
   std::set<Instant> following_;
   std::set<Instant> counting_;
+  /// Those who wait for the next sample, and for the one under way.
+  std::vector<OnSessions> next_onlookers_;
+  std::vector<OnSessions> onlookers_;
+  std::map<size_t, Rows> sessions_;
   Instant last_followed_;
   Instant last_answered_;
   size_t unanswered_ = 0;

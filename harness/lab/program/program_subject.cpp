@@ -2,6 +2,7 @@
 
 #include "harness/job/account.hpp"
 #include "harness/lab/api/api.hpp"
+#include "harness/lab/network/mounts.hpp"
 #include "harness/lab/play/subject.hpp"
 #include "harness/lab/program/app_probes.hpp"
 #include "harness/lab/program/http_calls.hpp"
@@ -14,7 +15,9 @@ namespace {
 class ProgramSubject : public Subject {
  public:
   ProgramSubject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline, ServerWatch& watch)
-      : job_(job), lab_(lab), outbox_(outbox), timeline_(timeline), watch_(watch) {}
+      : job_(job), lab_(lab), outbox_(outbox), timeline_(timeline), watch_(watch) {
+    give_root_the_users_home();
+  }
 
   void introduce(Names needed, Json& start) override {
     if (contains(needed, "cluster_events"))
@@ -40,7 +43,7 @@ class ProgramSubject : public Subject {
 
   void open(FaultSchedule& faults, Json& /*start*/) override {
     faults_ = &faults;
-    api_.emplace(scenario_, lab_, faults);
+    api_.emplace(scenario_, lab_, faults, watch_);
     launch();
     if (scenario_.is_judged_by_wire()) return;
     calls_.emplace(scenario_, lab_, timeline_, faults, watch_);
