@@ -38,7 +38,8 @@ std::optional<std::string> narrate(const Event& event, const History& history) {
   if (kind == "driver_exited") return fmt::format("the process {}", event.text("how"));
   if (kind == "pool_opened" && event.at() > 0s)
     return event.has("error") ? "the pool failed to open" : "the pool has opened";
-  if (kind == "exchange" && event.time("waited_s") >= kWorthTelling && !event.flag("may_need_no_answer"))
+  if (kind == "exchange" && event.at() > 0s && event.time("waited_s") >= kWorthTelling &&
+      !event.flag("may_need_no_answer"))
     return describe_exchange(history, history.exchanges.back());
   if (kind != "timeout" && kind != "call_end") return std::nullopt;
   const Call& call = history.calls.with_id(event.integer("call"));

@@ -110,7 +110,11 @@ Names proof_lines(const Json& result) {
     }
   }
   const bool is_fixed = proof.at("outcome") == "fixed";
-  if (proof.at("outcome") == "no_fix") lines.push_back(fmt::format("no fix: none held, in {}", runs));
+  if (proof.at("outcome") == "no_fix") {
+    lines.push_back(result.contains("judged_by_wire")
+                        ? "no fix was tried, since a program's settings are not known"
+                        : fmt::format("no fix: none held, in {}", runs));
+  }
   add_remedies(result, "proved", SIZE_MAX, lines);
   if (is_fixed) lines.insert(lines.end(), {where_it_held(proof), costs_in_words(proof.at("costs"))});
   add_remedies(result, "refuted", is_fixed ? kRemediesToldBesideAFix : SIZE_MAX, lines);

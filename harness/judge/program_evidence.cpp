@@ -64,7 +64,11 @@ Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const His
 
 Json longest_waits(const History& history) {
   constexpr size_t kWaitsListed = 10;
-  const auto length = [&](const Operation& each) { return each.end.value_or(history.elapsed) - each.start; };
+  // What ended before time zero was the harness's own trying of an app.
+  const auto length = [&](const Operation& each) {
+    const Duration end = each.end.value_or(history.elapsed);
+    return end < 0s ? 0s : end - each.start;
+  };
   std::vector<Operation> longest(std::min(kWaitsListed, history.exchanges.size()));
   std::ranges::partial_sort_copy(history.exchanges.all(), longest, std::greater(), length, length);
   Json waits = Json::array();

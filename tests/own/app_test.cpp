@@ -6,6 +6,7 @@ namespace poolchaos {
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 
 /// It stores each write as often as its argument says.
@@ -54,6 +55,15 @@ TEST_F(Apps, HangInASlowStepUnderAFault) {
     "faults": [{"kind": "drop", "at": "1s", "for": "3s"}], "checks": [{"kind": "bounded", "within": "3s"}])"),
             1);
   EXPECT_GT(result_of("python3").at("workloads").at("w").at("max_s"), 4);
+}
+
+TEST_F(Apps, GetCausesProvedButNoFix) {
+  write("s.json", R"({"version": 1, "workload": [{"name": "w", "at": "500ms", "steps": ["write"]}],
+    "faults": [{"kind": "shape", "at": "100ms", "delay": "1ms"}, {"kind": "read_only", "at": "100ms"}],
+    "checks": [{"kind": "succeeds"}]})");
+  EXPECT_EQ(poolchaos({"exec", "s.json", "--prove", "--app", "app.json", "--", "python3", "service.py", "1"}),
+            1);
+  EXPECT_THAT(output, AllOf(HasSubstr("needs the fault read_only"), HasSubstr("no fix was tried")));
 }
 
 TEST_F(Apps, WithNoSlowRequestHaveAReadInFlightAllTheSame) {
@@ -113,10 +123,10 @@ TEST_F(ExampleApps, HangWithoutTimeoutsAndStoreTwiceWithARetry) {
   const Names lost_reply{"exec", "gate-2/lost-commit-reply"};
   EXPECT_EQ(drive(lost_reply), 1);
   EXPECT_THAT(output,
-              AllOf(HasSubstr("fail bounded"), HasSubstr("match one wait on the wire: connection 1")));
+              AllOf(ContainsRegex("FAIL +bounded"), HasSubstr("match one wait on the wire: connection 1")));
   EXPECT_EQ(drive(lost_reply, {"--timeouts"}), 0);
   EXPECT_EQ(drive(lost_reply, {"--timeouts", "--retry"}), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("fail writes_intact"), HasSubstr("it is there 2 times"),
+  EXPECT_THAT(output, AllOf(ContainsRegex("FAIL +writes_intact"), HasSubstr("it is there 2 times"),
                             testing::Not(HasSubstr("--prove"))));
 }
 
@@ -127,17 +137,25 @@ TEST_F(ExampleApps, LoseTheirCapacityAndSayWhoWaitedInside) {
     "faults": [{"kind": "drop", "at": "3s", "flows": "existing"}],
     "checks": [{"kind": "capacity"}, {"kind": "succeeds", "workload": "late"}]})");
   EXPECT_EQ(drive({"exec", "s.json"}), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("fail capacity"), HasSubstr("waited inside the program"),
+  EXPECT_THAT(output, AllOf(ContainsRegex("FAIL +capacity"), HasSubstr("waited inside the program"),
                             HasSubstr("waiting on 15 connections")));
   drive({"exec", "s.json"}, {"--timeouts"});
   EXPECT_EQ(result_of("python3").at("checks").at(0).at("verdict"), "pass");
+}
+
+TEST_F(ExampleApps, AreSearched) {
+  save_machines();
+  EXPECT_EQ(drive({"search", "--runs", "2", "--jobs", "1"}, {"--timeouts"}), 0);
+  const Json summary = Json::parse(read_file(folder / "poolchaos-out/search.json"));
+  EXPECT_EQ(summary.at("runs"), 2);
+  EXPECT_THAT(summary.at("unjudged"), testing::IsEmpty());
 }
 
 TEST_F(ExampleApps, LeaveATimedOutStatementRunning) {
   write("s.json", R"({"version": 1, "clock": "warp", "duration": "3m",
     "workload": [{"name": "w", "steps": [{"slow": "1m"}]}], "checks": [{"kind": "cancelled", "within": "1s"}]})");
   EXPECT_EQ(drive({"exec", "s.json"}, {"--timeouts"}), 1);
-  EXPECT_THAT(output, HasSubstr("fail cancelled"));
+  EXPECT_THAT(output, ContainsRegex("FAIL +cancelled"));
 }
 
 TEST_F(Apps, AreRefusedWithThePlace) {

@@ -57,6 +57,9 @@ class Capacity : public Check {
     const CapacityProbe& probe = inquiry.history.capacity.value();
     Facts facts{{.kind = &says::kShortOfPlaces, .count = probe.wanted - probe.borrowed, .of = probe.wanted}};
     if (!is_program()) append(facts, explain_missing_places(inquiry, probe.wanted - probe.borrowed));
+    const auto is_stuck = [](const Operation& exchange) { return exchange.op == "query" && !exchange.end; };
+    if (const long long stuck = std::ranges::count_if(inquiry.history.exchanges.all(), is_stuck); stuck > 0)
+      facts.push_back({.kind = &says::kOthersWaited, .count = stuck});
     return facts;
   }
 
