@@ -14,7 +14,7 @@ app_gate() {
 }
 
 # in_a_lab COMMAND...
-in_a_lab() { timeout 1800 "$build/poolchaos" test --out "$work/out" -- "$@" 2>"$work/log"; }
+in_a_lab() { timeout 1800 "$build/poolchaos" test --out "$work/out" -- "$@"; }
 
 api_latency() {
   # shellcheck disable=SC2016  # The inner shell expands it.

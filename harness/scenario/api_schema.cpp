@@ -30,8 +30,7 @@ constexpr const char* kShapesOfAnswers = R"json({
         "statement": {"type": ["string", "null"]}, "in_transaction": {"type": "boolean"}}}}}}},
   "test": {"type": "object", "additionalProperties": false, "required": ["name"],
     "properties": {"name": {"type": "string"}}},
-  "nothing": {"type": "object"},
-  "duration": {"description": "Such as 250ms, 2s, 1m30s or 2h.", "type": "string", "minLength": 2}
+  "nothing": {"type": "object"}
 })json";
 
 /// A request has no parameters to stand in for its values.
@@ -106,6 +105,7 @@ std::string api_schema() {
       {"delete", api_operation("Ends that span.", nullptr, "nothing", {"409"})}};
   api["paths"] = paths;
   api["components"]["schemas"] = Json::parse(kShapesOfAnswers);
+  api["components"]["schemas"]["duration"] = Json::parse(scenario_schema()).at("definitions").at("duration");
   api["components"]["schemas"]["fault"] = shape_of_a_fault();
   return replaced(laid_out(api), "#/definitions/", "#/components/schemas/") + "\n";
 }

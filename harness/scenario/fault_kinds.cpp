@@ -51,8 +51,6 @@ size_t shapes_in_force_at(const FaultSpec& spec, const Scenario& scenario) {
 
 void validate_shape(const FaultSpec& spec, const Scenario& scenario) {
   read_link_quality(spec.source);
-  if (std::ranges::count(scenario.faults, spec.kind, &FaultSpec::kind) > static_cast<long>(kMostShapes))
-    spec.source.fail("a scenario has at most " + counted(kMostShapes, "shape fault"));
   if (spec.at && shapes_in_force_at(spec, scenario) >= kMostShapesAtOnce) {
     spec.source.fail(fmt::format("at most {} can be in force at once, and this is one more at {}",
                                  counted(kMostShapesAtOnce, "shape fault"), describe(*spec.at)));

@@ -23,8 +23,7 @@ struct LinkQuality {
   long long rate = 0;
 };
 
-/// In a scenario, where each has a bit of a packet's mark; and at once, where each combination has a queue.
-inline constexpr size_t kMostShapes = 32;
+/// Each combination of them has a queue.
 inline constexpr size_t kMostShapesAtOnce = 5;
 
 /// From the `delay`, `jitter`, `loss` and `rate` of a `shape`.

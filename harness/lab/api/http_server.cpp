@@ -77,6 +77,9 @@ HttpServer::HttpServer(EventLoop& loop, const NetNamespace& network, std::vector
 
 void HttpServer::dispatch(evhttp_request* request) const {
   const std::string path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
+  // libevent leaves the body of an unusual method unread, and would take it for the next request.
+  if (method_of(request).empty())
+    evhttp_add_header(evhttp_request_get_output_headers(request), "Connection", "close");
   Names methods;
   try {
     for (const Route& route : routes_) {

@@ -29,6 +29,7 @@ class DelayLine : public ShapingBackend {
 
   void add_class(uint32_t mark, const LinkQuality& quality) override {
     classes_[mark] = quality;
+    std::erase_if(busy_until_, [&](const auto& each) { return each.first.first == mark; });
     firewall_.treat_marked(mark, fmt::format("log prefix \"{}\" group {} drop", mark, Firewall::kDelayGroup));
   }
 

@@ -131,7 +131,12 @@ long long Firewall::marked(size_t fault) {
 }
 
 void Firewall::treat_marked(uint32_t mark, const std::string& statements) {
-  nftables_.run(fmt::format("add rule ip lab forward meta mark {} {}\n", mark, statements));
+  const std::string emptied =
+      treated_marks_.insert(mark).second
+          ? fmt::format("add chain ip lab mark_{0}\nadd rule ip lab forward meta mark {0} jump mark_{0}",
+                        mark)
+          : fmt::format("flush chain ip lab mark_{}", mark);
+  nftables_.run(fmt::format("{}\nadd rule ip lab mark_{} {}\n", emptied, mark, statements));
 }
 
 void Firewall::clear(size_t fault) {

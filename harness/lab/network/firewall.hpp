@@ -55,6 +55,7 @@ class Firewall {
   /// How many packets mark() has hit.
   long long marked(size_t fault);
   /// Runs nftables statements on the packets that have exactly this mark, once every fault has let them pass.
+  /// They replace any earlier ones.
   void treat_marked(uint32_t mark, const std::string& statements);
 
   /// Blocks the flows that forget() names for this fault, from then on and for good.
@@ -67,6 +68,7 @@ class Firewall {
 
   bool has_links_between_servers_;
   /// How many faults have their chain.
+  std::set<uint32_t> treated_marks_;
   size_t chains_ = 0;
   Nftables nftables_;
   Owned<nl_sock> conntrack_;

@@ -26,7 +26,9 @@ Shaper::Shaper(EventLoop& loop, Recorder& recorder, Firewall& firewall, size_t s
 void Shaper::begin(size_t fault, const PacketFilter& packets, const LinkQuality& quality) {
   if (bits_.size() == kMostShapesAtOnce)
     throw Error("at most {} shape faults can be in force at once", kMostShapesAtOnce);
-  const uint32_t bit = bits_[fault] = 1U << bits_used_++;
+  uint32_t bit = 1;
+  while (classes_.contains(bit)) bit *= 2;
+  bits_[fault] = bit;
   for (const auto& [mark, others] : std::map(classes_)) {
     backend_->add_class(mark | bit, classes_[mark | bit] = in_series(others, quality));
   }

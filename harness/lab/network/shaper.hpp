@@ -19,7 +19,7 @@ class ShapingBackend {
   virtual ~ShapingBackend() = default;
   /// For the result.
   virtual std::string name() const = 0;
-  /// From now on, packets with exactly this mark get this treatment.
+  /// From now on, packets with exactly this mark get this treatment, in place of any earlier one.
   virtual void add_class(uint32_t mark, const LinkQuality& quality) = 0;
 };
 
@@ -39,7 +39,6 @@ class Shaper {
  private:
   Firewall& firewall_;
   std::unique_ptr<ShapingBackend> backend_;
-  size_t bits_used_ = 0;
   /// By fault.
   std::map<size_t, uint32_t> bits_;
   /// By mark: every combination of the faults in force.

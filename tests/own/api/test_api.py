@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -90,6 +91,16 @@ def test_200_at_once(poolchaos):
         names = set(threads.map(lambda _: poolchaos.fault("drop").name, range(200)))
     assert len(names) == 200
     assert {fault["name"] for fault in poolchaos.faults() if fault["state"] == "in_force"} == names
+
+
+def test_a_late_shape_has_only_its_own_delay(poolchaos):
+    connection = connect(read_timeout=20)
+    for _ in range(40):
+        poolchaos.fault("shape", loss="100%").heal()
+    with poolchaos.fault("shape", delay="100ms"):
+        start = time.monotonic()
+        connection.ping()
+        assert time.monotonic() - start >= 0.2
 
 
 def test_the_fault_command_uses_it(poolchaos):
