@@ -34,9 +34,11 @@ class LostRequestTest {
     }
   }
 
-  private static Duration waitOnASilentConnection(Lab lab, HikariDataSource pool) throws SQLException {
+  private static Duration waitOnASilentConnection(Lab lab, HikariDataSource pool)
+      throws SQLException {
     query(pool);
-    try (Fault drop = lab.fault("drop", Map.of("flows", "existing", "on", Map.of("sql", "SELECT 42")))) {
+    try (Fault drop =
+        lab.fault("drop", Map.of("flows", "existing", "on", Map.of("sql", "SELECT 42")))) {
       long start = System.nanoTime();
       assertThrows(SQLException.class, () -> query(pool));
       Duration waited = Duration.ofNanos(System.nanoTime() - start);

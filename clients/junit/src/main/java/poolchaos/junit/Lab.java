@@ -49,7 +49,8 @@ public final class Lab {
   public Fault fault(String kind, Map<String, ?> keys) {
     Map<String, Object> spec = new LinkedHashMap<>(keys);
     spec.put("kind", kind);
-    return new Fault(this, ask("POST", "/faults", "", spec).getAsJsonObject().get("name").getAsString());
+    return new Fault(
+        this, ask("POST", "/faults", "", spec).getAsJsonObject().get("name").getAsString());
   }
 
   public void heal() {
@@ -89,7 +90,9 @@ public final class Lab {
         connection.getOutputStream().write(new Gson().toJson(body).getBytes(UTF_8));
       }
       boolean isDone = connection.getResponseCode() == HttpURLConnection.HTTP_OK;
-      try (Reader text = new InputStreamReader(isDone ? connection.getInputStream() : connection.getErrorStream(), UTF_8)) {
+      try (Reader text =
+          new InputStreamReader(
+              isDone ? connection.getInputStream() : connection.getErrorStream(), UTF_8)) {
         JsonElement answer = JsonParser.parseReader(text);
         if (!isDone) {
           throw new IllegalArgumentException(answer.getAsJsonObject().get("error").getAsString());

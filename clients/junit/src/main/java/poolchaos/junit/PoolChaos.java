@@ -9,13 +9,19 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 
 /** Gives tests a {@link Lab} parameter, marks each on the timeline, and heals after it. */
 public final class PoolChaos
-    implements BeforeEachCallback, AfterTestExecutionCallback, AfterEachCallback, ParameterResolver {
+    implements BeforeEachCallback,
+        AfterTestExecutionCallback,
+        AfterEachCallback,
+        ParameterResolver {
   @Override
   public void beforeEach(ExtensionContext test) {
     String method = test.getRequiredTestMethod().getName();
     String shown = test.getDisplayName();
     Lab.current()
-        .beginTest(test.getRequiredTestClass().getSimpleName() + "." + method
+        .beginTest(
+            test.getRequiredTestClass().getSimpleName()
+                + "."
+                + method
                 + (shown.startsWith(method + "(") ? "" : " " + shown));
   }
 
