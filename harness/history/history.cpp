@@ -52,6 +52,8 @@ bool History::add_finding(const Event& event) {
     unreachable.emplace(event.text("server"));
   } else if (kind == "server_writes") {
     if (!event.flag("more")) audited.emplace(event.text("server"));
+    const auto primary = primaries.find(std::string(event.text("server")));
+    if (primary != primaries.end() && primary->second != primary->first) return true;
     const Json whole = event.json();
     for (const Json& row : whole.at("tags"))
       writes[parse_tag(row.at(0).get<std::string>())] += value_as<long long>(row.at(1));
@@ -72,6 +74,16 @@ bool History::add_finding(const Event& event) {
   return true;
 }
 
+void History::add_role(const Event& event) {
+  const std::string server(event.text("server"));
+  const auto [entry, is_first] = primaries.emplace(server, event.text("group"));
+  if (is_first) return;
+  promotions.push_back({event.at(), server, entry->second});
+  for (auto& [member, primary] : primaries) {
+    if (primary == promotions.back().replaced) primary = server;
+  }
+}
+
 void History::add_run_event(const Event& event) {
   const std::string_view kind = event.kind();
   if (kind == "start") {
@@ -90,6 +102,8 @@ void History::add_run_event(const Event& event) {
     note_timeouts();
   } else if (kind == "workload_end") {
     end_workload(event.at());
+  } else if (kind == "server_role") {
+    add_role(event);
   } else if (kind == "spoilt") {
     spoilt = event.text("message");
   } else if (kind == "wire_gap") {

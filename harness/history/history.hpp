@@ -96,6 +96,14 @@ struct DriverExit {
   std::optional<int> signal;
 };
 
+/// A replica has begun to take writes.
+struct Promotion {
+  Duration at{};
+  std::string server;
+  /// The primary until then.
+  std::string replaced;
+};
+
 /// A test, as the program in the lab has marked it.
 struct TestSpan {
   std::string name;
@@ -164,7 +172,10 @@ class History {
   std::vector<ServerSample> samples;
   /// The servers that failed to answer at some time although they were up.
   std::set<std::string> unreachable;
-  /// How many rows have each tag at the end, over the servers that are `audited`.
+  /// By server that replicates: the primary of its group, as of the latest event.
+  std::map<std::string, std::string> primaries;
+  std::vector<Promotion> promotions;
+  /// How many rows have each tag at the end, over the servers that are `audited` and have no other primary.
   std::map<WriteTag, long long> writes;
   std::set<std::string> audited;
   std::optional<CapacityProbe> capacity;
@@ -212,6 +223,7 @@ class History {
  private:
   /// False if it is no answer to a question that the harness asked.
   bool add_finding(const Event& event);
+  void add_role(const Event& event);
   void add_run_event(const Event& event);
   void add_fault_event(const Event& event);
   void add_connection_event(const Event& event);

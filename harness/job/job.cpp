@@ -52,6 +52,7 @@ Json Job::saved_inputs() const {
               is_saved_listening()};
   for (const ServerSpec& server : scenario.servers) {
     inputs.push_back({server.name, server.engine, server.settings, server.tls, server.command, server.files,
+                      server.replica_of, server.is_synchronous,
                       is_saved_listening() ? server.setup : Names()});
   }
   if (starts_users_code()) {

@@ -17,6 +17,8 @@ class ImpactFinder {
     switch (fault_.kind->effect) {
       case Effect::refuses_writes:
         return is_program ? refusals_on_the_wire() : refusals_of_calls();
+      case Effect::promotes:
+        return {true};
       case Effect::moves_name:
         return hit_if(gave_new_address());
       case Effect::ends_sessions:

@@ -13,6 +13,7 @@
 #include "harness/lab/orders.hpp"
 #include "harness/lab/play/final_probes.hpp"
 #include "harness/lab/play/headroom.hpp"
+#include "harness/lab/play/replication.hpp"
 #include "harness/lab/play/statements.hpp"
 #include "harness/lab/pulse.hpp"
 #include "harness/os/namespaces.hpp"
@@ -43,6 +44,7 @@ class Runner {
       if (!job_.is_saved_listening()) pass_checkpoint();
       introduce();
       set_up_servers();
+      start_replication(scenario_, *lab_, job_.options.start_limit);
       subject_->prepare();
       if (!job_.is_saved_listening()) faults_->install_initial(scenario_.is_judged_by_wire());
       subject_->open(*faults_, start_);
@@ -134,7 +136,7 @@ class Runner {
 
   void set_up_servers() {
     for (size_t i = 0; i < scenario_.servers.size(); ++i) {
-      if (!lab_->servers[i].is_own()) continue;
+      if (!lab_->servers[i].is_own() || !scenario_.servers[i].replica_of.empty()) continue;
       if (!scenario_.pools.front().is_program()) lab_->servers[i].run_now(lock_rows_sql(scenario_));
       lab_->servers[i].run_now(scenario_.servers[i].setup);
     }
@@ -157,8 +159,9 @@ class Runner {
     timeline_.on_call(keep_within_limits);
     const auto finished = [&] {
       keep_within_limits();
-      return !needs_.whole_duration && (subject_->over() || (timeline_.empty() && subject_->idle() &&
-                                                             faults_->idle() && watch_->idle()));
+      return !needs_.whole_duration &&
+             (subject_->over() || (timeline_.empty() && subject_->idle() && faults_->idle() &&
+                                   !faults_->any_under_way() && watch_->idle()));
     };
     if (!loop_.run_until(finished, end - now())) {
       recorder_.note_lateness(end);

@@ -150,7 +150,8 @@ void play_through_app(Scenario& scenario) {
     fault.on->is_on_the_wire = fault.on->before != "http";
   }
   for (ServerSpec& server : scenario.servers) {
-    if (const auto setup = app.find("setup")) server.setup.insert(server.setup.begin(), setup->text());
+    if (const auto setup = app.find("setup"); setup && server.replica_of.empty())
+      server.setup.insert(server.setup.begin(), setup->text());
   }
 }
 

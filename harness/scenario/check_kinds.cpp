@@ -52,6 +52,7 @@ const std::vector<CheckKind>& check_kinds() {
       {"capacity", "Afterwards, max_size connections can be borrowed at once.", {{"within", kLength, "", "10s"}}},
       {"writes_intact", "The servers' rows agree with what callers were told.",
        on_calls({{"max_in_doubt", integer(0), "Default: any number."}})},
+      {"single_writer", "Only one server at a time acknowledges writes.", on_calls({})},
       {"clean_shutdown", "Calls in flight finish, and the process exits with no connection left.", {kWithin}},
       {"memory", "The driver's memory does not grow beyond that.",
        {{"max_growth", kSize, "Such as 20MB.", kRequired}, {"from", kTime, "Above its level at this time."}}},

@@ -13,11 +13,13 @@ const Key kFor{"for", kLength, "Heal after this long."};
 const Key kServer{"server", kText, "Only this server."};
 
 Keys on_the_wire(Keys own = {}) {
-  own.insert(own.end(), {kFor,
-                         kServer,
-                         {"flows", choice({"all", "existing", "new"}, "flows"), "Which connections.", "all"},
-                         {"direction", choice({"both", "to_server", "to_client"}, "direction"),
-                          "Which packets.", "both"}});
+  own.insert(
+      own.end(),
+      {kFor,
+       kServer,
+       {"between", list_of(kText), "Or only the link of these two; client is the pool's side."},
+       {"flows", choice({"all", "existing", "new"}, "flows"), "Which connections.", "all"},
+       {"direction", choice({"both", "to_server", "to_client"}, "direction"), "Which packets.", "both"}});
   return own;
 }
 
@@ -55,6 +57,18 @@ void validate_shape(const FaultSpec& spec, const Scenario& scenario) {
     spec.source.fail(fmt::format("at most {} can be in force at once, and this is one more at {}",
                                  counted(kMostShapesAtOnce, "shape fault"), describe(*spec.at)));
   }
+}
+
+void validate_promotion(const FaultSpec& spec, const Scenario& scenario) {
+  const Node place = spec.source.at("server");
+  if (named(scenario.servers, spec.scope.server).replica_of.empty())
+    place.fail(fmt::format(R"("{}" is a primary already; only a server with "replica_of" can be promoted)",
+                           place.text()));
+  const auto does_the_same = [&](const FaultSpec& other) {
+    return other.kind == spec.kind && other.scope.server == spec.scope.server;
+  };
+  if (std::ranges::any_of(scenario.faults.data(), &spec, does_the_same))
+    place.fail("a server is promoted only once");
 }
 
 }  // namespace
@@ -125,6 +139,8 @@ const std::vector<FaultKind>& fault_kinds() {
        .validate = needs_own_servers, .miss = "no write went to the server meanwhile", .only = "writes"},
       {.name = "kill_connections", .help = "The server ends the pool's sessions.", .effect = ends_sessions,
        .keys = {kServer}, .validate = needs_own_servers, .miss = "there was no session to end"},
+      {.name = "promote", .help = "A replica becomes a primary. The old one is not told.", .effect = promotes,
+       .keys = {{"server", kText, "The replica.", kRequired}}, .validate = validate_promotion},
       {.name = "notify", .help = "A cluster event reaches the pool.", .effect = tells_pool,
        .keys = {{"status", choice({"down", "up"}, "status"), "What the event says of the server.", kRequired},
                 {"planned", kFlag, "Whether borrowed connections may finish.", false}, kFor, kServer},

@@ -22,6 +22,7 @@ enum class Effect {
   stops_server,
   ends_sessions,
   refuses_writes,
+  promotes,
   tells_pool,
   stops_application
 };

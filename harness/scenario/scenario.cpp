@@ -6,6 +6,12 @@
 
 namespace poolchaos {
 
+bool Scope::has_link(const std::string& opener, const std::string& to) const {
+  if (peer.empty()) return server.empty() || server == to || server == opener;
+  const std::string from = opener.empty() ? kClientSide : opener;
+  return (server == to && peer == from) || (server == from && peer == to);
+}
+
 bool Scenario::is_portable() const {
   if (own_server_names().size() < servers.size()) return false;
   if (const auto claim = source.find("portable")) return claim->flag();
@@ -27,6 +33,17 @@ Names Scenario::own_server_names() const {
     if (server.kind == ServerSpec::Kind::own) names.push_back(server.name);
   }
   return names;
+}
+
+const std::string& Scenario::first_primary_of(const std::string& server) const {
+  const ServerSpec* spec = &named(servers, server);
+  while (!spec->replica_of.empty()) spec = &named(servers, spec->replica_of);
+  return spec->name;
+}
+
+bool Scenario::replicates(const std::string& server) const {
+  return !named(servers, server).replica_of.empty() ||
+         std::ranges::count(servers, server, &ServerSpec::replica_of) > 0;
 }
 
 const ServerSpec* Scenario::first_server(ServerSpec::Kind kind) const {

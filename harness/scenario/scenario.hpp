@@ -15,14 +15,22 @@
 
 namespace poolchaos {
 
+/// What `between` calls the pool's side.
+inline constexpr const char* kClientSide = "client";
+
 /// Which packets a fault acts on.
 struct Scope {
   /// Every server if empty.
   std::string server;
+  /// Only that server's link to this one, or to kClientSide, if set.
+  std::string peer;
   /// "all", "existing" or "new".
   std::string flows = "all";
   bool to_server = true;
   bool to_client = true;
+
+  /// Whether it is about a connection to `to` from `opener`, which is empty for the client.
+  bool has_link(const std::string& opener, const std::string& to) const;
 };
 
 /// Fires once, just before the `nth` such operation of a workload, or at the `nth` such statement on the
@@ -109,6 +117,10 @@ struct Scenario {
   Names server_names() const { return names_of(servers); }
   /// Those that the harness administers.
   Names own_server_names() const;
+  /// The server that it follows at the start, directly or not; or itself.
+  const std::string& first_primary_of(const std::string& server) const;
+  /// Whether it is a replica, or has one.
+  bool replicates(const std::string& server) const;
   /// Null if there is none.
   const ServerSpec* first_server(ServerSpec::Kind kind) const;
   /// Throws, at `place`, if a server that `needer` is about is not the harness's own. No name means all

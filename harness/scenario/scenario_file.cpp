@@ -167,6 +167,19 @@ Trigger read_trigger(const Node& node, const Scenario& scenario) {
   return trigger;
 }
 
+void read_link(const Node& between, const Scenario& scenario, Scope& scope) {
+  Names sides = scenario.server_names();
+  if (contains(sides, kClientSide))
+    between.fail(R"("client" is the pool's side here, so rename that server)");
+  sides.emplace_back(kClientSide);
+  const Names ends = between.some_of(sides, "server");
+  if (ends.size() != 2 || ends[0] == ends[1]) between.fail("expected the two ends of a link");
+  if (!scope.server.empty()) between.fail(R"(a fault has "server" or "between", not both)");
+  const size_t server = ends[0] == kClientSide ? 1 : 0;
+  scope.server = ends[server];
+  scope.peer = ends[1 - server];
+}
+
 CheckSpec read_check(const Node& node, const Scenario& scenario) {
   auto check = read_kind<CheckSpec>(node, check_keys(), check_kinds(), "check kind");
   check.name = read_own_name(node, check.kind->name, scenario.checks);
@@ -207,6 +220,7 @@ FaultSpec read_fault(const Node& node, const Scenario& scenario) {
   if (const auto length = node.find("for")) fault.heal_after = length->positive_duration();
   if (const auto server = node.find("server"))
     fault.scope.server = server->one_of(scenario.server_names(), "server");
+  if (const auto between = node.find("between")) read_link(*between, scenario, fault.scope);
   fault.scope.flows = node.json().value("flows", fault.scope.flows);
   const std::string direction = node.json().value("direction", "");
   fault.scope.to_server = direction != "to_client";

@@ -33,7 +33,7 @@ std::string setting_text(const Node& value) {
 }
 
 void read_own_server(const Node& node, ServerSpec& server) {
-  allow_for_engine(node, server.engine, {"settings", "setup"});
+  allow_for_engine(node, server.engine, {"settings", "setup", "replica_of", "replication"});
   if (const auto settings = node.find("settings")) {
     for (const auto& [setting, value] : settings->members()) {
       if (!is_plain_word(setting)) value.fail("is not the name of a setting");
@@ -41,6 +41,13 @@ void read_own_server(const Node& node, ServerSpec& server) {
     }
   }
   if (const auto setup = node.find("setup")) server.setup = setup->texts();
+  const auto source = node.find("replica_of");
+  if (source) server.replica_of = source->name();
+  if (source && !server.setup.empty()) node.at("setup").fail("a replica gets its data from its primary");
+  if (const auto manner = node.find("replication")) {
+    if (!source) manner->fail(R"(goes with "replica_of")");
+    server.is_synchronous = manner->text() == "sync";
+  }
 }
 
 void read_command_server(const Node& node, ServerSpec& server) {
@@ -90,6 +97,24 @@ std::string difference(const ServerSpec& one, const ServerSpec& other) {
   return both_have_one && account(one) != account(other) ? "its account" : "";
 }
 
+void validate_replica(const ServerSpec& replica, const Node& node, const std::vector<ServerSpec>& servers) {
+  const Node place = node.at("replica_of");
+  const ServerSpec& source = named(servers, place.one_of(names_of(servers), "server"));
+  if (source.kind != ServerKind::own)
+    place.fail("needs a server that the harness administers, and " + source.why_not_own());
+  Names chain{replica.name};
+  for (auto next = std::ranges::find(servers, source.name, &ServerSpec::name);
+       next != servers.end() && chain.size() <= servers.size();
+       next = std::ranges::find(servers, next->replica_of, &ServerSpec::name)) {
+    chain.push_back(next->name);
+    if (next->name == replica.name)
+      place.fail("replicas form a cycle, with no primary: " + join(chain, " follows "));
+  }
+  if (replica.is_synchronous && !source.replica_of.empty())
+    node.at("replication")
+        .fail(fmt::format(R"(only a primary waits for a replica, and "{}" is none)", source.name));
+}
+
 }  // namespace
 
 std::string ServerSpec::why_not_own() const {
@@ -105,6 +130,8 @@ const Keys& server_keys() {
       {"settings", map_of(left_to_reader({{"type", {"string", "number", "boolean"}}})),
        "Under the engine's own names."},
       {"setup", kTexts, "SQL statements to run before the pool opens."},
+      {"replica_of", kText, "The server that it follows."},
+      {"replication", choice({"async", "sync"}, "kind of replication"), "With replica_of. Default async."},
       {"speaks", choice(names_of(kEngines), "engine"), "For command and external: whose protocol."},
       {"command", list_of(kText), "For command: the program. {address}, {port} and {folder} are filled in."},
       {"files", map_of(kTexts), "For command: files for its folder, as text or lines."},
@@ -130,6 +157,9 @@ std::vector<ServerSpec> read_servers(const Node& scenario) {
                             earlier.name, difference(server, earlier)));
     }
     servers.push_back(std::move(server));
+  }
+  for (const auto& [name, node] : list->members()) {
+    if (node.find("replica_of")) validate_replica(named(servers, name), node, servers);
   }
   return servers;
 }

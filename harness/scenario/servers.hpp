@@ -19,6 +19,9 @@ struct ServerSpec {
   /// SQL statements to run before the pool opens.
   Names setup;
   bool tls = false;
+  /// The server that it follows, if any; and whether that one's commits wait for it.
+  std::string replica_of;
+  bool is_synchronous = false;
 
   /// Of a `command`: the program with its arguments, and the files to write in its folder.
   Names command;

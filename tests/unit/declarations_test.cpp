@@ -52,7 +52,7 @@ void expect_a_row_for_each(const std::string& text, const std::vector<Kind>& kin
 TEST(Docs, HaveEveryFaultAndCheckWithItsKeys) {
   EXPECT_EQ(missing_from(page("faults"), words_of(fault_keys())), Names());
   EXPECT_EQ(missing_from(page("checks"), words_of(check_keys())), Names());
-  expect_a_row_for_each(page("faults"), fault_kinds(), {"for", "server", "flows", "direction"});
+  expect_a_row_for_each(page("faults"), fault_kinds(), {"for", "server", "between", "flows", "direction"});
   expect_a_row_for_each(page("checks"), check_kinds(), {"workload", "from", "until"});
 }
 

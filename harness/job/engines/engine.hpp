@@ -10,6 +10,22 @@
 
 namespace poolchaos {
 
+/// A server's part in replication, as it stands.
+struct ReplicationSite {
+  /// Whether it keeps a log that others can follow.
+  bool is_on = false;
+  bool is_replica = false;
+  /// Whether its source may wait for it.
+  bool acknowledges = false;
+  /// The address that it follows, once it has been told.
+  std::string source;
+  /// The numbers of the replicas of which one must have a commit before it returns.
+  std::vector<int> awaited;
+};
+
+/// The account that replicas log in with.
+inline constexpr const char* kReplicator = "replicator";
+
 /// One server's place in the lab, and how it is to run.
 struct ServerSite {
   Path program;
@@ -24,6 +40,7 @@ struct ServerSite {
   std::map<std::string, std::string> settings;
   bool tls = false;
   bool read_only = false;
+  ReplicationSite replication;
 };
 
 /// How a kind of server runs.

@@ -64,6 +64,16 @@ class MariaDb : public MysqlFamily {
            account_and_tables_sql("mariadb");
   }
 
+  Names replication_options(const ReplicationSite& replication) const override {
+    // By default it would commit before it waits, and give up waiting after 10 s.
+    return {"--log-slave-updates",
+            "--rpl-semi-sync-master-wait-point=AFTER_SYNC",
+            "--rpl-semi-sync-master-timeout=4294967295",
+            "--rpl-semi-sync-slave-kill-conn-timeout=1",
+            fmt::format("--rpl-semi-sync-master-enabled={:d}", !replication.awaited.empty()),
+            fmt::format("--rpl-semi-sync-slave-enabled={:d}", replication.acknowledges)};
+  }
+
   Names own_storage_options() const override {
     return {"--innodb-log-file-size=4M",
             "--innodb-data-file-path=ibdata1:4M:autoextend",

@@ -32,7 +32,27 @@ class OracleMysql : public MysqlFamily {
     remove(script);
   }
 
+  Command command(const ServerSite& site) const override {
+    // Copies of one data directory would share a UUID, and refuse to follow each other.
+    if (site.replication.is_on) {
+      write_file(site.folder / "data/auto.cnf",
+                 fmt::format("[auto]\nserver-uuid=00000000-0000-0000-0000-{:012}\n", site.number));
+    }
+    return MysqlFamily::command(site);
+  }
+
  private:
+  Names replication_options(const ReplicationSite& replication) const override {
+    // By default it would give up waiting after 10 s.
+    return {"--gtid-mode=ON",
+            "--enforce-gtid-consistency=ON",
+            "--replica-parallel-workers=1",
+            "--plugin-load-add=semisync_source.so;semisync_replica.so",
+            "--rpl-semi-sync-source-timeout=4294967295",
+            fmt::format("--rpl-semi-sync-source-enabled={:d}", !replication.awaited.empty()),
+            fmt::format("--rpl-semi-sync-replica-enabled={:d}", replication.acknowledges)};
+  }
+
   /// MySQL has no RETURNING, so a function inserts and says which server did.
   std::string set_up_sql() const override {
     return account_and_tables_sql("mysql") +

@@ -12,6 +12,11 @@ Command MysqlFamily::command(const ServerSite& site) const {
                   "--character-set-server=utf8mb4"};
   const auto add = [&](const Names& more) { arguments.insert(arguments.end(), more.begin(), more.end()); };
   add(storage_options());
+  if (site.replication.is_on) {
+    add({"--log-bin=binlog", "--relay-log=relay", "--binlog-format=ROW",
+         "--log-bin-trust-function-creators=ON"});
+    add(replication_options(site.replication));
+  }
   // Of two values the later counts, so the user's come after the defaults and before what the lab relies on.
   for (const auto& [name, value] : site.settings) add({fmt::format("--{}={}", name, value)});
   add({path("datadir", "data"), path("tmpdir", ""), path("socket", "socket"), path("pid-file", "pid"),

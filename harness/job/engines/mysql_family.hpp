@@ -21,6 +21,7 @@ class MysqlFamily : public Engine {
   /// They make it small and quick to start. None of them changes what a client sees.
   Names storage_options() const;
   virtual Names own_storage_options() const = 0;
+  virtual Names replication_options(const ReplicationSite& replication) const = 0;
   virtual std::string set_up_sql() const = 0;
 };
 

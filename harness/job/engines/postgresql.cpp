@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "harness/base/error.hpp"
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engines/postgresql_replication.hpp"
 #include "harness/os/tools.hpp"
 
 namespace poolchaos {
@@ -33,6 +33,9 @@ const Names kPostgresDefaults{"max_connections=1100",
                               "bgwriter_delay=10s",
                               "wal_writer_delay=10s",
                               "log_checkpoints=off"};
+
+/// The log is kept for a replica that has been cut off.
+const Names kPostgresReplication{"wal_level=replica", "max_wal_senders=40", "wal_keep_size=256MB"};
 
 /// PostgreSQL refuses to run as root, so root is made out to be nobody.
 Command not_as_root(Command command) {
@@ -100,9 +103,15 @@ class PostgreSql : public Engine {
     const Path data = site.folder / "data";
     permissions(data, std::filesystem::perms::owner_all);
     write_file(data / "pg_hba.conf",
-               fmt::format("local all all trust\n{} all all all password\n", site.tls ? "hostssl" : "host"));
-    write_file(data / "postgresql.auto.conf", site.read_only ? "default_transaction_read_only = on\n" : "");
+               fmt::format("local all all trust\n{0} all all all password\n{0} replication {1} all trust\n",
+                           site.tls ? "hostssl" : "host", kReplicator));
+    std::string changeable = site.read_only ? "default_transaction_read_only = on\n" : "";
+    for (const auto& [name, value] : postgresql_replication_settings(site))
+      changeable += fmt::format("{} = '{}'\n", name, value);
+    write_file(data / "postgresql.auto.conf", changeable);
+    if (site.replication.is_replica) write_file(data / "standby.signal", "");
     Names settings = kPostgresDefaults;
+    if (site.replication.is_on) std::ranges::copy(kPostgresReplication, std::back_inserter(settings));
     const auto set = [&](std::string_view name, const std::string& value) {
       settings.push_back(fmt::format("{}={}", name, value));
     };

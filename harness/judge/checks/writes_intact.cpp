@@ -2,44 +2,12 @@
 
 #include "harness/judge/checks/check.hpp"
 #include "harness/judge/checks/standstill.hpp"
+#include "harness/judge/checks/writes.hpp"
 #include "harness/judge/diagnosis/call_story.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
-
-/// What the caller was led to believe about a write. Over several attempts, the last of these counts.
-enum class Belief { not_written, in_doubt, acknowledged };
-
-/// From the operation that decides a write: the write itself, or its transaction's commit.
-Belief belief_from(const Operation& deciding) {
-  if (deciding.succeeded()) return Belief::acknowledged;
-  return deciding.error && deciding.error->is_refusal() ? Belief::not_written : Belief::in_doubt;
-}
-
-/// By tag.
-std::map<int, Belief> beliefs_of(const Call& call) {
-  std::map<int, Belief> beliefs;
-  for (auto write = call.operations.begin(); write != call.operations.end(); ++write) {
-    if (write->tag == 0) continue;
-    Belief belief = belief_from(*write);
-    if (write->in_transaction) {
-      const auto ending = std::find_if(write, call.operations.end(), [&](const Operation& later) {
-        return later.slot == write->slot &&
-               contains({"commit", "rollback", "release", "abandon"}, later.op.text());
-      });
-      const auto rolled_it_back = [&](const Firing& firing) {
-        return firing.layer == "transaction" && firing.at > write->start && firing.at < ending->start &&
-               ending->error;
-      };
-      const bool was_committed = ending != call.operations.end() && ending->op == "commit" &&
-                                 std::ranges::none_of(call.fired, rolled_it_back);
-      belief = was_committed ? belief_from(*ending) : Belief::not_written;
-    }
-    beliefs[write->tag] = std::max(beliefs[write->tag], belief);
-  }
-  return beliefs;
-}
 
 bool has_own_sql(const Call& call) {
   return std::ranges::any_of(call.operations, [](const Operation& each) { return each.step == "query"; });
@@ -67,21 +35,27 @@ class WritesIntact : public Check {
       return {Verdict::unknown,
               R"(the app's "written" lists no tag at all, so it may not show what "write" stores)"};
     Json in_doubt = Json::array();
+    Json lost = Json::array();
     size_t writes = 0;
     const Call* first_in_doubt = nullptr;
     const auto unfinished = standstills(history);
     const auto judge_call = [&](const Call& call) {
       std::optional<Finding> worst;
-      for (const auto& [tag, belief] : beliefs_of(call)) {
+      for (const auto& [tag, write] : writes_of(call)) {
+        const Belief belief = write.belief;
         ++writes;
         const long long rows =
             history.writes.contains({call.id, tag}) ? history.writes.at({call.id, tag}) : 0;
+        const auto listed = [&, number = tag] {
+          return Json{{"workload", call.workload.text()},
+                      {"start_s", to_seconds(call.start)},
+                      {"tag", fmt::format("{}.{}", call.id, number)},
+                      {"rows", rows}};
+        };
+        if (belief == Belief::acknowledged && rows == 0 && !has_own_sql(call)) lost.push_back(listed());
         if (belief == Belief::in_doubt && (call.end || unfinished.at(call.id) != Standstill::cut_off)) {
           if (first_in_doubt == nullptr) first_in_doubt = &call;
-          in_doubt.push_back({{"workload", call.workload.text()},
-                              {"start_s", to_seconds(call.start)},
-                              {"tag", fmt::format("{}.{}", call.id, tag)},
-                              {"rows", rows}});
+          in_doubt.push_back(listed());
         }
         Finding finding = judge_write(belief, rows);
         if (finding.verdict == Verdict::fail && rows <= 1 && has_own_sql(call))
@@ -94,13 +68,14 @@ class WritesIntact : public Check {
     Finding finding = judge_each(history, judge_call, [&](size_t /*calls*/) {
       return fmt::format("the servers' rows agree with {}", counted(writes, "write"));
     });
+    if (!lost.empty()) finding.details["lost"] = std::move(lost);
     if (in_doubt.empty()) return finding;
     const auto landed =
         std::ranges::count_if(in_doubt, [](const Json& write) { return write.at("rows") > 0; });
     finding.message += fmt::format("; {} in doubt, of which {} landed", in_doubt.size(), landed);
     if (max_in_doubt_ && std::ssize(in_doubt) > *max_in_doubt_) {
       finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_),
-                 finding.call ?: first_in_doubt};
+                 finding.call ?: first_in_doubt, finding.details};
     }
     finding.details["in_doubt"] = std::move(in_doubt);
     return finding;
@@ -109,6 +84,7 @@ class WritesIntact : public Check {
   Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
     const Call& call = *finding.call;
     const History& history = inquiry.history;
+    if (Facts loss = tell_loss_in_failover(history, call); !loss.empty()) return loss;
     Facts facts =
         is_program() ? tell_program_call(inquiry, call) : tell_call(inquiry, call, Telling::facts_alone);
     for (const auto& [tag, rows] : std::ranges::subrange(history.writes.lower_bound({call.id, 0}),
@@ -135,6 +111,23 @@ class WritesIntact : public Check {
   }
 
  private:
+  /// Empty unless a write of the call was acknowledged by a primary whose successor lacks it.
+  static Facts tell_loss_in_failover(const History& history, const Call& call) {
+    for (const auto& [tag, write] : writes_of(call)) {
+      const auto promotion = std::ranges::find(history.promotions, write.server.text(), &Promotion::replaced);
+      if (write.belief != Belief::acknowledged || history.writes.contains({call.id, tag}) ||
+          promotion == history.promotions.end())
+        continue;
+      return {
+          {.kind = write.deciding->start > promotion->at ? &says::kWroteToReplaced : &says::kNotReplicated,
+           .call = call.id,
+           .at = promotion->at,
+           .subject = promotion->replaced,
+           .other = promotion->server}};
+    }
+    return {};
+  }
+
   static Finding judge_write(Belief belief, long long rows) {
     if (rows > 1) return {Verdict::fail, fmt::format("made one write, and it is there {} times", rows)};
     if (belief == Belief::acknowledged && rows == 0)

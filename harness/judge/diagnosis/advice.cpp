@@ -89,7 +89,8 @@ class Adviser {
   Facts on_working_network() const {
     if (network_.is_old_server && call_.error == nullptr && span_.length() < kWorthCallingAWait)
       return on_old_server();
-    if (span_.what != "statement") return {};
+    // A statement timeout cannot undo a commit that waits for a replica.
+    if (span_.what != "statement" || network_.cause == Cause::replica) return {};
     if (fired("socket")) {
       if (network_.cause == Cause::slow_link)
         return {{.kind = &says::kRaiseAbove,

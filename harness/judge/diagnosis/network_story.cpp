@@ -127,12 +127,31 @@ class NetworkTeller {
     say(was_idle ? cause : Cause::silence, fact);
   }
 
-  /// The server may be a proxy, whose own connection was in trouble.
+  bool is_replicas(const Connection& link) const {
+    return !named(inquiry_.scenario.servers, link.opened_by).replica_of.empty();
+  }
+
+  /// Whether the span's answer had to wait for that link: a proxy's own, or a synchronous replica's.
+  bool lies_behind(const Connection& link, const Connection& connection) const {
+    if (!is_replicas(link)) return link.opened_by == connection.server;
+    const Operation* operation = span_.operation;
+    const bool commits =
+        operation != nullptr && span_.what != "connect" && span_.what != "validate" &&
+        (operation->op == "commit" || (operation->step == "write" && !operation->in_transaction));
+    return commits && link.server == connection.server &&
+           named(inquiry_.scenario.servers, link.opened_by).is_synchronous;
+  }
+
   void tell_behind(const Connection& connection) {
     for (const auto& [id, link] : history_.links) {
       const Hit* hit =
-          link.opened_by == connection.server ? history_.hit_during(link, span_.from, span_.to) : nullptr;
+          lies_behind(link, connection) ? history_.hit_during(link, span_.from, span_.to) : nullptr;
       if (hit == nullptr) continue;
+      if (is_replicas(link))
+        return say(Cause::replica, {.kind = &says::kAwaitsReplica,
+                                    .connection = id,
+                                    .fault = hit->fault,
+                                    .subject = link.opened_by});
       const bool is_reset = inquiry_.scenario.faults.at(hit->fault).does(Effect::resets);
       say(is_reset ? Cause::closed : Cause::silence, {.kind = &says::kTroubleBehind,
                                                       .connection = id,
@@ -149,12 +168,12 @@ class NetworkTeller {
       if (!fault.does(Effect::slows) || record.packets == 0 || !record.overlaps(span_.from, span_.to))
         continue;
       const auto is_shaped = [&](const Connection& each) {
-        return (fault.scope.server.empty() || contains({each.server, each.opened_by}, fault.scope.server)) &&
+        return fault.scope.has_link(each.opened_by, each.server) &&
                (fault.scope.flows == "all" ||
                 (fault.scope.flows == "new") == (each.attempted >= record.installed));
       };
       const auto is_shaped_behind = [&](const auto& link) {
-        return link.second.opened_by == connection.server && link.second.overlaps(span_.from, span_.to) &&
+        return lies_behind(link.second, connection) && link.second.overlaps(span_.from, span_.to) &&
                is_shaped(link.second);
       };
       if (is_shaped(connection) || std::ranges::any_of(history_.links, is_shaped_behind))

@@ -5,7 +5,7 @@
 
 namespace poolchaos {
 
-enum class Cause { none, forgotten, silence, closed, closed_while_idle, dns, slow_link, shutdown };
+enum class Cause { none, forgotten, silence, closed, closed_while_idle, dns, slow_link, replica, shutdown };
 
 /// What the world outside the pool did to one span of a call.
 struct NetworkStory {

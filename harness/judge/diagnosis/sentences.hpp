@@ -44,6 +44,10 @@ inline constexpr FactKind kResetTowardsServer{
 inline constexpr FactKind kServerStruck{"server_struck", "fault {fault} had struck that server at {at}"};
 inline constexpr FactKind kDiscarded{"discarded",
                                      "the pool gave connection {connection} up at {at} ({subject})"};
+inline constexpr FactKind kAwaitsReplica{
+    "awaits_replica",
+    "{server} commits only once its synchronous replica {subject} has the change, and their connection "
+    "{connection} met the fault {fault}"};
 inline constexpr FactKind kTroubleBehind{
     "trouble_behind",
     "its connection to {subject} was healthy, but another server met the fault {fault} on connection "
@@ -146,6 +150,14 @@ inline constexpr FactKind kRanAgain{"write_ran_again",
                                     "the write had reached the server, and {subject} ran it again"};
 inline constexpr FactKind kInDoubt{"write_in_doubt",
                                    "the caller cannot know from that whether the write took effect"};
+inline constexpr FactKind kNotReplicated{"not_replicated",
+                                         "{subject} acknowledged the write of {call}, and {other} had not "
+                                         "received it when it became the primary at {at}"};
+inline constexpr FactKind kWroteToReplaced{"wrote_to_replaced",
+                                           "{other} became the primary at {at}, but nothing kept {subject} "
+                                           "from taking writes, and {call} went there"};
+inline constexpr FactKind kWroteToBoth{
+    "wrote_to_both", "both {subject} and {other} took writes, and from {at} the pool sent some to each"};
 inline constexpr FactKind kCrashedSince{"crashed_since", "fault {fault} killed the server at {at}"};
 inline constexpr FactKind kAlreadySet{"already_set", "{subject} is set, and did not prevent this"};
 inline constexpr FactKind kSeeLog{"see_log", "the history shows no more; see {subject}"};

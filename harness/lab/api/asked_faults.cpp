@@ -124,7 +124,8 @@ Json AskedFaults::list() {
 Json AskedFaults::describe(const Asked& asked) const {
   Json entry = asked.request;
   entry["state"] = is_over(asked) ? "over" : schedule_.is_waiting(asked.position) ? "waiting" : "in_force";
-  entry["hit"] = asked.packets > 0 || !asked.connections.empty();
+  entry["hit"] = asked.packets > 0 || !asked.connections.empty() ||
+                 (asked.began && extended_->faults[asked.position].does(Effect::promotes));
   entry["packets"] = asked.packets;
   entry["connections"] = asked.connections;
   return entry;

@@ -9,6 +9,9 @@ Fault::Fault(const FaultSpec& spec, const Scenario& scenario)
       servers_(scenario.server_positions(spec.scope.server.empty() ? scenario.server_names()
                                                                    : Names{spec.scope.server})) {
   if (!spec.scope.server.empty()) packets_.server = servers_.front();
+  if (const std::string& peer = spec.scope.peer; !peer.empty())
+    packets_.peer =
+        peer == kClientSide ? kClientAddress : server_address(scenario.server_positions({peer}).front());
 }
 
 std::unique_ptr<Fault> make_fault(const FaultSpec& spec, const Scenario& scenario) {

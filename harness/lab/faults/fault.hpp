@@ -46,6 +46,8 @@ class Fault {
   virtual ~Fault() = default;
   /// The fault is in force when this returns. It throws if it cannot be.
   virtual void install(const FaultSite& site) = 0;
+  /// Whether install() has only set something off, for which the run should wait.
+  virtual bool is_under_way() const { return false; }
   /// Undoes this fault alone, whatever others are in force. A kind that takes no `for` is never healed.
   virtual void heal(const FaultSite& /*site*/) {}
   /// After heal(), calls back when the healing is complete.

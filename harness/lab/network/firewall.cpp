@@ -35,9 +35,13 @@ Names link_matches(const PacketFilter& filter, bool to_server, bool between_serv
   };
   Names matches{fmt::format(R"({} "{}"{})", to_server ? "iifname" : "oifname", Network::kClientLink,
                             at_server(to_server ? "daddr" : "saddr"))};
-  if (!between_servers) return matches;
+  if (!between_servers || filter.peer == kClientAddress) return matches;
   const std::string inner = fmt::format(R"(iifname != "{0}" oifname != "{0}" ct direction {1})",
                                         Network::kClientLink, to_server ? "original" : "reply");
+  if (filter.peer) {
+    return {fmt::format("{}{} ip saddr {}", inner, at_server("daddr"), dotted(*filter.peer)),
+            fmt::format("{}{} ip daddr {}", inner, at_server("saddr"), dotted(*filter.peer))};
+  }
   matches.push_back(inner + at_server("daddr"));
   if (filter.server) matches.push_back(inner + at_server("saddr"));
   return matches;

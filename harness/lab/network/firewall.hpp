@@ -17,10 +17,13 @@ struct PacketFilter {
   bool to_client = true;
   /// A further nftables match.
   std::string only;
+  /// Only the server's link to this address.
+  std::optional<Address> peer;
 
   /// Whether it is about that connection, which is or is not new.
   bool covers(const Flow& flow, bool is_new) const {
-    return (!server || server == flow.server || server == flow.opener) &&
+    const Address other_end = server == flow.server ? flow.client_address() : server_address(flow.server);
+    return (!server || server == flow.server || server == flow.opener) && (!peer || peer == other_end) &&
            (flows == "all" || (flows == "new") == is_new);
   }
 };
@@ -67,8 +70,8 @@ class Firewall {
   void add_rules(size_t fault, const PacketFilter& filter, const std::string& statements);
 
   bool has_links_between_servers_;
-  /// How many faults have their chain.
   std::set<uint32_t> treated_marks_;
+  /// How many faults have their chain.
   size_t chains_ = 0;
   Nftables nftables_;
   Owned<nl_sock> conntrack_;

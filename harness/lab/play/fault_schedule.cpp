@@ -126,6 +126,10 @@ bool FaultSchedule::watches(const std::string& workload) const {
                      [&](const FaultSpec& spec) { return spec.on && spec.on->workload == workload; });
 }
 
+bool FaultSchedule::any_under_way() const {
+  return std::ranges::any_of(in_force_, [this](size_t fault) { return faults_[fault]->is_under_way(); });
+}
+
 void FaultSchedule::finish() {
   for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault, application_));
   for (const auto& [fault, snare] : snares_) {

@@ -36,6 +36,7 @@ class FaultSchedule {
   /// Lets the faults that are still in force record their last.
   void finish();
   /// False while a healing is under way.
+  bool any_under_way() const;
   bool idle() const { return healing_ == 0; }
 
  private:

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "harness/job/outside.hpp"
+#include "harness/lab/network/mounts.hpp"
 
 namespace poolchaos {
 namespace {
@@ -13,11 +14,18 @@ const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_
                              "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_congestion_control"};
 
 std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
+  Installation installation = job.installation;
+  const auto is_replica = [](const ServerSpec& spec) { return !spec.replica_of.empty(); };
+  // A replica begins as a copy of its primary.
+  if (installation.data.empty() && std::ranges::any_of(job.scenario.servers, is_replica)) {
+    make_directories(installation.data = kScratch / "first-data");
+    engine_named(job.scenario.engine()).initialise(installation.program, installation.data);
+  }
   std::deque<Server> servers;
   for (const ServerSpec& spec : job.scenario.servers) {
     const size_t index = servers.size();
-    servers.emplace_back(loop, outbox, spec, index + 1, job.installation, network.server(index),
-                         job.needs_relay());
+    servers.emplace_back(loop, outbox, spec, index + 1, installation, network.server(index),
+                         job.needs_relay(), job.scenario.replicates(spec.name));
   }
   return servers;
 }

@@ -26,11 +26,11 @@ class ProgramSubject : public Subject {
     start["judged_by_wire"] = scenario_.is_judged_by_wire();
   }
 
-  /// Servers do not replicate, so an app that brings its own schema is first started on each of the others.
+  /// An app that brings its own schema is first started on each of the other primaries.
   void prepare() override {
     if (!is_app() || app_has(scenario_, "setup")) return;
     for (const std::string& server : scenario_.own_server_names()) {
-      if (scenario_.dns_to == Names{server}) continue;
+      if (scenario_.dns_to == Names{server} || scenario_.first_primary_of(server) != server) continue;
       lab_.start_resolver(scenario_, {server});
       launch();
       await_listening();

@@ -62,7 +62,9 @@ class PostgresDialect : public Dialect {
   }
 
   void kill_sessions(Session& session) const override {
-    session.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port > 0");
+    session.query(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port > 0 AND backend_type <> "
+        "'walsender'");
   }
 
   std::string read_sql() const override { return "SELECT current_setting('poolchaos.number')"; }
@@ -84,7 +86,7 @@ class PostgresDialect : public Dialect {
   std::string sessions_sql() const override {
     return "SELECT client_port, CASE state WHEN 'active' THEN query END, "
            "(xact_start IS NOT NULL AND (state <> 'active' OR xact_start < query_start))::int "
-           "FROM pg_stat_activity WHERE client_port > 0";
+           "FROM pg_stat_activity WHERE client_port > 0 AND backend_type <> 'walsender'";
   }
 
   bool is_server_timeout(const Json& error) const override {

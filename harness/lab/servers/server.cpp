@@ -34,7 +34,8 @@ const Dialect& dialect_of(const std::string& engine) {
 }
 
 Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-               const Installation& installation, const NetNamespace& network, bool is_behind_relay)
+               const Installation& installation, const NetNamespace& network, bool is_behind_relay,
+               bool replicates)
     : loop_(loop),
       spec_(spec),
       name_(spec.name),
@@ -65,6 +66,8 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
     copy(installation.data, data, std::filesystem::copy_options::recursive);
   }
   if (site_.tls) write_certificate(site_.folder);
+  site_.replication = {replicates, !spec.replica_of.empty(), spec.is_synchronous};
+  if (site_.replication.is_replica) set_read_only(true);
   start();
 }
 
@@ -126,11 +129,15 @@ void Server::await_ready() {
 }
 
 void Server::ask(const std::string& sql, OnAnswer on_answer) {
-  background_.submit([dialect = &dialect_, site = site_, shared = session_, generation = generation_, sql,
-                      on_answer = std::move(on_answer)]() -> Callback {
+  ask([sql](Session& session) { return session.query(sql); }, std::move(on_answer));
+}
+
+void Server::ask(std::function<Rows(Session&)> question, OnAnswer on_answer) {
+  background_.submit([dialect = &dialect_, site = site_, shared = session_, generation = generation_,
+                      question = std::move(question), on_answer = std::move(on_answer)]() -> Callback {
     Rows rows;
     std::string problem = with_session(*shared, generation, *dialect, site,
-                                       [&](Session& session) { rows = session.query(sql); });
+                                       [&](Session& session) { rows = question(session); });
     return [on_answer, rows = std::move(rows), problem = std::move(problem)] { on_answer(rows, problem); };
   });
 }
@@ -193,6 +200,30 @@ void Server::set_read_only(bool read_only) {
 
 void Server::when_ready(Callback callback) {
   ready_ ? callback() : awaiting_ready_.push_back(std::move(callback));
+}
+
+void Server::lead(std::vector<int> awaited) {
+  site_.replication.awaited = std::move(awaited);
+  control([this](Session& session) { replicator().lead(session, site_); });
+}
+
+void Server::follow(Address source) {
+  site_.replication.source = dotted(source);
+  control([this](Session& session) { replicator().follow(session, site_); });
+}
+
+void Server::promote(std::function<void(const std::string&)> on_end) {
+  const auto work = [&how = replicator()](Session& session) {
+    how.promote(session);
+    return Rows();
+  };
+  ask(work, [this, on_end = std::move(on_end)](const Rows& /*none*/, const std::string& problem) {
+    if (!problem.empty()) return on_end(problem);
+    site_.replication.is_replica = false;
+    site_.replication.source.clear();
+    set_read_only(false);
+    on_end("");
+  });
 }
 
 void Server::kill_sessions() {

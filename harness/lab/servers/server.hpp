@@ -3,7 +3,7 @@
 #include "harness/job/outbox.hpp"
 #include "harness/lab/network/address.hpp"
 #include "harness/lab/network/net_namespace.hpp"
-#include "harness/lab/servers/dialect.hpp"
+#include "harness/lab/servers/replicator.hpp"
 #include "harness/os/background.hpp"
 #include "harness/scenario/scenario.hpp"
 
@@ -18,7 +18,8 @@ class Server {
   /// Behind the relay it listens on the loopback address of `network`. An external one only stands for its
   /// name.
   Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-         const Installation& installation, const NetNamespace& network, bool is_behind_relay);
+         const Installation& installation, const NetNamespace& network, bool is_behind_relay,
+         bool replicates);
 
   const std::string& name() const { return name_; }
   const std::string& log_name() const { return log_name_; }
@@ -35,6 +36,7 @@ class Server {
 
   /// Queries over the harness's own session, off the loop's thread.
   void ask(const std::string& sql, OnAnswer on_answer);
+  void ask(std::function<Rows(Session&)> question, OnAnswer on_answer);
   /// Runs statements in a session of its own, and waits for it.
   void run_now(const Names& statements);
 
@@ -47,6 +49,14 @@ class Server {
   /// Calls back once it answers, at once if it does now.
   void when_ready(Callback callback);
   void kill_sessions();
+
+  const ServerSite& site() const { return site_; }
+  const Replicator& replicator() const { return *KnownReplicator::under(spec_.engine); }
+  /// `awaited` are the numbers of its synchronous replicas.
+  void lead(std::vector<int> awaited);
+  void follow(Address source);
+  /// Calls back once it takes writes, or with the reason why it does not.
+  void promote(std::function<void(const std::string& problem)> on_end);
 
  private:
   void start();

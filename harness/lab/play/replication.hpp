@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/lab/play/lab.hpp"
+
+namespace poolchaos {
+
+/// Makes each replica follow its source, and returns once all have caught up. The primaries must have had
+/// their set-up, since from here on a commit may wait for the loop. Throws if that takes over `limit`.
+void start_replication(const Scenario& scenario, Lab& lab, Duration limit);
+
+}  // namespace poolchaos
