@@ -18,7 +18,7 @@ func main() {
 	flag.Parse()
 	forgetPostgresVariables()
 
-	capabilities := []string{"ports", "layers", "statement_timeout", "shutdown"}
+	capabilities := []string{"ports", "layers", "statement_timeout", "shutdown", "hosts"}
 	if !*noExecute {
 		capabilities = append(capabilities, "execute")
 	}

@@ -70,6 +70,9 @@ func (b *mysqlBackend) configure(p *pool, db database, options map[string]string
 		query = append(query, option)
 		p.settings[name] = options[name]
 	}
+	if len(db.Hosts) > 0 {
+		return nil, unsupported("hosts", "go-sql-driver/mysql takes one address")
+	}
 	address := net.JoinHostPort(db.Host, strconv.Itoa(db.Port))
 	config, err := mysql.ParseDSN(fmt.Sprintf("tcp(%s)/%s?%s", address, db.Name, strings.Join(query, "&")))
 	if err != nil {

@@ -47,6 +47,9 @@ func (pgxBackend) configure(p *pool, db database, options map[string]string) (dr
 	all := map[string]string{
 		"host": db.Host, "port": strconv.Itoa(db.Port), "dbname": db.Name, "user": db.User, "sslmode": "disable",
 	}
+	if len(db.Hosts) > 0 {
+		all["host"] = strings.Join(db.Hosts, ",")
+	}
 	if db.TLS {
 		all["sslmode"] = "require"
 	}

@@ -22,6 +22,7 @@ type request struct {
 
 type database struct {
 	Engine, Host, Name, User, Password string
+	Hosts                              []string
 	Port                               int
 	TLS                                bool
 }

@@ -64,6 +64,11 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
 
 /// Empty if it can.
 std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
+  for (const std::string& host : pool.hosts) {
+    if (!contains(scenario.server_names(), host))
+      return fmt::format(R"(it has no server "{}", which the pool has among its hosts; {})", host,
+                         suggest(host, scenario.server_names()));
+  }
   if (!pool.is_program()) {
     return std::ranges::any_of(scenario.workloads, &Workload::is_http)
                ? "its http workloads need a program; use `poolchaos exec`"

@@ -83,6 +83,9 @@ const Keys& pool_keys() {
       {"defects", list_of(kName, true), "Deliberate bugs."},
       {"connector", kName, "Which database driver."},
       {"connection", kAnyObject, "The database driver's own properties."},
+      {"hosts", list_of(kName), "Servers for the database driver's own multi-host URL."},
+      {"hosts_mode", choice({"replication", "loadbalance", "sequential"}, "mode"),
+       "With hosts: the mode that a JDBC URL names."},
       {"libraries", map_of(kText), "Exact versions to test."},
       {"jvm", object({{"options", list_of(kText, true)},
                       {"dns_ttl", kCacheTime},
@@ -113,6 +116,10 @@ Pool read_pool(const Node& source, const std::string& default_name) {
 
   pool.request = pool.file;
   read_driver_keys(node, pool);
+  if (const auto hosts = node.find("hosts")) pool.hosts = hosts->texts();
+  if (const auto mode = node.find("hosts_mode");
+      mode && (pool.hosts.empty() || (pool.ecosystem != "jdbc" && pool.driver != "command")))
+    mode->fail(R"(goes with the "hosts" of a JDBC pool)");
   if (const auto timeouts = node.find("timeouts")) {
     for (const auto& [layer, value] : timeouts->members()) {
       if (value.duration() == 0s) value.fail("a timeout cannot be zero; leave it out to have none");

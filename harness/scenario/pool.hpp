@@ -31,6 +31,8 @@ struct Pool {
   Names command;
   /// Which database driver, if the pool does not leave that to its own driver.
   std::string connector;
+  /// The servers that it names itself, in place of db.test.
+  Names hosts;
   /// The version of Java that a JDBC pool asks for; zero for any.
   int java = 0;
   std::map<Layer, Duration> timeouts;

@@ -96,7 +96,7 @@ def main(connector_name: str) -> NoReturn:
             "protocol": 1,
             "name": "sqlalchemy",
             "engines": connector.engines,
-            "capabilities": ["ports", "layers", "shutdown"],
+            "capabilities": ["ports", "layers", "shutdown", "hosts"],
             "versions": {
                 "python": sys.version.split()[0],
                 "sqlalchemy": sqlalchemy.__version__,

@@ -119,6 +119,10 @@ def _settings(file: Json) -> Json:
 
 
 def _create_engine(connector: Connector, database: Json, settings: Json, options: Json) -> Engine:
+    if "hosts" in database:
+        if "postgresql" not in connector.engines:
+            raise UnsupportedError("hosts", f"{connector.name} takes one host")
+        options = {**options, "host": ",".join(database["hosts"])}
     url = URL.create(
         connector.scheme,
         username=database["user"],

@@ -33,6 +33,7 @@ class PoolSubject : public Subject {
         if (action.timeout) needed.emplace_back("statement_timeout");
       }
     }
+    if (!job_.scenario.pools.front().hosts.empty()) needed.emplace_back("hosts");
     for (const std::string& capability : needed) {
       if (!driver_.can(capability))
         throw EarlyEnd{"skipped", fmt::format("the driver lacks the capability \"{}\"", capability)};
@@ -42,19 +43,21 @@ class PoolSubject : public Subject {
   void open(FaultSchedule& faults, Json& start) override {
     application_.emplace(job_.scenario, lab_, driver_, timeline_, faults, watch_);
     const Account account = account_of(job_.scenario);
-    const Json database{{"engine", lab_.engine.name},
-                        {"host", kDatabaseHost},
-                        {"port", lab_.engine.port},
-                        {"name", account.database},
-                        {"user", account.user},
-                        {"password", account.password},
-                        {"tls", job_.scenario.servers.front().tls}};
+    Json database{{"engine", lab_.engine.name},
+                  {"host", kDatabaseHost},
+                  {"port", lab_.engine.port},
+                  {"name", account.database},
+                  {"user", account.user},
+                  {"password", account.password},
+                  {"tls", job_.scenario.servers.front().tls}};
+    const Pool& pool = job_.scenario.pools.front();
+    for (const std::string& host : pool.hosts)
+      database["hosts"].push_back(fmt::format("{}.{}", host, kDatabaseHost));
+    if (pool.file.contains("hosts_mode")) database["hosts_mode"] = pool.file.at("hosts_mode");
     lab_.recorder.record("pool_opening", {});
-    driver_.request({{"op", "open"},
-                     {"database", database},
-                     {"pool", job_.scenario.pools.front().request},
-                     {"seed", job_.scenario.seed}},
-                    [this](const Json& reply) { on_opened(reply); });
+    driver_.request(
+        {{"op", "open"}, {"database", database}, {"pool", pool.request}, {"seed", job_.scenario.seed}},
+        [this](const Json& reply) { on_opened(reply); });
     await_opening();
     if (opened_.is_object()) start.update(opened_);
   }

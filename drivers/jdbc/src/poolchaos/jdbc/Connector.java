@@ -114,15 +114,31 @@ final class Connector {
   }
 
   String url() {
-    return url(database.getString("host"), database.getInt("port"));
+    if (!database.has("hosts")) {
+      return url(database.getString("host"), database.getInt("port"));
+    }
+    StringJoiner addresses = new StringJoiner(",");
+    database
+        .getJSONArray("hosts")
+        .forEach(host -> addresses.add(host + ":" + database.get("port")));
+    String mode = database.optString("hosts_mode");
+    if (!mode.isEmpty()
+        && (name.equals("postgresql") || name.equals("mysql") && mode.equals("sequential"))) {
+      throw new Refusal("hosts_mode: the " + name + " connector has no \"" + mode + "\" URL");
+    }
+    return url(mode.isEmpty() ? name : name + ":" + mode, addresses.toString());
   }
 
   String url(String host, int port) {
+    return url(name, host + ":" + port);
+  }
+
+  private String url(String scheme, String addresses) {
     StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
     // MariaDB Connector/J alone does not decode its URL.
     properties.forEach(
         (key, value) -> query.add(key + "=" + (name.equals("mariadb") ? value : encoded(value))));
-    return "jdbc:" + name + "://" + host + ":" + port + "/" + database.getString("name") + query;
+    return "jdbc:" + scheme + "://" + addresses + "/" + database.getString("name") + query;
   }
 
   /** Every property as the driver understands the URL, defaults included. Some values are null. */

@@ -27,7 +27,9 @@ public final class Main {
             .put("protocol", 1)
             .put("name", descriptor.getString("name"))
             .put("engines", Connector.engines(arguments[1]))
-            .put("capabilities", Arrays.asList("layers", "ports", "statement_timeout", "shutdown"))
+            .put(
+                "capabilities",
+                Arrays.asList("layers", "ports", "statement_timeout", "shutdown", "hosts"))
             .put("versions", versions));
     Application application = new Application(channel, descriptor, arguments[1], versions);
     for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
