@@ -81,6 +81,8 @@ install_postgresql() {
 
 install_pgbouncer() { has pgbouncer || cache_tool pgbouncer unpacked pgbouncer usr/sbin/pgbouncer; }
 
+install_haproxy() { has haproxy || cache_tool haproxy unpacked haproxy usr/sbin/haproxy; }
+
 install_mysql() {
   [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
   has micromamba || fail "Oracle's MySQL needs micromamba; install that, or name a server in POOLCHAOS_MYSQLD"

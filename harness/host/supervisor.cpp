@@ -11,6 +11,7 @@
 #include "harness/judge/judge.hpp"
 #include "harness/os/interrupt.hpp"
 #include "harness/os/terminal_relay.hpp"
+#include "harness/os/tools.hpp"
 #include "harness/scenario/secrets/secret_filter.hpp"
 
 namespace poolchaos {
@@ -30,13 +31,24 @@ Names command_of(const Scenario& scenario) {
   return command;
 }
 
+Installation installation_for(const Scenario& scenario) {
+  Installation installation =
+      scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine());
+  for (const ServerSpec& server : scenario.servers) {
+    if (server.proxy.empty()) continue;
+    const char* variable = server.proxy == "haproxy" ? "POOLCHAOS_HAPROXY" : "POOLCHAOS_PGBOUNCER";
+    installation.proxies[server.proxy] = require_tool({server.proxy, variable, server.proxy, {"/usr/sbin"}});
+  }
+  return installation;
+}
+
 /// Finds the programs that the scenario needs, or throws with what to install.
 Job prepare_job(const Scenario& scenario, const LabOptions& options, int repeat) {
   return {scenario,
           options,
           needs_of(scenario),
           command_of(scenario),
-          scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine()),
+          installation_for(scenario),
           repeat,
           std::stoll(read_file("/proc/sys/kernel/pid_max"))};
 }

@@ -46,6 +46,7 @@ Json Job::saved_inputs() const {
               scenario.pools.front().is_program(),
               installation.program.string(),
               installation.data.string(),
+              installation.proxies,
               options.pcap,
               needs_relay(),
               scenario.needs_payloads(),
@@ -73,6 +74,7 @@ std::string Job::to_line() const {
                   {"driver", driver_command},
                   {"server", installation.program.string()},
                   {"data", installation.data.string()},
+                  {"proxies", installation.proxies},
                   {"repeat", repeat},
                   {"process_ids", process_ids}}) +
          "\n";
@@ -80,13 +82,14 @@ std::string Job::to_line() const {
 
 Job Job::from_line(std::string_view line) {
   const Json fields = Json::parse(line);
-  return {read_resolved(fields.at("scenario"), "scenario.json"),
-          nlohmann::json(fields.at("options")),
-          nlohmann::json(fields.at("needs")),
-          fields.at("driver"),
-          {fields.at("server").get<std::string>(), fields.at("data").get<std::string>()},
-          fields.at("repeat"),
-          fields.at("process_ids")};
+  return {
+      read_resolved(fields.at("scenario"), "scenario.json"),
+      nlohmann::json(fields.at("options")),
+      nlohmann::json(fields.at("needs")),
+      fields.at("driver"),
+      {fields.at("server").get<std::string>(), fields.at("data").get<std::string>(), fields.at("proxies")},
+      fields.at("repeat"),
+      fields.at("process_ids")};
 }
 
 }  // namespace poolchaos

@@ -44,6 +44,8 @@ struct FaultKind {
   std::string capability;
   /// Whether it heals at once, unless it has a `for`.
   bool heals_by_itself = false;
+  /// Whether a search draws it.
+  bool is_searched = true;
 
   bool can_heal() const { return contains(names_of(keys), "for"); }
   bool needs_relay() const { return effect == Effect::holds; }

@@ -67,7 +67,8 @@ bool Scenario::is_judged_by_wire() const {
 Json Scenario::portable_source() const {
   Json portable = source.json();
   for (const ServerSpec& server : servers) {
-    if (!server.command.empty()) portable["servers"][server.name]["command"] = server.command;
+    if (!server.command.empty() && server.proxy.empty())
+      portable["servers"][server.name]["command"] = server.command;
   }
   if (on_hang) portable["on_hang"]["command"] = on_hang->command;
   return portable;

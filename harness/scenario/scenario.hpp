@@ -59,6 +59,10 @@ struct FaultSpec {
   bool must_hit = false;
 
   bool does(Effect effect) const { return kind->effect == effect; }
+  /// Its kind's, or one that its keys call for; or empty.
+  std::string capability() const {
+    return source.json().value("notify", false) ? "cluster_events" : kind->capability;
+  }
 };
 
 /// What all checks share. A kind reads its own keys from `source`.

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
+#include "harness/scenario/proxies.hpp"
 #include "harness/scenario/types.hpp"
 
 namespace poolchaos {
@@ -79,6 +82,9 @@ ServerSpec read_server(const std::string& name, const Node& node) {
   server.tls = node.json().value("tls", false);
   if (contains(names_of(kEngines), server.engine)) {
     read_own_server(node, server);
+  } else if (contains(kProxies, server.engine)) {
+    allow_for_engine(node, server.engine, {"backends", "settings"});
+    read_proxy(node, server);
   } else {
     server.engine == "command" ? read_command_server(node, server) : read_external_server(node, server);
     server.engine = node.at("speaks").text();
@@ -95,6 +101,28 @@ std::string difference(const ServerSpec& one, const ServerSpec& other) {
   };
   const bool both_have_one = one.kind != ServerKind::command && other.kind != ServerKind::command;
   return both_have_one && account(one) != account(other) ? "its account" : "";
+}
+
+/// That of the databases that it leads to.
+std::string engine_behind(const ServerSpec& proxy, const Node& list, const std::vector<ServerSpec>& servers) {
+  const ServerSpec* next = &proxy;
+  for (size_t steps = 0; !next->proxy.empty(); ++steps) {
+    const Node backends = list.at(next->name).at("backends");
+    if (steps == servers.size()) backends.fail("proxies form a cycle, with no database");
+    const Names names = backends.some_of(names_of(servers), "server");
+    if (contains(names, next->name)) backends.fail("a proxy cannot be its own backend");
+    if (!std::ranges::all_of(names, is_plain_word))
+      backends.fail("a backend's name must be fit for a host name");
+    const auto is_proxy = [&](const std::string& name) { return !named(servers, name).proxy.empty(); };
+    if (std::ranges::any_of(names | std::views::drop(1), is_proxy))
+      backends.fail("only the first backend can be another proxy");
+    next = &named(servers, names.front());
+  }
+  if (proxy.proxy == "pgbouncer" && next->engine != "postgresql")
+    list.at(proxy.name)
+        .at("backends")
+        .fail(fmt::format(R"(PgBouncer needs "postgresql", and "{}" is "{}")", next->name, next->engine));
+  return next->engine;
 }
 
 void validate_replica(const ServerSpec& replica, const Node& node, const std::vector<ServerSpec>& servers) {
@@ -118,11 +146,15 @@ void validate_replica(const ServerSpec& replica, const Node& node, const std::ve
 }  // namespace
 
 std::string ServerSpec::why_not_own() const {
-  return fmt::format("server \"{}\" is {}", name, kind == Kind::command ? "a command" : "external");
+  return fmt::format("server \"{}\" is {}", name,
+                     !proxy.empty()          ? "a proxy"
+                     : kind == Kind::command ? "a command"
+                                             : "external");
 }
 
 const Keys& server_keys() {
   Names engines = names_of(kEngines);
+  engines.insert(engines.end(), kProxies.begin(), kProxies.end());
   engines.insert(engines.end(), {"command", "external"});
   static const Keys keys{
       {"engine", choice(engines, "engine"), "", engines.front()},
@@ -132,6 +164,7 @@ const Keys& server_keys() {
       {"setup", kTexts, "SQL statements to run before the pool opens."},
       {"replica_of", kText, "The server that it follows."},
       {"replication", choice({"async", "sync"}, "kind of replication"), "With replica_of. Default async."},
+      {"backends", list_of(kText), "For pgbouncer and haproxy: the servers behind it."},
       {"speaks", choice(names_of(kEngines), "engine"), "For command and external: whose protocol."},
       {"command", list_of(kText), "For command: the program. {address}, {port} and {folder} are filled in."},
       {"files", map_of(kTexts), "For command: files for its folder, as text or lines."},
@@ -149,17 +182,18 @@ std::vector<ServerSpec> read_servers(const Node& scenario) {
   if (list->members().empty() || list->members().size() > kMostServers)
     list->fail(fmt::format("a scenario has 1 to {} servers", kMostServers));
   std::vector<ServerSpec> servers;
-  for (const auto& [name, node] : list->members()) {
-    ServerSpec server = read_server(name, node);
-    for (const ServerSpec& earlier : servers) {
+  for (const auto& [name, node] : list->members()) servers.push_back(read_server(name, node));
+  for (ServerSpec& server : servers) {
+    if (!server.proxy.empty()) server.engine = engine_behind(server, *list, servers);
+  }
+  for (const ServerSpec& server : servers) {
+    const Node node = list->at(server.name);
+    for (const ServerSpec& earlier : std::span(servers).first(&server - servers.data())) {
       if (difference(server, earlier).empty()) continue;
       node.fail(fmt::format(R"(differs from "{}" in {}; one pool must be able to reach them all)",
                             earlier.name, difference(server, earlier)));
     }
-    servers.push_back(std::move(server));
-  }
-  for (const auto& [name, node] : list->members()) {
-    if (node.find("replica_of")) validate_replica(named(servers, name), node, servers);
+    if (!server.replica_of.empty()) validate_replica(server, node, servers);
   }
   return servers;
 }

@@ -27,6 +27,10 @@ struct ServerSpec {
   Names command;
   std::map<std::string, std::string> files;
 
+  /// Of a command that is one of kProxies: which, and the servers behind it.
+  std::string proxy;
+  Names backends;
+
   /// Of an `external`. The port is 0 for the engine's usual one.
   std::string host;
   int port = 0;

@@ -33,7 +33,7 @@ TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
       EXPECT_THAT(plot.strikes.size(), testing::AnyOf(1U, 2U, 3U));
       for (const Strike& strike : plot.strikes) kinds.insert(strike.kind().name);
     }
-    EXPECT_TRUE(kinds.insert("promote").second) << "it needs a replica";
+    for (const char* undrawn : {"promote", "reject"}) EXPECT_TRUE(kinds.insert(undrawn).second);
     EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(names_of(fault_kinds())));
   }
 }

@@ -34,8 +34,7 @@ Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
       slow_(rounded_down(std::min<Duration>(subject.budgets.hang / 30, 2s))) {
   for (const FaultKind& kind : fault_kinds()) {
     if (!kind.capability.empty() && !contains(subject.capabilities, kind.capability)) continue;
-    // The servers of a search do not replicate.
-    if (kind.effect == promotes) continue;
+    if (!kind.is_searched) continue;
     // Silence is what makes a pool hang.
     const bool is_silent =
         kind.only.empty() && takes(kind, "flows") && (kind.effect == drops || kind.effect == holds);

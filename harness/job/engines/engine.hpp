@@ -72,6 +72,8 @@ struct Installation {
   Path program;
   /// An initialised data directory to copy. Empty if there is no cache, and each server initialises its own.
   Path data;
+  /// The programs of the proxies that stand beside it, by name.
+  std::map<std::string, std::string> proxies;
 };
 
 /// Finds the engine's program, and initialises a data directory in the cache on first use.

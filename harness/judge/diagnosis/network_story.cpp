@@ -28,6 +28,7 @@ class NetworkTeller {
     if (story_.cause == Cause::none) tell_behind(connection);
     if (story_.cause == Cause::none) tell_shape(connection);
     tell_address(id, connection);
+    tell_role(id, connection);
     return story_;
   }
 
@@ -64,6 +65,12 @@ class NetworkTeller {
       fact.kind = &says::kHeld;
       fact.at = std::max(record.installed, std::optional(history_.connection(id).attempted));
       say(Cause::silence, fact);
+    } else if (contains(names_of(fault.kind->keys), "with")) {
+      fact.kind = &says::kRejected;
+      fact.subject = replaced(fault.source.at("with").text(), "_", " ");
+      const bool was_open = history_.connection(id).opened.has_value();
+      say(was_open || !fault.scope.to_server ? Cause::silence : Cause::closed, fact);
+      if (was_open) say(Cause::silence, {&says::kIcmpEndsNothing});
     } else if (!fault.does(Effect::resets)) {
       fact.kind = &says::kDropped;
       fact.subject = what_vanishes(fault);
@@ -194,6 +201,16 @@ class NetworkTeller {
     if (shutdown && span_.operation != nullptr && span_.operation->error != nullptr)
       say(Cause::shutdown,
           {.kind = &says::kShuttingDown, .fault = shutdown, .at = history_.faults.at(*shutdown).installed});
+  }
+
+  void tell_role(int id, const Connection& connection) {
+    const Operation* operation = span_.operation;
+    if (operation == nullptr || operation->error == nullptr || !operation->error->is_read_only() ||
+        named(inquiry_.scenario.servers, connection.server).replica_of.empty())
+      return;
+    const auto promotion = std::ranges::find(history_.promotions, connection.server, &Promotion::server);
+    if (promotion == history_.promotions.end() || promotion->at > span_.from)
+      story_.facts.push_back({.kind = &says::kOnReplica, .connection = id, .at = connection.attempted});
   }
 
   void tell_address(int id, const Connection& connection) {

@@ -44,6 +44,13 @@ inline constexpr FactKind kResetTowardsServer{
 inline constexpr FactKind kServerStruck{"server_struck", "fault {fault} had struck that server at {at}"};
 inline constexpr FactKind kDiscarded{"discarded",
                                      "the pool gave connection {connection} up at {at} ({subject})"};
+inline constexpr FactKind kRejected{"rejected",
+                                    "from {at}{until} the network answered the packets of connection "
+                                    "{connection}, to {server}, with ICMP {subject}"};
+inline constexpr FactKind kIcmpEndsNothing{"icmp_ends_nothing",
+                                           "that does not end a connection that is open"};
+inline constexpr FactKind kOnReplica{"on_replica",
+                                     "its connection, opened at {at}, led to {server}, which was a replica"};
 inline constexpr FactKind kAwaitsReplica{
     "awaits_replica",
     "{server} commits only once its synchronous replica {subject} has the change, and their connection "

@@ -46,9 +46,10 @@ FaultSpec AskedFaults::validate(Json& spec) const {
   if (!given.find("on") && lab_.recorder.zero() + given.duration_at("at").value_or(0s) <= now())
     spec["at"] = milliseconds_since(lab_.recorder.zero());
   const FaultSpec fault = read();
-  if (!fault.kind->capability.empty())
-    given.at("kind").fail(
-        fmt::format(R"("{}" acts on a pool's driver, and there is none here)", fault.kind->name));
+  if (!fault.capability().empty())
+    given.at(fault.kind->capability.empty() ? "notify" : "kind")
+        .fail(fmt::format(R"("{}" acts on a pool's driver, and there is none here)",
+                          fault.kind->capability.empty() ? "notify" : fault.kind->name));
   if (fault.kind->needs_relay() && !lab_.relay) {
     throw Refusal(kConflict, "kind",
                   fmt::format(R"("{}" needs a relay, which `exec` starts only for a scenario )"

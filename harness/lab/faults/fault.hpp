@@ -24,6 +24,11 @@ class ApplicationControl {
   virtual void shut_down() = 0;
 };
 
+/// For ApplicationControl::notify().
+inline Json cluster_event(const std::string& status, bool is_planned, size_t server) {
+  return {{"status", status}, {"planned", is_planned}, {"address", dotted(server_address(server))}};
+}
+
 /// The parts of a running lab that one fault may act on.
 struct FaultSite {
   /// The fault's position in the scenario.

@@ -14,11 +14,8 @@ class Notify : public Fault {
 
  private:
   void tell(const FaultSite& site, const std::string& status) const {
-    for (const size_t server : servers_) {
-      site.application.notify({{"status", status},
-                               {"planned", source_.at("planned").flag()},
-                               {"address", dotted(server_address(server))}});
-    }
+    for (const size_t server : servers_)
+      site.application.notify(cluster_event(status, source_.at("planned").flag(), server));
   }
 };
 

@@ -8,7 +8,11 @@ namespace {
 class Promote : public Fault {
  public:
   Promote(const FaultSpec& spec, const Scenario& scenario)
-      : Fault(spec, scenario), name_(spec.name), group_(scenario.first_primary_of(spec.scope.server)) {}
+      : Fault(spec, scenario),
+        name_(spec.name),
+        group_(scenario.first_primary_of(spec.scope.server)),
+        followed_(
+            scenario.server_positions({named(scenario.servers, spec.scope.server).replica_of}).front()) {}
 
   void install(const FaultSite& site) override {
     Server& server = site.servers[servers_.front()];
@@ -16,10 +20,12 @@ class Promote : public Fault {
     is_under_way_ = true;
     server.promote([this, site, &server](const std::string& problem) {
       is_under_way_ = false;
-      if (problem.empty())
-        return site.recorder.record("server_role",
-                                    {{"server", server.name()}, {"role", "primary"}, {"group", group_}});
-      fail(site, problem);
+      if (!problem.empty()) return fail(site, problem);
+      site.recorder.record("server_role",
+                           {{"server", server.name()}, {"role", "primary"}, {"group", group_}});
+      if (!source_.at("notify").flag()) return;
+      site.application.notify(cluster_event("down", false, followed_));
+      site.application.notify(cluster_event("up", false, servers_.front()));
     });
   }
 
@@ -37,6 +43,7 @@ class Promote : public Fault {
 
   std::string name_;
   std::string group_;
+  size_t followed_;
   bool is_under_way_ = false;
 };
 

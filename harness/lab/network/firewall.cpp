@@ -2,6 +2,7 @@
 
 #include <netlink/netfilter/ct.h>
 
+#include <map>
 #include <sstream>
 
 #include "harness/base/error.hpp"
@@ -23,6 +24,13 @@ void keep_flows_for_good() {
   }
   router.set("net.netfilter.nf_conntrack_tcp_be_liberal", "1");
 }
+
+const std::map<Firewall::Action, std::string> kVerdicts{
+    {Firewall::Action::drop, "drop"},
+    {Firewall::Action::reset, "reject with tcp reset"},
+    {Firewall::Action::host_unreachable, "reject with icmp type host-unreachable"},
+    {Firewall::Action::port_unreachable, "reject with icmp type port-unreachable"},
+    {Firewall::Action::prohibited, "reject with icmp type admin-prohibited"}};
 
 constexpr std::string_view kFlowToServer = "ip saddr . tcp sport . ip daddr";
 constexpr std::string_view kFlowToClient = "ip daddr . tcp dport . ip saddr";
@@ -117,8 +125,7 @@ void Firewall::add_rules(size_t fault, const PacketFilter& filter, const std::st
 
 void Firewall::block(size_t fault, const PacketFilter& filter, Action action) {
   add_rules(fault, filter,
-            fmt::format("log prefix \"{}\" group {} {}", fault, kLogGroup,
-                        action == Action::drop ? "drop" : "reject with tcp reset"));
+            fmt::format("log prefix \"{}\" group {} {}", fault, kLogGroup, kVerdicts.at(action)));
 }
 
 void Firewall::mark(size_t fault, const PacketFilter& filter, uint32_t bit) {

@@ -33,7 +33,7 @@ struct PacketFilter {
 /// return.
 class Firewall {
  public:
-  enum class Action { drop, reset };
+  enum class Action { drop, reset, host_unreachable, port_unreachable, prohibited };
 
   /// The NFLOG group that gets each packet that is hit, with the fault's number as its prefix.
   static constexpr int kLogGroup = 1;
@@ -49,7 +49,7 @@ class Firewall {
   /// servers send on those flows. It replaces the earlier choice.
   void take_aside(bool requests, const std::set<Flow>& replies);
 
-  /// `reset` answers the packet's sender with an RST.
+  /// `reset` answers the packet's sender with an RST, and the later ones with ICMP.
   void block(size_t fault, const PacketFilter& filter, Action action);
   void clear(size_t fault);
 

@@ -123,6 +123,8 @@ Network::Network(size_t servers) : router_(NetNamespace::current()) {
   reset_inherited_settings(router_);
   router_.set("net.ipv4.ip_forward", "1");
   router_.set("net.ipv4.ip_default_ttl", std::to_string(kRouterTtl));
+  // Or only the first few packets that are rejected would be answered.
+  router_.set("net.ipv4.icmp_ratemask", "0");
   const Links router_links;
   for (size_t link = 0; link <= servers; ++link) {
     const NetNamespace& host = hosts_.emplace_back(NetNamespace::create());

@@ -72,7 +72,7 @@ void FaultSchedule::install_now(size_t fault) {
 Names FaultSchedule::capabilities() const {
   Names needed;
   for (const FaultSpec& spec : specs_) {
-    if (!spec.kind->capability.empty()) needed.push_back(spec.kind->capability);
+    if (!spec.capability().empty()) needed.push_back(spec.capability());
   }
   return needed;
 }

@@ -46,6 +46,11 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
       servers(start_servers(loop, outbox, job, network)),
       firewall(servers.size()),
       observer(loop, recorder, network, job.scenario, pcap_sink(outbox, job)) {
+  // A proxy's first checks would otherwise find its backends down.
+  for (size_t proxy = 0; proxy < servers.size(); ++proxy) {
+    for (const size_t backend : job.scenario.server_positions(job.scenario.servers[proxy].backends))
+      servers[backend].when_ready([this, proxy] { servers[proxy].bring_up(); });
+  }
   if (job.scenario.needs_payloads()) tripwire.emplace(loop, recorder, network, firewall, observer);
   if (job.needs_relay()) start_relay(job.scenario);
   if (tripwire && relay) tripwire->hold_in(*relay);

@@ -56,6 +56,7 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
     return;
   }
   log_ = outbox.open_log(log_name_);
+  if (!spec.proxy.empty()) spec_.command.front() = installation.proxies.at(spec.proxy);
   const Path data = site_.folder / "data";
   make_directories(data);
   if (!is_own()) {
@@ -68,7 +69,8 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
   if (site_.tls) write_certificate(site_.folder);
   site_.replication = {replicates, !spec.replica_of.empty(), spec.is_synchronous};
   if (site_.replication.is_replica) set_read_only(true);
-  start();
+  downs_ = static_cast<int>(spec.backends.size());
+  if (downs_ == 0) start();
 }
 
 void Server::start() {

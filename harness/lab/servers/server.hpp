@@ -16,7 +16,7 @@ class Server {
   using OnAnswer = std::function<void(const Rows& rows, const std::string& problem)>;
 
   /// Behind the relay it listens on the loopback address of `network`. An external one only stands for its
-  /// name.
+  /// name. A proxy starts after a bring_up() for each of its backends.
   Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
          const Installation& installation, const NetNamespace& network, bool is_behind_relay,
          bool replicates);

@@ -1,0 +1,86 @@
+#include "harness/scenario/proxies.hpp"
+
+#include <fmt/format.h>
+
+#include <regex>
+
+namespace poolchaos {
+namespace {
+
+std::string host_of(const std::string& server) {
+  return fmt::format("{}.{}", server, kDatabaseHost);
+}
+
+/// Each becomes one line of a file, so none may hold a line break.
+std::vector<std::pair<std::string, Json>> proxy_settings(const Node& node) {
+  static const std::regex kSettingName("[A-Za-z][-A-Za-z0-9_. ]{0,100}");
+  std::vector<std::pair<std::string, Json>> settings;
+  if (!node.find("settings")) return settings;
+  for (const auto& [name, value] : node.at("settings").members()) {
+    if (!std::regex_match(name, kSettingName)) value.fail("is not the name of a setting");
+    const bool is_plain = value.json().is_boolean() || value.json().is_number();
+    if (!is_plain && value.text().find_first_of("\r\n") != std::string::npos) value.fail("expected one line");
+    settings.emplace_back(name, value.json());
+  }
+  return settings;
+}
+
+std::string as_word(const Json& value) {
+  if (value.is_boolean()) return value ? "1" : "0";
+  return value.is_string() ? value.get<std::string>() : to_text(value);
+}
+
+/// Of two values the later counts, so the user's come after the defaults and before what the lab relies on.
+Names pgbouncer_lines(const Node& node, const ServerSpec& server) {
+  Names hosts;
+  std::ranges::transform(server.backends, std::back_inserter(hosts), host_of);
+  Names lines{"[databases]",
+              fmt::format("{0} = host={1} user={0} password={2}", kAccount, join(hosts, ","),
+                          named(kEngines, "postgresql").password),
+              "[pgbouncer]", "max_client_conn = 4096",
+              // pgjdbc sends it.
+              "ignore_startup_parameters = extra_float_digits"};
+  for (const auto& [name, value] : proxy_settings(node))
+    lines.push_back(fmt::format("{} = {}", name, as_word(value)));
+  lines.insert(lines.end(),
+               {"listen_addr = {address}", "listen_port = {port}", "unix_socket_dir =", "auth_type = any"});
+  if (server.tls) {
+    lines.insert(lines.end(), {"client_tls_sslmode = require", "client_tls_cert_file = {folder}/cert.pem",
+                               "client_tls_key_file = {folder}/key.pem", "server_tls_sslmode = require"});
+  }
+  return lines;
+}
+
+/// The first backend serves, and the others stand by.
+Names haproxy_lines(const Node& node, const ServerSpec& server) {
+  Names lines{"global",          "nbthread 1", "maxconn 4096",         "no strict-limits",
+              "listen database", "mode tcp",   "bind {address}:{port}"};
+  if (server.backends.size() > 1) lines.emplace_back("default-server check");
+  for (const auto& [name, value] : proxy_settings(node)) {
+    lines.push_back(!value.is_boolean() ? fmt::format("{} {}", name, as_word(value))
+                    : value             ? name
+                                        : "no " + name);
+  }
+  for (const std::string& backend : server.backends) {
+    lines.push_back(fmt::format("server {} {}:{{port}}{}", backend, host_of(backend),
+                                backend == server.backends.front() ? "" : " backup"));
+  }
+  return lines;
+}
+
+}  // namespace
+
+void read_proxy(const Node& node, ServerSpec& server) {
+  server.kind = ServerSpec::Kind::command;
+  server.proxy = server.engine;
+  server.backends = node.at("backends").texts();
+  if (server.proxy == "pgbouncer") {
+    server.command = {kProxyProgram, "{folder}/proxy.conf"};
+    server.files["proxy.conf"] = join(pgbouncer_lines(node, server), "\n") + "\n";
+  } else {
+    server.command = {kProxyProgram, "-db", "-f", "{folder}/proxy.conf"};
+    server.files["proxy.conf"] = join(haproxy_lines(node, server), "\n") + "\n";
+  }
+}
+
+}  // namespace poolchaos

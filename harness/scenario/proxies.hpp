@@ -1,0 +1,16 @@
+#pragma once
+
+#include "harness/scenario/servers.hpp"
+
+// The engines that stand in front of other servers. Each is a `command` server whose files are written here.
+namespace poolchaos {
+
+inline const Names kProxies{"pgbouncer", "haproxy"};
+
+/// In a proxy's command, where the host has found its program.
+inline constexpr const char* kProxyProgram = "{program}";
+
+/// Fills in all but its engine, which is its backends'.
+void read_proxy(const Node& node, ServerSpec& server);
+
+}  // namespace poolchaos
