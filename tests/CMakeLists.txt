@@ -69,7 +69,7 @@ endforeach()
 
 # The founding incidents. scripts/library runs the rest.
 foreach(name query-stalls-15-minutes pool-never-follows-failover pool-already-closed-at-restart
-    quiet-pool-fills-the-server failover-waits-for-timeouts)
+    quiet-pool-fills-the-server failover-waits-for-timeouts fast-connection-failover)
   add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)
 endforeach()
 
