@@ -179,6 +179,26 @@ Json dns_data(const History& history) {
   return list;
 }
 
+/// Of each server that replicates: whom it follows, and when it was promoted or replaced.
+Json roles_data(const Scenario& scenario, const History& history) {
+  const auto time_of = [&](const std::string& server, std::string Promotion::* part) {
+    const auto found = std::ranges::find(history.promotions, server, part);
+    return found == history.promotions.end() ? Json() : Json(to_seconds(found->at));
+  };
+  Json list = Json::array();
+  for (const ServerSpec& server : scenario.servers) {
+    if (!scenario.replicates(server.name)) continue;
+    list.push_back({{"server", server.name},
+                    {"first", server.replica_of.empty()
+                                  ? "primary"
+                                  : fmt::format("{} replica of {}", server.is_synchronous ? "sync" : "async",
+                                                server.replica_of)},
+                    {"promoted", time_of(server.name, &Promotion::server)},
+                    {"replaced", time_of(server.name, &Promotion::replaced)}});
+  }
+  return list;
+}
+
 }  // namespace
 
 Json timeline_data(const Scenario& scenario, const History& history, const Json& result) {
@@ -201,6 +221,7 @@ Json timeline_data(const Scenario& scenario, const History& history, const Json&
           {"calls", std::move(calls)},
           {"total_connections", history.connections.size() + history.links.size()},
           {"connections", connections_data(scenario, history)},
+          {"roles", roles_data(scenario, history)},
           {"dns", dns_data(history)},
           {"counts", counts_data(scenario, history)}};
 }

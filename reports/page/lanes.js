@@ -144,6 +144,28 @@ function drawConnections({ labels, plot, x, view, run }, top) {
 }
 
 /** @param {Canvas} canvas @param {number} top */
+function drawRoles({ labels, plot, x, run }, top) {
+  let y = top;
+  for (const { server, first, promoted, replaced } of run.roles ?? []) {
+    if (y === top) words(labels, "servers", 0, top + 14, "start", "");
+    const roles = [{ role: first, from: 0 }];
+    if (promoted !== null) roles.push({ role: "primary", from: promoted });
+    if (replaced !== null) roles.push({ role: "replaced primary", from: replaced });
+    roles.forEach(({ role, from }, i) => {
+      const [left, right] = [Math.max(x(from), GUTTER), Math.min(x(roles[i + 1]?.from ?? run.elapsed), RIGHT)];
+      if (right <= left) return;
+      const [group, text] = [add(plot, "g", { class: "role" }), `${server}: ${role}`];
+      bar(group, role === "primary" ? "open" : "opening", left, right, y + 20);
+      if (text.length * 7 < right - left) words(group, text, left, y + 7);
+      add(group, "rect", { class: "reach", x: left, width: right - left, y, height: 26 });
+      tips.set(group, `${text}\nfrom ${describe(from, 0.001)}`);
+    });
+    y += 28;
+  }
+  return y;
+}
+
+/** @param {Canvas} canvas @param {number} top */
 function drawDns({ labels, plot, x, view, run }, top) {
   words(labels, "DNS answers", 0, top + 14, "start", "");
   let [previous, freeFrom] = ["", 0];

@@ -135,7 +135,7 @@ function drawTimeline(figure, run, view) {
       chosen = call;
       redraw();
     });
-    for (const lane of [drawConnections, drawDns, drawCounts]) bottom = lane(canvas, bottom);
+    for (const lane of [drawConnections, drawRoles, drawDns, drawCounts]) bottom = lane(canvas, bottom);
     for (const [time, text] of ticks(view.from, view.to)) {
       add(labels, "line", { class: "grid", x1: x(time), x2: x(time), y1: 0, y2: bottom });
       words(labels, text, x(time), bottom + 9, x(time) > RIGHT - 30 ? "end" : "middle", "tick");

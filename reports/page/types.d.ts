@@ -45,6 +45,7 @@ interface Run {
   calls: Call[];
   total_connections: number;
   connections: Connection[];
+  roles?: { server: string; first: string; promoted: number | null; replaced: number | null }[];
   dns: { at: number; answer: string; failed: boolean }[];
   counts: { pool: Series; wire: Series; servers: Series };
 }

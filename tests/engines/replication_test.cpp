@@ -62,12 +62,26 @@ TEST_P(Replicas, LeaveAnOldPrimaryTakingWrites) {
 }
 
 TEST_P(Replicas, FollowAgainAfterACrash) {
-  EXPECT_EQ(fail_over("sync", "3s", R"({"kind": "crash", "at": "500ms", "for": "500ms", "server": "b"})", ""), 0);
+  EXPECT_EQ(fail_over("sync", "3s", R"({"kind": "crash", "at": "500ms", "for": "500ms", "server": "b"})", ""),
+            0);
   EXPECT_EQ(outcomes("w"), std::string(15, 'o'));
   EXPECT_GT(slowest("w").at("duration_s"), 0.4) << "a commit waits for it";
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Replicas, testing::Values("mariadb", "mysql", "postgresql"), kNamedByValue);
+
+class CancelledCommits : public Workspace {};
+
+// PostgreSQL reports success, with only a warning, when a commit's wait for its replica is cancelled.
+TEST_F(CancelledCommits, AreLostInSpiteOfASynchronousReplica) {
+  EXPECT_EQ(
+      run(R"("servers": {"a": {"engine": "postgresql"}, "b": {"engine": "postgresql", "replica_of": "a", "replication": "sync"}},
+    "workload": [{"name": "w", "at": "200ms", "steps": ["write"]}], "checks": [{"kind": "writes_intact"}],
+    "faults": [{"kind": "drop", "at": "100ms", "between": ["a", "b"]}, {"kind": "promote", "at": "2s", "server": "b"}])",
+          R"("timeouts": {"statement": "500ms"})"),
+      1);
+  EXPECT_EQ(result().at("checks").at(0).at("lost").size(), 1U);
+}
 
 class ReplicaChains : public OnEachEngine {};
 

@@ -84,6 +84,15 @@ TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
               AllOf(Not(HasSubstr(" src=")), Not(HasSubstr("href=\"h"))));
 }
 
+TEST_F(ReportPage, ShowsEachServersRole) {
+  ASSERT_EQ(
+      run(R"("servers": {"a": {}, "b": {"replica_of": "a"}}, "faults": [{"kind": "promote", "at": "1s", "server": "b"}],
+    "workload": [{"name": "w", "at": "2s", "steps": ["read"]}])"),
+      0);
+  EXPECT_EQ(in_browser("report.html", "return all('.role').map((role) => role.textContent);"),
+            Json({"a: primary", "a: replaced primary", "b: async replica of a", "b: primary"}));
+}
+
 TEST_F(ReportPage, MarkupStaysTextAndPasswordsAppearNowhere) {
   const std::string markup = "</div></script><img src=x><b>|[a](b)`&amp;";
   write("driver.sh",
