@@ -16,6 +16,8 @@ Json find_causes(const Failure& failure, size_t check, const Json& fixed_pool, T
     // What the fix does not cure is another failure, such as a name that never moves off a dead server.
     if (verdict == "fail" && !(fixed_pool.is_object() && fails_without(needless, fixed_pool))) continue;
     needless.erase(fault);
+    // Only the fix needs that event.
+    if (verdict == "fail" && failure.scenario().faults[fault].does(Effect::tells_pool)) continue;
     // A check that makes no sense without a fault is not in the run at all.
     const bool is_undecided = verdict == "unknown" || run.result.is_null();
     found[is_undecided ? "undecided_causes" : "causes"].push_back(failure.scenario().faults[fault].name);
