@@ -20,8 +20,8 @@ std::vector<Abandoned> abandoned_work(const History& history, const Call& call) 
     const Operation* exchange =
         operation.op == "http" && operation.error ? history.exchange_of(operation) : nullptr;
     if (exchange != nullptr && exchange->op == "query" &&
-        !(exchange->succeeded() && exchange->end <= operation.end) &&
-        !(exchange->error != nullptr && exchange->error->is_bad_sql()))
+        (!exchange->succeeded() || exchange->end > operation.end) &&
+        (exchange->error == nullptr || !exchange->error->is_bad_sql()))
       found.push_back({exchange, *operation.end});
     if (operation.op == "abandon" && operation.in_transaction) found.push_back({&operation, operation.start});
     if (operation.op != "query" && operation.op != "execute" && operation.op != "commit") continue;

@@ -54,7 +54,8 @@ void FaultSchedule::set_snare(size_t fault) {
   const Trigger trigger = *specs_[fault].on;
   const auto catches = [trigger, protocol = lab_.engine.protocol,
                         seen = 0LL](const Statement& statement) mutable {
-    return counts_for(trigger, statement, seen, protocol) && ++seen == trigger.nth;
+    if (!counts_for(trigger, statement, seen, protocol)) return false;
+    return ++seen == trigger.nth;
   };
   snares_[fault] =
       lab_.tripwire->set({.catches = catches, .at_reply = trigger.before == "reply", .then = [this, fault] {

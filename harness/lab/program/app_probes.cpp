@@ -57,7 +57,7 @@ long long peak_of_wave(const Scenario& scenario, Lab& lab, long long requests, I
   while (std::ssize(waiting) < requests)
     waiting.push_back(ask_program(lab, slow, [&](const Json& /*error*/) { --unanswered; }));
   long long peak = 0;
-  while (unanswered > 0 && now() < deadline && !(is_enough && peak >= requests)) {
+  while (unanswered > 0 && now() < deadline && (!is_enough || peak < requests)) {
     pause_for(lab, std::min<Duration>(kBetweenLooks, deadline - now()));
     peak = std::max(peak, statements_running(lab));
   }
