@@ -83,6 +83,25 @@ install_pgbouncer() { has pgbouncer || cache_tool pgbouncer unpacked pgbouncer u
 
 install_haproxy() { has haproxy || cache_tool haproxy unpacked haproxy usr/sbin/haproxy; }
 
+patroni_from_pip() {
+  say "installing Patroni into $tool"
+  quietly python3 -m pip install --no-input --target "$tool/site" 'patroni[etcd3]==4.0.6' psycopg2-binary
+  cat >"$tool/staged/patroni" <<'END'
+#!/bin/sh
+root=${0%/bin/*}
+for folder in /usr/lib/postgresql/*/bin "$root/../postgresql/bin"; do PATH=$folder:$PATH; done
+PYTHONPATH=$root/site exec python3 -m patroni "$@"
+END
+  chmod +x "$tool/staged/patroni"
+}
+
+install_patroni() {
+  install_postgresql
+  install_python
+  has etcd || cache_tool etcd unpacked etcd-server usr/bin/etcd
+  has patroni || cache_tool patroni patroni_from_pip
+}
+
 install_mysql() {
   [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
   has micromamba || fail "Oracle's MySQL needs micromamba; install that, or name a server in POOLCHAOS_MYSQLD"
