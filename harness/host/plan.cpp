@@ -64,7 +64,7 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
 
 /// Empty if it can.
 std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
-  for (const std::string& host : pool.hosts) {
+  for (const std::string& host : pool.hosts_among(scenario.server_names())) {
     if (!contains(scenario.server_names(), host))
       return fmt::format(R"(it has no server "{}", which the pool has among its hosts; {})", host,
                          suggest(host, scenario.server_names()));

@@ -5,6 +5,11 @@
 namespace poolchaos {
 
 inline constexpr const char* kDatabaseHost = "db.test";
+/// The name that leads to one server, wherever kDatabaseHost does.
+inline std::string host_of(const std::string& server) {
+  return server + "." + kDatabaseHost;
+}
+
 /// The database and user that every pool logs in with.
 inline constexpr const char* kAccount = "poolchaos";
 

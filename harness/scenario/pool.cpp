@@ -83,7 +83,8 @@ const Keys& pool_keys() {
       {"defects", list_of(kName, true), "Deliberate bugs."},
       {"connector", kName, "Which database driver."},
       {"connection", kAnyObject, "The database driver's own properties."},
-      {"hosts", list_of(kName), "Servers for the database driver's own multi-host URL."},
+      {"hosts", either(Json::value_t::array, list_of(kName), integer(1, kMostHosts)),
+       "Servers for the database driver's own multi-host URL, or how many of the scenario's."},
       {"hosts_mode", choice({"replication", "loadbalance", "sequential"}, "mode"),
        "With hosts: the mode that a JDBC URL names."},
       {"libraries", map_of(kText), "Exact versions to test."},
@@ -116,9 +117,8 @@ Pool read_pool(const Node& source, const std::string& default_name) {
 
   pool.request = pool.file;
   read_driver_keys(node, pool);
-  if (const auto hosts = node.find("hosts")) pool.hosts = hosts->texts();
   if (const auto mode = node.find("hosts_mode");
-      mode && (pool.hosts.empty() || (pool.ecosystem != "jdbc" && pool.driver != "command")))
+      mode && (!node.find("hosts") || (pool.ecosystem != "jdbc" && pool.driver != "command")))
     mode->fail(R"(goes with the "hosts" of a JDBC pool)");
   if (const auto timeouts = node.find("timeouts")) {
     for (const auto& [layer, value] : timeouts->members()) {
@@ -130,6 +130,14 @@ Pool read_pool(const Node& source, const std::string& default_name) {
   if (node.find("settings") && pool.driver == "reference")
     pool.request["settings"] = read_reference_settings(node.at("settings"));
   return pool;
+}
+
+Names Pool::hosts_among(const Names& servers) const {
+  const Json hosts = file.value("hosts", Json::array());
+  if (hosts.is_array()) return hosts;
+  Names chosen;
+  while (chosen.size() < hosts.get<size_t>()) chosen.push_back(servers.at(chosen.size() % servers.size()));
+  return chosen;
 }
 
 Pool load_pool(const Path& file, const Json& params, const std::string& name) {

@@ -19,6 +19,8 @@ Json descriptor_of(const std::string& driver, const std::string& engine);
 /// A length in the unit of one of a descriptor's `settings`; as a duration if that has none.
 Json in_unit_of(const Json& setting, Duration length);
 
+inline constexpr long long kMostHosts = 32;
+
 /// One pool configuration under test.
 struct Pool {
   std::string name;
@@ -31,8 +33,6 @@ struct Pool {
   Names command;
   /// Which database driver, if the pool does not leave that to its own driver.
   std::string connector;
-  /// The servers that it names itself, in place of db.test.
-  Names hosts;
   /// The version of Java that a JDBC pool asks for; zero for any.
   int java = 0;
   std::map<Layer, Duration> timeouts;
@@ -46,6 +46,8 @@ struct Pool {
   const Json& descriptor() const { return descriptors().at(driver); }
   /// The first that its driver and connector can use.
   std::string usual_engine() const;
+  /// The servers that it names itself, in place of db.test, in a scenario that has those.
+  Names hosts_among(const Names& servers) const;
   /// Whether it is a whole application, which speaks no driver protocol.
   bool is_program() const { return driver == "program"; }
 };

@@ -7,10 +7,6 @@
 namespace poolchaos {
 namespace {
 
-std::string host_of(const std::string& server) {
-  return fmt::format("{}.{}", server, kDatabaseHost);
-}
-
 /// Each becomes one line of a file, so none may hold a line break.
 std::vector<std::pair<std::string, Json>> proxy_settings(const Node& node) {
   static const std::regex kSettingName("[A-Za-z][-A-Za-z0-9_. ]{0,100}");

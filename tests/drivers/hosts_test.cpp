@@ -28,7 +28,7 @@ TEST_P(MultiHostUrls, FollowAPromotionWithNoNameMoving) {
     "checks": [{{"name": "first", "kind": "served_by", "server": "a", "until": "1s"}}, {{"kind": "served_by", "server": "b", "from": "8s"}},
                {{"kind": "writes_intact"}}, {{"kind": "single_writer"}}])",
               engine),
-          R"("max_size": 2, "hosts": ["a", "b"], )" + pool),
+          R"("max_size": 2, "hosts": 2, )" + pool),
       0);
 }
 
@@ -38,6 +38,13 @@ INSTANTIATE_TEST_SUITE_P(Of, MultiHostUrls,
                          kNamedByValue);
 
 class PoolsWithHosts : public Workspace {};
+
+TEST_F(PoolsWithHosts, NameAServerAgainIfTheScenarioHasTooFew) {
+  EXPECT_EQ(run(R"("workload": [{"name": "w", "steps": ["write"]}], "checks": [{"kind": "succeeds"}])",
+                R"("driver": "hikaricp", "connector": "mysql", "hosts": 3, "hosts_mode": "replication")"),
+            0);
+  EXPECT_THAT(events("dns"), testing::IsEmpty());
+}
 
 TEST_F(PoolsWithHosts, AreNotRunOnOneNameInstead) {
   const std::string one_read = R"("workload": [{"name": "w", "steps": ["read"]}])";

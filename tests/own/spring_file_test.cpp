@@ -13,6 +13,19 @@ class SpringFiles : public DryAudit {};
 
 const std::string kUrlLine = "spring.datasource.url=jdbc:mariadb://db.example/shop\n";
 
+TEST_F(SpringFiles, KeepTheNumberOfHostsAndTheModeOfTheirUrl) {
+  for (const auto& [url, kept] :
+       {std::pair("postgresql://one:5432,two:5433,three/shop?targetServerType=primary", R"([3, null])"),
+        {"mysql:replication://(host=one,port=1),(host=two,port=2)/shop", R"([2, "replication"])"},
+        {"mariadb:sequential://one,two/shop?sessionVariables=a=1,b=2", R"([2, "sequential"])"},
+        {"mariadb://one/shop", "[null, null]"}}) {
+    write("application.properties", fmt::format("spring.datasource.url=jdbc:{}\n", url));
+    const Json pool = pool_of({"application.properties"});
+    EXPECT_EQ(Json::array({pool.value("hosts", Json()), pool.value("hosts_mode", Json())}),
+              Json::parse(kept));
+  }
+}
+
 TEST_F(SpringFiles, AreReadWithTheirProfilesImportsAndEnvironment) {
   write("application.yml", R"(
 spring.profiles.active: dev

@@ -3,8 +3,10 @@
 #include <event2/http.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/scenario/pool.hpp"
 
 namespace poolchaos {
 namespace {
@@ -17,13 +19,13 @@ constexpr const char* kMonitoring =
 constexpr const char* kConnectionKeys = R"(^(datasource|connect|db|connection)?properties\b)";
 
 /// Why a property of the database driver's cannot be carried into the lab; empty if it can.
-std::string why_not_property(const std::string& name) {
+std::string why_not_property(const std::string& name, const std::string& value) {
   if (has_match(name, "^user$|password|schema|^allowPublicKey|^gss|^serverRsa|^credentialType"))
     return kLabsOwn;
   if (has_match(name, "ssl|tls|certificate|keystore|truststore|^channelBinding"))
     return "the lab's server runs without TLS";
   if (has_match(name, R"(^druid\.stat|^config\.decrypt)")) return "it does not change timeouts";
-  if (has_match(name, "^readOnly$")) return kWrites;
+  if (has_match(name + "=" + value, "^readOnly=|^targetServerType=.*(secondary|slave)")) return kWrites;
   return has_match(name, "factory$|interceptors$|classname$|^logger$|plugins?$") ? kOwnClasses : "";
 }
 
@@ -169,14 +171,29 @@ class LabPoolMaker {
     return found != connection_keys_.end() ? **found : Property{.key = name, .where = configuration_.name};
   }
 
+  void take_hosts(const Property& key, const std::string& url) {
+    static const std::regex kUrl(R"(jdbc:(.*?)//([^/]*).*)");
+    // Connector/J also takes (host=a,port=1).
+    static const std::regex kBracketed(R"(\([^)]*\))");
+    std::smatch parts;
+    if (!std::regex_match(url, parts, kUrl)) return;
+    const Names scheme = split(parts.str(1), ':');
+    const auto hosts = std::ranges::count(std::regex_replace(parts.str(2), kBracketed, ""), ',') + 1;
+    const std::string mode = scheme.size() > 1 ? replaced(scheme[1], "-", "") : "";
+    // MariaDB's failover is its old name for loadbalance.
+    const std::string known = mode == "failover" ? "loadbalance" : mode;
+    const bool is_known = scheme.size() == 2 && contains({"replication", "loadbalance", "sequential"}, known);
+    if (hosts > 1 || is_known) pool_.file["hosts"] = std::min<long long>(hosts, kMostHosts);
+    if (is_known) pool_.file["hosts_mode"] = known;
+    if (!is_known && !mode.empty())
+      leave_out(pool_.left_out.notable, key, "", "its wrapping driver or failover mode, which the lab lacks");
+  }
+
   void take_url() {
     const Property* key = configuration_.find(source_.url_key);
     if (key == nullptr) return;
-    const std::string place = trimmed(key->value).substr(0, trimmed(key->value).find('?'));
-    if (place.starts_with("jdbc:") && has_match(place, ",|^(?!jdbc:[a-z]+://)"))
-      leave_out(pool_.left_out.notable, *key, "",
-                "its further hosts, failover mode or wrapping driver; the lab has one name for the database");
     const std::string url = replaced(held_.value("url", key->value), "\n", "");
+    take_hosts(*key, trimmed(url.substr(0, url.find('?'))));
     if (url.find('?') == std::string::npos) return;
     for (const std::string& pair : split(url.substr(url.find('?') + 1), '&')) {
       const size_t equals = pair.find('=');
@@ -194,7 +211,7 @@ class LabPoolMaker {
       leave_out(pool_.left_out.notable, key, "",
                 "its quotes, as Spring Boot 1.5 does. Later releases pass them on, so take them out");
     }
-    if (const std::string reason = why_not_property(name); !reason.empty()) {
+    if (const std::string reason = why_not_property(name, value); !reason.empty()) {
       const bool is_given = key.where != configuration_.name;
       if (is_given)
         leave_out(has_match(name, "^socketFactory$") ? pool_.left_out.notable : pool_.left_out.harmless, key,

@@ -49,7 +49,7 @@ void mount_lab_files(const Names& servers) {
   std::string hosts = "127.0.0.1 localhost poolchaos\n";
   for (size_t server = 0; server < servers.size(); ++server) {
     if (servers[server].find_first_of(" \t#") == std::string::npos)
-      hosts += fmt::format("{} {}.{}\n", dotted(server_address(server)), servers[server], kDatabaseHost);
+      hosts += fmt::format("{} {}\n", dotted(server_address(server)), host_of(servers[server]));
   }
   if (std::filesystem::exists("/etc/hosts")) cover_in_etc("hosts", hosts);
   if (std::filesystem::exists("/etc/nsswitch.conf")) cover_in_etc("nsswitch.conf", "hosts: files dns\n");

@@ -33,7 +33,7 @@ class PoolSubject : public Subject {
         if (action.timeout) needed.emplace_back("statement_timeout");
       }
     }
-    if (!job_.scenario.pools.front().hosts.empty()) needed.emplace_back("hosts");
+    if (job_.scenario.pools.front().file.contains("hosts")) needed.emplace_back("hosts");
     for (const std::string& capability : needed) {
       if (!driver_.can(capability))
         throw EarlyEnd{"skipped", fmt::format("the driver lacks the capability \"{}\"", capability)};
@@ -51,8 +51,8 @@ class PoolSubject : public Subject {
                   {"password", account.password},
                   {"tls", job_.scenario.servers.front().tls}};
     const Pool& pool = job_.scenario.pools.front();
-    for (const std::string& host : pool.hosts)
-      database["hosts"].push_back(fmt::format("{}.{}", host, kDatabaseHost));
+    for (const std::string& host : pool.hosts_among(job_.scenario.server_names()))
+      database["hosts"].push_back(host_of(host));
     if (pool.file.contains("hosts_mode")) database["hosts_mode"] = pool.file.at("hosts_mode");
     lab_.recorder.record("pool_opening", {});
     driver_.request(
