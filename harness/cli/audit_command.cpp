@@ -44,7 +44,7 @@ Arguments audit_arguments() {
   arguments.one_of("engine", names_of(kEngines), "the server");
   arguments.option("jobs", "N", "make N runs at once (default: one for each CPU)");
   arguments.one_of("gate", {"gate-2", "gate"},
-                   "which scenarios: twelve, or the older nine (default: gate-2)");
+                   "which scenarios: thirteen, or the older nine (default: gate-2)");
   arguments.option("seed", "N", "what varies the times of gate-2's faults (default: 1)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
   arguments.flag("dry-run", "make no run, and write each data source to OUT/pools/NAME.json");

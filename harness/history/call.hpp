@@ -18,6 +18,8 @@ struct CallError {
 
   auto operator<=>(const CallError&) const = default;
 
+  /// Its code, or else its SQLSTATE; empty if it has neither.
+  std::string number() const { return code ? std::to_string(*code) : sqlstate.value_or(""); }
   bool is_read_only() const;
   /// Whether the server found fault with the statement or its data, as it would on any day.
   bool is_bad_sql() const;

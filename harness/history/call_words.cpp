@@ -13,8 +13,7 @@ std::string fate(const History& history, const Call& call) {
   const std::string length = describe(history.duration_of(call));
   if (!call.end) return (call.has_a_caller ? "was still hung after " : "was still waiting after ") + length;
   if (!call.error) return "ended ok after " + length;
-  const std::string code =
-      call.error->code ? std::to_string(*call.error->code) : call.error->sqlstate.value_or("");
+  const std::string code = call.error->number();
   return fmt::format("failed after {} with {} ({})", length, code.empty() ? "an error" : "error " + code,
                      call.error->message);
 }

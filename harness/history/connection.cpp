@@ -8,6 +8,7 @@ void Connection::add_hit(const Event& event) {
   const auto fault = static_cast<size_t>(event.integer("fault"));
   const Hit::Kind kind = event.kind() == "connection_forgotten" ? Hit::Kind::forgotten
                          : event.kind() == "connection_held"    ? Hit::Kind::held
+                         : event.kind() == "connection_strayed" ? Hit::Kind::strayed
                          : event.kind() == "packet_forged"      ? Hit::Kind::forged
                                                                 : Hit::Kind::dropped;
   const auto earlier = std::ranges::find(hits, fault, &Hit::fault);

@@ -10,7 +10,7 @@ namespace poolchaos {
 
 /// What one fault did to one connection.
 struct Hit {
-  enum class Kind { dropped, forged, forgotten, held };
+  enum class Kind { dropped, forged, forgotten, held, strayed };
 
   size_t fault = 0;
   /// The first thing that it did.
@@ -33,6 +33,8 @@ struct Connection {
   std::string closed_how;
   /// When the client said something that was still unanswered at the close, or at the end.
   std::optional<Duration> awaited_since;
+  /// The server that its packets reached once the address had moved, if any did.
+  std::string strayed_to;
   /// Whether a call had it when it closed, or has it now.
   bool is_lent = false;
   /// Whether the wire showed that it only carried a cancel.

@@ -136,7 +136,7 @@ void History::add_fault_event(const Event& event) {
   } else if (kind == "packets_shaped") {
     fault.packets = event.integer("packets");
   } else if (kind == "packet_dropped" || kind == "packet_forged" || kind == "connection_held" ||
-             kind == "dns") {
+             kind == "connection_strayed" || kind == "dns") {
     ++fault.packets;
   }
 }
@@ -156,6 +156,10 @@ void History::add_connection_event(const Event& event) {
     connection.opened_by = event.text("opened_by");
     connection.attempted = event.at();
     if (is_clients) attempts.emplace(event.at(), id);
+  } else if (kind == "connection_redirected") {
+    connection.server = event.text("server");
+  } else if (kind == "connection_strayed") {
+    connection.strayed_to = event.text("server");
   } else if (kind == "connection_opened") {
     connection.opened = event.at();
     if (is_clients) peak_connections = std::max(peak_connections, ++open_connections_);

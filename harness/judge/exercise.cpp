@@ -23,7 +23,8 @@ std::pair<Duration, Duration> reach_of(const FaultSpec& fault, const FaultRecord
   if (fault.does(Effect::forgets))
     return {std::max<Duration>(*record.installed, 0s) + fault.source.at("after").duration(), Duration::max()};
   const bool outlasts_healing =
-      impact.hit == true && (fault.kind->takes_server_down() || fault.does(Effect::resets));
+      impact.hit == true &&
+      (fault.kind->takes_server_down() || fault.does(Effect::resets) || fault.does(Effect::moves_address));
   return {*record.installed, outlasts_healing ? Duration::max() : record.healed.value_or(Duration::max())};
 }
 

@@ -21,6 +21,8 @@ class ImpactFinder {
         return {true};
       case Effect::moves_name:
         return hit_if(gave_new_address());
+      case Effect::moves_address:
+        return hit_if(record_.packets > 0 || reached_new_holder());
       case Effect::ends_sessions:
         return hit_if(had_connection_until(*record_.installed));
       case Effect::kills_server:
@@ -56,6 +58,13 @@ class ImpactFinder {
     const std::string to = join(fault_.source.at("to").texts());
     return std::ranges::any_of(history_.dns, [&](const DnsAnswer& each) {
       return each.answer == to && !each.failed && record_.overlaps(each.at, each.at);
+    });
+  }
+
+  bool reached_new_holder() const {
+    return std::ranges::any_of(history_.connections, [&](const auto& entry) {
+      const Duration at = entry.second.opened.value_or(entry.second.attempted);
+      return contains(fault_.source.at("to").texts(), entry.second.server) && record_.overlaps(at, at);
     });
   }
 

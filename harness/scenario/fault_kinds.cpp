@@ -71,6 +71,17 @@ void validate_promotion(const FaultSpec& spec, const Scenario& scenario) {
     place.fail("a server is promoted only once");
 }
 
+void validate_address_move(const FaultSpec& spec, const Scenario& scenario) {
+  const Node to = spec.source.at("to");
+  if (to.texts().size() != 1) to.fail("an address moves to one server");
+  (to.json().is_string() ? to : to.items().front()).one_of(scenario.server_names(), "server");
+  if (scenario.dns_to.size() != 1)
+    spec.source.fail(R"(moves the name's one address, but "dns" gives it several)");
+  const auto moves_too = [&](const FaultSpec& other) { return other.kind == spec.kind; };
+  if (to.texts() == scenario.dns_to && std::ranges::count_if(scenario.faults, moves_too) == 1)
+    to.fail(fmt::format(R"("{}" has the address already)", scenario.dns_to.front()));
+}
+
 }  // namespace
 
 const Keys& fault_keys() {
@@ -102,15 +113,18 @@ const std::vector<FaultKind>& fault_kinds() {
                             {"action", choice({"drop", "reset"}, "action"), "What its packets get.", "drop"}}),
        .miss = "no connection was idle for that long"},
       {.name = "reset", .help = "Connections get an RST.", .effect = resets, .keys = on_the_wire()},
-      {.name = "reject", .help = "Packets are dropped, and answered with ICMP.", .effect = drops,
+      {.name = "reject", .help = "Packets are dropped, and answered with ICMP.", .effect = rejects,
        .keys = on_the_wire({{"with", choice({"host_unreachable", "port_unreachable", "prohibited"}, "answer"),
-                             "The answer.", "host_unreachable"}}), .is_searched = false},
+                             "The answer.", "host_unreachable"}})},
       {.name = "dns_flip", .help = "The name moves.", .effect = moves_name,
        .keys = {{"to", list_of(kText), "The servers that the name moves to.", kRequired}, kFor},
        .validate = [](const FaultSpec& spec, const Scenario& scenario) {
          spec.source.at("to").some_of(scenario.server_names(), "server");
        },
        .miss = "nobody was given the new address"},
+      {.name = "address_move", .help = "The name keeps its address, and that moves.", .effect = moves_address,
+       .keys = {{"to", kTexts, "The server that the address moves to.", kRequired}, kFor},
+       .validate = validate_address_move, .miss = "nobody used the address"},
       {.name = "shape", .help = "A poor link.", .effect = slows,
        .keys = on_the_wire({{"delay", kTime, "Added once in each direction."},
                             {"jitter", kTime, "The delay varies by up to this."},
@@ -145,7 +159,7 @@ const std::vector<FaultKind>& fault_kinds() {
       {.name = "promote", .help = "A replica becomes a primary. The old one is not told.", .effect = promotes,
        .keys = {{"server", kText, "The replica.", kRequired},
                 {"notify", kFlag, "Then tell the pool that its source is down, and that it is up.", false}},
-       .validate = validate_promotion, .is_searched = false},
+       .validate = validate_promotion},
       {.name = "notify", .help = "A cluster event reaches the pool.", .effect = tells_pool,
        .keys = {{"status", choice({"down", "up"}, "status"), "What the event says of the server.", kRequired},
                 {"planned", kFlag, "Whether borrowed connections may finish.", false}, kFor, kServer},

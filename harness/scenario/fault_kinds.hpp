@@ -10,6 +10,8 @@ struct Scenario;
 /// What a fault does, which is all that the judge knows of it.
 enum class Effect {
   drops,
+  /// It drops, and answers with the ICMP error in its `with`.
+  rejects,
   /// It forgets the flows that have been idle for its `after`.
   forgets,
   resets,
@@ -17,6 +19,7 @@ enum class Effect {
   slows,
   /// To the servers in its `to`.
   moves_name,
+  moves_address,
   fails_lookups,
   kills_server,
   stops_server,
@@ -44,12 +47,12 @@ struct FaultKind {
   std::string capability;
   /// Whether it heals at once, unless it has a `for`.
   bool heals_by_itself = false;
-  /// Whether a search draws it.
-  bool is_searched = true;
 
   bool can_heal() const { return contains(names_of(keys), "for"); }
   bool needs_relay() const { return effect == Effect::holds; }
   bool needs_shaper() const { return effect == Effect::slows; }
+  /// Whether it leads the client to the servers in its `to`.
+  bool redirects() const { return effect == Effect::moves_name || effect == Effect::moves_address; }
   bool takes_server_down() const { return effect == Effect::kills_server || effect == Effect::stops_server; }
 };
 

@@ -57,6 +57,15 @@ TEST_F(Proofs, KeepAFaultWithoutWhichNoPoolCouldPass) {
   EXPECT_EQ(check().at("causes"), Json::array({"dns_flip"})) << output;
 }
 
+TEST_F(Proofs, DoNotBlameAnEventThatThePoolIgnores) {
+  EXPECT_EQ(run(R"("duration": "2s", "workload": [{"name": "w", "steps": [{"slow": "500ms"}]}],
+      "faults": [{"kind": "drop", "at": "200ms"}, {"kind": "notify", "at": "300ms", "status": "down"}],
+      "checks": [{"kind": "bounded", "within": "1s"}])",
+                "", kWithoutCosts),
+            1);
+  EXPECT_EQ(check().at("causes"), Json::array({"drop"})) << output;
+}
+
 TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
   EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"query": "SELECT nothing"}]}],
                    "checks": [{"kind": "succeeds"}])",

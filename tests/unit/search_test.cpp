@@ -33,7 +33,6 @@ TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
       EXPECT_THAT(plot.strikes.size(), testing::AnyOf(1U, 2U, 3U));
       for (const Strike& strike : plot.strikes) kinds.insert(strike.kind().name);
     }
-    for (const char* undrawn : {"promote", "reject"}) EXPECT_TRUE(kinds.insert(undrawn).second);
     EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(names_of(fault_kinds())));
   }
 }
@@ -69,6 +68,10 @@ TEST(Searches, CallAFaultUnfairIfItLeavesNoWayToAServer) {
   EXPECT_FALSE((Plot{{{{{"kind", "drop"}}, 1s}}}.is_fair()));
   EXPECT_TRUE((Plot{{{{{"kind", "drop"}}, 1s, 1h}}}.is_fair()));
   EXPECT_TRUE((Plot{{{{{"kind", "drop"}, {"flows", "existing"}}, 1s}}}.is_fair()));
+  const Strike promotion{{{"kind", "promote"}, {"server", kStandby}}, 2s};
+  const Strike move{{{"kind", "address_move"}, {"to", kStandby}}, 2s};
+  EXPECT_FALSE((Plot{{promotion, move}}.is_fair()));
+  EXPECT_TRUE((Plot{{{{{"kind", "crash"}, {"server", kPrimary}}, 1s}, promotion, move}}.is_fair()));
 }
 
 TEST(Searches, ShrinkToWhatTheFailureNeeds) {

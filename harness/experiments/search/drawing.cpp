@@ -34,7 +34,6 @@ Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
       slow_(rounded_down(std::min<Duration>(subject.budgets.hang / 30, 2s))) {
   for (const FaultKind& kind : fault_kinds()) {
     if (!kind.capability.empty() && !contains(subject.capabilities, kind.capability)) continue;
-    if (!kind.is_searched) continue;
     // Silence is what makes a pool hang.
     const bool is_silent =
         kind.only.empty() && takes(kind, "flows") && (kind.effect == drops || kind.effect == holds);
@@ -84,6 +83,7 @@ Json Drawing::own_keys(const FaultKind& kind) {
   draw("bytes", {576, 1400});
   draw("mode", {"timeout", "nxdomain", "servfail"});
   draw("phase", {"greeting", "login"});
+  draw("with", {nullptr, "port_unreachable", "prohibited"});
   draw("count", {1, 1, 3});
   draw("status", Json::array({"down"}));
   draw("planned", {nullptr, true});
@@ -97,14 +97,24 @@ Json Drawing::own_keys(const FaultKind& kind) {
   return keys;
 }
 
+void Drawing::add_promotion(Plot& plot, Duration at) {
+  plot.strikes.push_back({{{"kind", one_of({"drop", "crash"})}, {"server", kPrimary}}, at});
+  // By then a victim's trigger has come.
+  const Duration later = at + slow_ * 2;
+  plot.strikes.push_back({{{"kind", "promote"}, {"server", kStandby}}, later});
+  plot.strikes.push_back({own_keys(named(fault_kinds(), one_in(2) ? "dns_flip" : "address_move")), later});
+}
+
 void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
   const FaultKind& kind = next_kind(in_turn);
+  if (kind.effect == promotes) return add_promotion(plot, at);
   Strike strike{own_keys(kind), at};
   if (kind.can_heal()) strike.lasts = fault_length();
   if (kind.effect == forgets) *strike.lasts += parse_duration(strike.keys.value("after", ""));
-  if (kind.effect == moves_name) {
+  if (kind.redirects()) {
     strike.lasts.reset();
-    const Json fate = in_turn ? kFates.at(failovers_++ % kFates.size()) : one_of(kFates);
+    const Json fate =
+        in_turn && kind.effect == moves_name ? kFates.at(failovers_++ % kFates.size()) : one_of(kFates);
     plot.strikes.push_back({{{"kind", fate}, {"server", kPrimary}}, at});
     // So that even a pool with no connection left comes to have one to the old primary.
     if (is_guided_) strike.at += slow_;

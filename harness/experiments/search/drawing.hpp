@@ -30,6 +30,7 @@ class Drawing {
   const FaultKind& next_kind(bool in_turn);
   Json own_keys(const FaultKind& kind);
   /// One fault, or two that belong together.
+  void add_promotion(Plot& plot, Duration at);
   void add_strikes(Plot& plot, Duration at, bool in_turn);
   void add_later_strikes(Plot& plot);
   Json steps();

@@ -15,7 +15,13 @@ bool has(const Plot& plot, Effect effect) {
 }
 
 bool leaves_a_way(const Strike& strike, const Plot& plot) {
-  if (strike.lasts || !strike.kind().can_heal() || strike.kind().effect == moves_name) return true;
+  // Left alive, a primary would wait for ever for the replica that has been promoted.
+  if (strike.kind().effect == promotes) {
+    const Strike& fate = plot.strikes.front();
+    return fate.keys.value("server", "") == kPrimary && !fate.lasts && fate.at < strike.at &&
+           (fate.kind().effect == drops || fate.kind().effect == kills_server);
+  }
+  if (strike.lasts || !strike.kind().can_heal() || strike.kind().redirects()) return true;
   if (strike.keys.value("flows", "") == "existing") return true;
   const auto comes_with = [&](Effect effect) {
     return std::ranges::any_of(plot.strikes, [&](const Strike& other) {
@@ -24,14 +30,15 @@ bool leaves_a_way(const Strike& strike, const Plot& plot) {
   };
   // One that waits for new connections must have had them before recovery is due.
   if (strike.keys.contains("count")) return comes_with(ends_sessions);
-  return strike.keys.value("server", "") == kPrimary && comes_with(moves_name);
+  return strike.keys.value("server", "") == kPrimary && (comes_with(moves_name) || comes_with(moves_address));
 }
 
 /// Whether the server may never hear that a connection was closed, so that no pool could bound its count.
 bool strands_sessions(const Strike& strike) {
   const Effect effect = strike.kind().effect;
-  return effect == drops || effect == forgets || strike.keys.contains("loss") ||
-         strike.keys.contains("direction") || (effect == holds && !strike.lasts);
+  return effect == drops || effect == rejects || effect == moves_address || effect == forgets ||
+         strike.keys.contains("loss") || strike.keys.contains("direction") ||
+         (effect == holds && !strike.lasts);
 }
 
 std::string name_of(const Plot& plot, size_t strike) {
@@ -120,7 +127,7 @@ Duration Plot::calm() const {
 bool Plot::is_fair() const {
   const bool has_victim = std::ranges::count(works, kVictim, &Work::name) > 0;
   const auto stops = [](const Strike& strike) { return strike.kind().effect == stops_application; };
-  const auto moves = [](const Strike& strike) { return strike.kind().effect == moves_name; };
+  const auto moves = [](const Strike& strike) { return strike.kind().redirects(); };
   return std::ranges::count_if(strikes, moves) <= 1 && std::ranges::count_if(strikes, stops) <= 1 &&
          std::ranges::all_of(strikes, [&](const Strike& strike) {
            // Some pools give up for good if they cannot open, as they are meant to.
@@ -159,8 +166,11 @@ Json scenario_of(const Plot& plot, const Subject& subject, const std::string& on
                 {"duration",
                  written(std::chrono::ceil<std::chrono::seconds>(last_call + subject.budgets.hang + kSlack))},
                 {"servers", {{kPrimary, {{"engine", subject.engine}}}}}};
-  if (has(plot, moves_name)) {
+  if (has(plot, moves_name) || has(plot, moves_address)) {
     scenario["servers"][kStandby] = {{"engine", subject.engine}};
+    // Only a synchronous one lets a pool keep every write.
+    if (has(plot, promotes))
+      scenario["servers"][kStandby].update({{"replica_of", kPrimary}, {"replication", "sync"}});
     scenario["dns"] = {
         {"to", {kPrimary}},
         {"ttl", written(std::chrono::floor<std::chrono::seconds>(std::min<Duration>(recovery / 12, 5s)))}};

@@ -6,7 +6,7 @@ namespace poolchaos {
 
 /// The workload whose operations a fault may wait for.
 inline constexpr const char* kVictim = "victim";
-/// A failover moves the name from the first server to the second.
+/// A failover moves the name, or its address, from the first server to the second.
 inline constexpr const char* kPrimary = "a";
 inline constexpr const char* kStandby = "b";
 

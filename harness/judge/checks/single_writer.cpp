@@ -69,11 +69,12 @@ class SingleWriter : public Check {
     return writes;
   }
 
-  /// Whether the name moved in that stretch, after which writes may rightly return to an earlier server.
+  /// Whether the name or its address moved in that stretch, after which writes may rightly return to an
+  /// earlier server.
   bool name_moved(const History& history, Duration from, Duration to) const {
     const auto is_within = [&](const std::optional<Duration>& at) { return at >= from && at <= to; };
     return std::ranges::any_of(history.faults, [&](const auto& each) {
-      return scenario_.faults.at(each.first).does(Effect::moves_name) &&
+      return scenario_.faults.at(each.first).kind->redirects() &&
              (is_within(each.second.installed) || is_within(each.second.healed));
     });
   }

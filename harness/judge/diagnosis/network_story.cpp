@@ -61,11 +61,13 @@ class NetworkTeller {
                              .connection = id,
                              .fault = hit.fault,
                              .at = hit.first});
+    } else if (fault.does(Effect::moves_address)) {
+      tell_move(id, hit.fault);
     } else if (hit.kind == Hit::Kind::held) {
       fact.kind = &says::kHeld;
       fact.at = std::max(record.installed, std::optional(history_.connection(id).attempted));
       say(Cause::silence, fact);
-    } else if (contains(names_of(fault.kind->keys), "with")) {
+    } else if (fault.does(Effect::rejects)) {
       fact.kind = &says::kRejected;
       fact.subject = replaced(fault.source.at("with").text(), "_", " ");
       const bool was_open = history_.connection(id).opened.has_value();
@@ -82,6 +84,17 @@ class NetworkTeller {
       say(client_heard ? Cause::closed : Cause::silence,
           {.kind = &says::kResetTowardsServer, .connection = id, .fault = hit.fault, .at = hit.first});
     }
+  }
+
+  void tell_move(int id, size_t fault) {
+    const FaultRecord& record = history_.faults.at(fault);
+    const Connection& connection = history_.connection(id);
+    const bool moved_back = record.healed && connection.attempted >= record.installed;
+    const bool was_reset = connection.closed_how == "server_reset" && connection.closed <= span_.to;
+    say(was_reset ? Cause::closed : Cause::silence, {.kind = &says::kAddressMoved,
+                                                     .connection = id,
+                                                     .fault = fault,
+                                                     .at = moved_back ? record.healed : record.installed});
   }
 
   /// The fault that made a server close or refuse a connection, if one did.
@@ -115,6 +128,11 @@ class NetworkTeller {
     const bool was_idle = connection.opened && connection.closed < span_.from;
     const Cause cause = was_idle ? Cause::closed_while_idle : Cause::closed;
     Fact fact{.connection = id, .at = connection.closed};
+    if (connection.closed_how == "server_reset" && !connection.strayed_to.empty()) {
+      fact.kind = &says::kResetByStranger;
+      fact.subject = connection.strayed_to;
+      return say(cause, fact);
+    }
     if (connection.closed_how != "kernel_gave_up") {
       fact.kind = connection.closed_how == "firewall_reset" ? &says::kFirewallReset : &says::kServerClosed;
       const char* verb = !connection.opened                         ? "refused"
@@ -268,11 +286,13 @@ Facts vouch_for_network(const Inquiry& inquiry, const Call& call, const Span& sp
   const Duration end = call.end.value_or(history.elapsed);
   using enum Effect;
   const auto was_in_force = [&](Effect effect) {
-    // What a firewall has forgotten stays so, and so does a packet's delay.
-    return inquiry.in_force(effect, effect == forgets || effect == slows ? Duration::min() : call.start, end)
-        .has_value();
+    // What a firewall has forgotten stays so, as do a packet's delay and a connection that lost its address.
+    const bool lingers = effect == forgets || effect == slows || effect == moves_address;
+    return inquiry.in_force(effect, lingers ? Duration::min() : call.start, end).has_value();
   };
-  if (std::ranges::none_of(std::array{drops, forgets, resets, slows, holds, fails_lookups}, was_in_force))
+  if (std::ranges::none_of(
+          std::array{drops, rejects, moves_address, forgets, resets, slows, holds, fails_lookups},
+          was_in_force))
     return {{.kind = &says::kHealthy, .call = call.id}};
   if (was_in_force(slows)) return {};
   return {{.kind = &says::kUntouched, .connection = span.connection, .at = span.from, .until = span.to}};

@@ -51,10 +51,9 @@ Facts tell_program_call(const Inquiry& inquiry, const Call& call) {
                   exchange->end.value_or(history.elapsed), exchange->connection, exchange};
   std::string words = describe_exchange(history, *exchange);
   if (const CallError* error = exchange->error;
-      error != nullptr && exchange != request && (error->code || error->sqlstate)) {
+      error != nullptr && exchange != request && !error->number().empty()) {
     words +=
-        fmt::format(", and got error {}{}", error->code ? std::to_string(*error->code) : *error->sqlstate,
-                    error->is_read_only() ? " (read-only)" : "");
+        fmt::format(", and got error {}{}", error->number(), error->is_read_only() ? " (read-only)" : "");
   }
   facts.push_back({.kind = call.workload == kWireWorkload ? &says::kExchange : &says::kItsExchange,
                    .connection = span.connection,

@@ -49,6 +49,11 @@ inline constexpr FactKind kRejected{"rejected",
                                     "{connection}, to {server}, with ICMP {subject}"};
 inline constexpr FactKind kIcmpEndsNothing{"icmp_ends_nothing",
                                            "that does not end a connection that is open"};
+inline constexpr FactKind kAddressMoved{
+    "address_moved", "the address moved at {at}, which cut connection {connection} off from {server}"};
+inline constexpr FactKind kResetByStranger{
+    "reset_by_stranger",
+    "{subject} had taken the address over, did not know connection {connection}, and reset it at {at}"};
 inline constexpr FactKind kOnReplica{"on_replica",
                                      "its connection, opened at {at}, led to {server}, which was a replica"};
 inline constexpr FactKind kAwaitsReplica{

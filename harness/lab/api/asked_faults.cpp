@@ -146,7 +146,8 @@ void AskedFaults::note(const Json& event) {
   if (event.contains("connection")) asked.connections.insert(event.at("connection").get<int>());
   if (kind == "fault_failed") asked.problem = event.at("message");
   if (kind == "packets_shaped") asked.packets = event.at("packets");
-  if (contains({"packet_dropped", "packet_forged", "connection_held", "dns"}, kind)) ++asked.packets;
+  if (contains({"packet_dropped", "packet_forged", "connection_held", "connection_strayed", "dns"}, kind))
+    ++asked.packets;
   if (kind != "fault_installed") return;
   asked.began = now();
   const FaultSpec& fault = extended_->faults[*position];

@@ -5,6 +5,7 @@
 
 #include "harness/base/registered.hpp"
 #include "harness/lab/network/firewall.hpp"
+#include "harness/lab/network/moving_address.hpp"
 #include "harness/lab/network/relay.hpp"
 #include "harness/lab/network/resolver.hpp"
 #include "harness/lab/network/shaper.hpp"
@@ -37,6 +38,7 @@ struct FaultSite {
   Recorder& recorder;
   Firewall& firewall;
   Resolver& resolver;
+  MovingAddress& address;
   Observer& observer;
   std::deque<Server>& servers;
   std::optional<Shaper>& shaper;

@@ -29,6 +29,21 @@ constexpr std::optional<size_t> server_at(Address address) {
   return ((address >> 8) & 0xff) - 1;
 }
 
+/// Where the client's packets seem to come from, if they are for that server's address and it has moved.
+constexpr Address client_alias(size_t dialled) {
+  return kClientAddress + 1 + static_cast<Address>(dialled);
+}
+
+constexpr bool is_clients(Address address) {
+  return address >= kClientAddress && address >> 8 == kClientAddress >> 8;
+}
+
+/// The inverse of client_alias().
+constexpr std::optional<size_t> dialled_from(Address address) {
+  if (!is_clients(address) || address == kClientAddress) return std::nullopt;
+  return address - client_alias(0);
+}
+
 inline std::string dotted(Address address) {
   std::string text;
   for (const int shift : {24, 16, 8, 0})
@@ -43,8 +58,14 @@ struct Flow {
   uint16_t server_port = 0;
   /// The server that opened it; none if the lab's client did.
   std::optional<size_t> opener;
+  /// The server whose address the client used, if that had moved to this one.
+  std::optional<size_t> dialled;
 
-  Address client_address() const { return opener ? server_address(*opener) : kClientAddress; }
+  Address client_address() const {
+    return opener ? server_address(*opener) : dialled ? client_alias(*dialled) : kClientAddress;
+  }
+  /// As its client's kernel knows it, wherever the address is.
+  Flow as_dialled() const { return {dialled.value_or(server), client_port, server_port, opener}; }
   auto operator<=>(const Flow&) const = default;
 };
 

@@ -14,17 +14,6 @@ namespace {
 
 constexpr std::string_view kIsSyn = "tcp flags & (syn | ack) == syn";
 
-/// A forgotten flow is marked in conntrack, so its entry must outlive any hang, whatever state it is in.
-void keep_flows_for_good() {
-  const NetNamespace router = NetNamespace::current();
-  for (const char* state :
-       {"established", "unacknowledged", "max_retrans", "fin_wait", "close_wait", "last_ack", "close"}) {
-    router.set(fmt::format("net.netfilter.nf_conntrack_tcp_timeout_{}", state),
-               std::to_string(20 * 24 * 3600));
-  }
-  router.set("net.netfilter.nf_conntrack_tcp_be_liberal", "1");
-}
-
 const std::map<Firewall::Action, std::string> kVerdicts{
     {Firewall::Action::drop, "drop"},
     {Firewall::Action::reset, "reject with tcp reset"},
@@ -62,6 +51,15 @@ std::string flow_match(size_t fault, const PacketFilter& filter, bool to_server)
 }
 
 }  // namespace
+
+void keep_flows_for_good() {
+  const NetNamespace here = NetNamespace::current();
+  for (const char* state :
+       {"established", "unacknowledged", "max_retrans", "fin_wait", "close_wait", "last_ack", "close"}) {
+    here.set(fmt::format("net.netfilter.nf_conntrack_tcp_timeout_{}", state), std::to_string(20 * 24 * 3600));
+  }
+  here.set("net.netfilter.nf_conntrack_tcp_be_liberal", "1");
+}
 
 Firewall::Firewall(size_t servers)
     : has_links_between_servers_(servers > 1), conntrack_(open_netlink(NETLINK_NETFILTER)) {

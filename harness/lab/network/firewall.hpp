@@ -22,11 +22,16 @@ struct PacketFilter {
 
   /// Whether it is about that connection, which is or is not new.
   bool covers(const Flow& flow, bool is_new) const {
-    const Address other_end = server == flow.server ? flow.client_address() : server_address(flow.server);
+    const Address other_end =
+        server == flow.server ? flow.as_dialled().client_address() : server_address(flow.server);
     return (!server || server == flow.server || server == flow.opener) && (!peer || peer == other_end) &&
            (flows == "all" || (flows == "new") == is_new);
   }
 };
+
+/// In the calling thread's namespace. A mark or a translation in conntrack must outlive any hang, whatever
+/// state its flow is in.
+void keep_flows_for_good();
 
 /// The router's netfilter rules. Each fault has a chain of its own, in file order, so faults heal
 /// independently and a packet is put down to the first that hits it. Each change is atomic, and in force on

@@ -195,8 +195,9 @@ void Relay::accept_all(size_t server) {
                         SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (client.get() < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
     checked(client.get(), "accept a connection in the relay");
+    const Address from = ntohl(peer.sin_addr.s_addr);
     const RelayedConnection connection{
-        ++latest_, {server, ntohs(peer.sin_port), port_, server_at(ntohl(peer.sin_addr.s_addr))}};
+        ++latest_, {server, ntohs(peer.sin_port), port_, server_at(from), dialled_from(from)}};
     (links_[latest_] = std::make_shared<Link>(*this, connection, std::move(client)))->pump();
   }
 }

@@ -23,7 +23,8 @@ struct Lab {
   void start_shaper(const Scenario& scenario);
 
   FaultSite site_for(size_t fault, ApplicationControl& application) {
-    return {fault, loop, recorder, firewall, *resolver, observer, servers, shaper, relay, application};
+    return {fault,    loop,    recorder, firewall, *resolver,  address,
+            observer, servers, shaper,   relay,    application};
   }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
@@ -40,6 +41,7 @@ struct Lab {
   std::deque<Server> servers;
   Firewall firewall;
   std::optional<Resolver> resolver;
+  MovingAddress address{network};
   Observer observer;
   /// Only if the scenario needs payloads.
   std::optional<Tripwire> tripwire;

@@ -112,10 +112,12 @@ class MysqlDialect : public Dialect {
   }
 
   std::string sessions_sql() const override {
-    return "SELECT SUBSTRING_INDEX(host, ':', -1), info, trx_id IS NOT NULL FROM "
-           "information_schema.processlist "
-           "LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id WHERE host LIKE '%:%' "
-           "AND user NOT IN ('replicator', 'system user')";
+    return fmt::format(
+        "SELECT SUBSTRING_INDEX(host, ':', -1), info, trx_id IS NOT NULL FROM "
+        "information_schema.processlist "
+        "LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id WHERE host LIKE '%:%' "
+        "AND user NOT IN ('{}', 'system user')",
+        kReplicator);
   }
 
   bool is_server_timeout(const Json& error) const override {

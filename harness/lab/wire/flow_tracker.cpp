@@ -40,6 +40,7 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
   }
   if (connection == nullptr) return;
   connection->last_packet = when;
+  if (segment.to_server) note_path(*connection, segment, when);
   if (segment.rst) {
     if (!segment.to_server) return;
     // The kernel also sends an RST when keepalive gives up; only its counters can tell which this is.
@@ -74,7 +75,7 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
 }
 
 TrackedConnection& FlowTracker::start(const Segment& syn, Instant when) {
-  TrackedConnection& connection = connections_[syn.flow];
+  TrackedConnection& connection = connections_[syn.flow.as_dialled()];
   if (connection.id != 0) {
     close(connection, "client_closed", when);
     settle(connection);
@@ -89,6 +90,21 @@ TrackedConnection& FlowTracker::start(const Segment& syn, Instant when) {
                     {"port", syn.flow.client_port}},
                    when);
   return connection;
+}
+
+void FlowTracker::note_path(TrackedConnection& connection, const Segment& from_client, Instant when) {
+  const bool strays = from_client.flow != connection.flow;
+  const bool did_before = std::exchange(connection.strays, strays && !from_client.syn);
+  if (!strays || did_before) return;
+  Json event{{"connection", connection.id}, {"server", servers_.at(from_client.flow.server)}};
+  if (from_client.syn) {
+    // A connect that is still unanswered simply goes on to the new host.
+    connection.flow = from_client.flow;
+    connection.server = {};
+    return recorder_.record("connection_redirected", std::move(event), when);
+  }
+  event["fault"] = mover_;
+  recorder_.record("connection_strayed", std::move(event), when);
 }
 
 /// A segment with nothing new is a retransmission, a probe or a plain acknowledgement.
@@ -110,7 +126,7 @@ void FlowTracker::note_repeat(TrackedConnection& connection, const Segment& segm
   }
   if (!segment.to_server) return;
   connection.unanswered = timer;
-  unanswered_.insert(connection.flow);
+  unanswered_.insert(connection.flow.as_dialled());
 }
 
 void FlowTracker::delivered(const Segment& segment, Instant when) {
@@ -161,21 +177,22 @@ void FlowTracker::close(TrackedConnection& connection, std::string_view how, Ins
 
 void FlowTracker::settle(TrackedConnection& connection) {
   connection.unanswered.clear();
-  unanswered_.erase(connection.flow);
+  unanswered_.erase(connection.flow.as_dialled());
 }
 
 TrackedConnection* FlowTracker::find(const Flow& flow) {
-  const auto found = connections_.find(flow);
+  const auto found = connections_.find(flow.as_dialled());
   return found == connections_.end() ? nullptr : &found->second;
 }
 
 TrackedConnection* FlowTracker::find(uint16_t client_port, std::optional<size_t> server) {
   TrackedConnection* latest = nullptr;
-  for (size_t each = server.value_or(0); each < (server ? *server + 1 : servers_.size()); ++each) {
+  for (size_t each = 0; each < servers_.size(); ++each) {
     for (auto found = connections_.lower_bound({each, client_port, 0});
          found != connections_.end() && found->first.server == each &&
          found->first.client_port == client_port;
          ++found) {
+      if (server && server != each && server != found->second.flow.server) continue;
       if (!found->first.opener && (latest == nullptr || found->second.id > latest->id))
         latest = &found->second;
     }

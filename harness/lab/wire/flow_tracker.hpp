@@ -40,6 +40,8 @@ struct TrackedConnection {
   bool client_sent_reset = false;
   /// By a firewall, which can happen only once.
   bool forgotten = false;
+  /// Whether its client's latest packet went to another server, which had taken over the address.
+  bool strays = false;
 
   /// Whether its client's close could go unseen, behind a SYN or data that has not been acknowledged.
   bool may_close_in_silence() const { return !opened || server.delivered_ack != client.sent; }
@@ -63,13 +65,16 @@ class FlowTracker {
   /// Records the end of a connection, unless it has one.
   void close(TrackedConnection& connection, std::string_view how, Instant when);
 
+  /// Names the fault that last moved an address.
+  void put_strays_down_to(size_t fault) { mover_ = fault; }
+
   TrackedConnection* find(const Flow& flow);
-  /// The latest connection from that port of the lab's client, to that server if one is given.
+  /// The latest connection from that port of the lab's client, to that server or its address if one is given.
   TrackedConnection* find(uint16_t client_port, std::optional<size_t> server);
 
   /// Connections that their client's kernel still has, as far as is known, by id.
   const std::map<int, TrackedConnection*>& open() const { return open_; }
-  /// Connections, closed ones too, on which the client's kernel may be about to give up.
+  /// Connections, closed ones too, on which the client's kernel may be about to give up; as dialled.
   const std::set<Flow>& unanswered() const { return unanswered_; }
   void settle(TrackedConnection& connection);
   int last_id() const { return last_id_; }
@@ -84,15 +89,17 @@ class FlowTracker {
   bool follows_exchanges(const TrackedConnection& connection) const {
     return exchanges_ && !connection.flow.opener && !connection.closed;
   }
+  void note_path(TrackedConnection& connection, const Segment& from_client, Instant when);
   void note_repeat(TrackedConnection& connection, const Segment& segment, Instant when);
 
   Recorder& recorder_;
   Names servers_;
-  /// A flow's entry lasts until its ports are used again.
+  /// By the flow as dialled, whose entry lasts until its ports are used again.
   std::map<Flow, TrackedConnection> connections_;
   std::map<int, TrackedConnection*> open_;
   std::set<Flow> unanswered_;
   int last_id_ = 0;
+  size_t mover_ = 0;
   bool client_has_tried_ = false;
   std::function<void()> on_count_changed_;
   std::optional<Exchanges> exchanges_;

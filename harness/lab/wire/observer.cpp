@@ -40,7 +40,7 @@ void Observer::note_packet(std::span<const uint8_t> ip_packet, bool leaving, Ins
   if (leaving) return flows_.delivered(*segment, when);
   flows_.arrived(*segment, when);
   if (!segment->to_server) return;
-  const Flow& flow = segment->flow;
+  const Flow flow = segment->flow.as_dialled();
   if (flows_.unanswered().contains(flow)) suspects_.insert(flow);
   if (!segment->syn) return;
   attempts_.try_emplace(flow, when);
@@ -183,7 +183,7 @@ void Observer::inspect_on(std::optional<size_t> server, Opener& opener, const st
   std::map<Flow, ClientKernel::Socket> sockets;
   const auto look_up = [&](const auto& some) {
     for (const Flow& flow : some) {
-      if (flow.opener == server) sockets[flow] = opener.kernel.look_up(flow);
+      if (flow.opener == server) sockets[flow.as_dialled()] = opener.kernel.look_up(flow.as_dialled());
     }
   };
   look_up(flows);

@@ -30,13 +30,14 @@ std::optional<Segment> parse_segment(std::span<const uint8_t> ip_packet) {
 
   const size_t headers = ip_size + tcp.doff * size_t{4};
   if (headers > ntohs(ip.tot_len)) return std::nullopt;
-  const bool to_server = ntohl(ip.daddr) != kClientAddress;
+  const bool to_server = !is_clients(ntohl(ip.daddr));
   const auto server = server_at(ntohl(to_server ? ip.daddr : ip.saddr));
-  const auto opener = to_server ? server_at(ntohl(ip.saddr)) : std::nullopt;
-  if (!server || (to_server && !opener && ntohl(ip.saddr) != kClientAddress)) return std::nullopt;
+  const Address client = ntohl(to_server ? ip.saddr : ip.daddr);
+  const auto opener = server_at(client);
+  if (!server || (!opener && !is_clients(client))) return std::nullopt;
   const auto captured = ip_packet.first(std::min<size_t>(ip_packet.size(), ntohs(ip.tot_len)));
   return Segment{.flow = {*server, ntohs(to_server ? tcp.source : tcp.dest),
-                          ntohs(to_server ? tcp.dest : tcp.source), opener},
+                          ntohs(to_server ? tcp.dest : tcp.source), opener, dialled_from(client)},
                  .to_server = to_server,
                  .syn = tcp.syn != 0,
                  .fin = tcp.fin != 0,
