@@ -60,10 +60,11 @@ function(add_scenario_tests group folder)
 endfunction()
 
 add_scenario_tests(examples tests/examples)
+add_scenario_test(examples ${PROJECT_SOURCE_DIR}/examples/patroni/patroni.json --shard 2/2)
 add_scenario_tests(warp scenarios/warp)
 add_scenario_tests(gate scenarios/gate)
 # An audit's test runs the rest of gate-2, on the sound pool.
-foreach(name lost-commit-reply mid-transaction long-outage)
+foreach(name lost-commit-reply mid-transaction long-outage promotion)
   add_scenario_test(gate ${PROJECT_SOURCE_DIR}/scenarios/gate-2/${name}.json)
 endforeach()
 
