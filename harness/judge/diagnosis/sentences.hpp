@@ -62,8 +62,7 @@ inline constexpr FactKind kAwaitsReplica{
     "{connection} met the fault {fault}"};
 inline constexpr FactKind kTroubleBehind{
     "trouble_behind",
-    "its connection to {subject} was healthy, but another server met the fault {fault} on connection "
-    "{connection}, from {subject} to {server}"};
+    "{subject} itself was waiting, for it met the fault {fault} on its connection {connection}, to {server}"};
 inline constexpr FactKind kCancelUnanswered{
     "other_connection_unanswered",
     "its own connection was healthy, but connection {connection}, opened at {at}, got no answer"};
