@@ -14,7 +14,7 @@ export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
     libssl-dev libsimdjson-dev libyaml-cpp-dev)
   test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
     iproute2 iptables ccache)
-  lint_packages=(clang-format-19 clang-tidy-22 git shellcheck)
+  lint_packages=(clang-format-19 clang-tidy-22 git rubocop shellcheck)
   bench_packages=(curl jq procps time)
 }
 
@@ -80,6 +80,8 @@ install_test_packages() {
   has chromium || install_first_of chromium || say "there is no chromium on PATH, so the report's tests will fail"
   install_java
   install_node
+  install_mysqlclient
+  install_ruby
 }
 
 # Brings the build up to date. Arguments such as -DNAME=VALUE are CMake settings that must hold; the rest are targets.

@@ -32,12 +32,17 @@ cache_tool() {
 }
 
 # unpacked 'PACKAGE...' PATTERN [OPTION]
-# Gives each program that the pattern matches a script that starts it on the libraries beside it, with that option
-# last.
 unpacked() {
-  local program packages libraries
+  local packages
   read -ra packages <<<"$1"
   unpack_package "$tool" "${packages[@]}"
+  launchers "$@"
+}
+
+# Takes the arguments of unpacked. Gives each program that the pattern matches a script that starts it on the libraries
+# beside it, with that option last.
+launchers() {
+  local program libraries
   ln -s usr/share "$tool/share"
   libraries=$(uname -m)-linux-gnu
   for program in "$tool"/$2; do
@@ -78,6 +83,15 @@ install_postgresql() {
   [[ -n ${POOLCHAOS_POSTGRES:-} ]] || has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null ||
     cache_tool postgresql unpacked postgresql- 'usr/lib/postgresql/*/bin/*'
 }
+
+# The server's own package has only its service, and a link to this program.
+unpacked_redis() {
+  unpack_package "$tool" redis-tools
+  ln -s redis-check-rdb "$tool/usr/bin/redis-server"
+  launchers redis-tools 'usr/bin/redis-*'
+}
+
+install_redis() { [[ -n ${POOLCHAOS_REDIS:-} ]] || has redis-server || cache_tool redis unpacked_redis; }
 
 install_pgbouncer() { has pgbouncer || cache_tool pgbouncer unpacked pgbouncer usr/sbin/pgbouncer; }
 
@@ -151,6 +165,17 @@ install_gradle() {
 install_python() {
   timeout 60 python3 -c 'import pip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
     install_packages python3-pip ca-certificates
+}
+
+# What pip compiles it with.
+install_mysqlclient() {
+  install_packages gcc pkg-config python3-dev
+  pkg-config --exists mysqlclient || pkg-config --exists libmariadb || install_packages default-libmysqlclient-dev
+}
+
+install_ruby() {
+  timeout 60 ruby -e '%w[activerecord mysql2 pg].each { |name| gem name }' 2>/dev/null ||
+    install_packages ruby ruby-activerecord ruby-mysql2 ruby-pg
 }
 
 has_node() { [[ $(timeout 60 node --version 2>&1) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= 18)) && has npm; }

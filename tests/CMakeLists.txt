@@ -74,6 +74,8 @@ foreach(name query-stalls-15-minutes pool-never-follows-failover pool-already-cl
   add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/incidents/${name}.json)
 endforeach()
 
+add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/libraries/dubbo-outlives-its-data-source.json --jobs 2)
+
 # A sanitizer multiplies the memory that this one measures, so there its driver is the ordinary build's, which
 # scripts/sanitize keeps one folder up.
 set(plain_driver)

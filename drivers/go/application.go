@@ -5,14 +5,30 @@ import (
 	"sync"
 )
 
+// lender is an open pool.
+type lender interface {
+	// describeOpening gives the reply to open.
+	describeOpening() fields
+	newWorker() performer
+	close()
+}
+
+// performer is one application thread, with the connections that it holds.
+type performer interface {
+	// perform does one operation, and puts what its reply adds into extra.
+	perform(r request, extra fields) *failure
+}
+
+type opener func(database, poolFile) (lender, *failure)
+
 // application hands requests to workers, and knows which calls are in flight for the sake of shutdown.
 // Only the goroutine that reads requests uses it.
 type application struct {
 	channel  *channel
-	executes bool
-	pool     *pool
+	opener   opener
+	pool     lender
 	race     bool
-	workers  map[int]*worker
+	workers  map[int]performer
 	inFlight map[int]bool
 	// drained is closed once a shutdown has begun and no call is in flight.
 	drained      chan struct{}
@@ -20,11 +36,11 @@ type application struct {
 	shuttingDown bool
 }
 
-func newApplication(channel *channel, executes bool) *application {
+func newApplication(channel *channel, open opener) *application {
 	return &application{
 		channel:  channel,
-		executes: executes,
-		workers:  map[int]*worker{},
+		opener:   open,
+		workers:  map[int]performer{},
 		inFlight: map[int]bool{},
 		drained:  make(chan struct{}),
 	}
@@ -49,9 +65,14 @@ func (a *application) dispatch(r request) {
 	case "acquire", "query", "begin", "commit", "rollback", "release", "abandon", "execute":
 		a.inFlight[r.Worker] = true
 		if a.workers[r.Worker] == nil {
-			a.workers[r.Worker] = &worker{pool: a.pool, slots: map[int]*loan{}}
+			a.workers[r.Worker] = a.pool.newWorker()
 		}
-		go a.workers[r.Worker].serve(r, a.channel)
+		// The harness sends a worker nothing more until this has been answered.
+		go func(worker performer) {
+			extra := fields{}
+			problem := worker.perform(r, extra)
+			a.channel.reply(r.ID, extra, problem)
+		}(a.workers[r.Worker])
 	default:
 		a.channel.reply(r.ID, nil, refuse("unknown operation %q", r.Op))
 	}
@@ -61,17 +82,13 @@ func (a *application) dispatch(r request) {
 }
 
 func (a *application) open(r request) {
-	if a.executes && r.Pool.Timeouts["acquire"] != 0 {
-		a.channel.reply(r.ID, nil, refuse("timeouts.acquire needs this driver to be started with -no-execute"))
-		return
-	}
-	opened, problem := openPool(r.Database, r.Pool)
+	opened, problem := a.opener(r.Database, r.Pool)
 	if problem != nil {
 		a.channel.reply(r.ID, nil, problem)
 		return
 	}
 	a.pool, a.race = opened, r.Pool.Shutdown == "race"
-	a.channel.reply(r.ID, fields{"effective": opened.effective(), "warnings": opened.warnings}, nil)
+	a.channel.reply(r.ID, opened.describeOpening(), nil)
 }
 
 // closeAndExit waits for drained, if there is one: before it closes the pool, or after that in a race.
@@ -80,8 +97,7 @@ func (a *application) closeAndExit(id int64, drained <-chan struct{}) {
 		<-drained
 	}
 	if a.pool != nil {
-		// This fails when a goodbye cannot be sent, and the pool is closed all the same.
-		_ = a.pool.db.Close()
+		a.pool.close()
 	}
 	if drained != nil {
 		<-drained

@@ -35,7 +35,7 @@ func isDeadline(err error) bool {
 }
 
 // describe reports the error, if any, of an operation that ran under ctx and last used that link.
-func (p *pool) describe(ctx context.Context, err error, used link) *failure {
+func (p *configuration) describe(ctx context.Context, err error, used link) *failure {
 	if err == nil {
 		return nil
 	}
@@ -53,14 +53,15 @@ func (p *pool) describe(ctx context.Context, err error, used link) *failure {
 	return problem
 }
 
-func (p *pool) layerOf(ctx context.Context, err error, connecting *connectError) string {
+func (p *configuration) layerOf(ctx context.Context, err error, connecting *connectError) string {
 	var network *net.OpError
 	if p.backend.hasSocketTimeouts() && errors.As(err, &network) && isDeadline(network) &&
 		(network.Op == "read" || network.Op == "write") {
 		return "socket"
 	}
-	// The last three are what is left to see when database/sql or pgx reacted to the deadline first.
-	if layer := expiredLayer(ctx); layer != "" && (isDeadline(err) || errors.Is(err, context.Canceled) ||
+	// The last three are what is left to see when database/sql or pgx reacted to the deadline first. lib/pq only sends a cancel.
+	_, state := p.backend.codes(err)
+	if layer := expiredLayer(ctx); layer != "" && (isDeadline(err) || errors.Is(err, context.Canceled) || state == "57014" ||
 		errors.Is(err, sql.ErrTxDone) || errors.Is(err, driver.ErrBadConn)) {
 		return layer
 	}

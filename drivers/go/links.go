@@ -75,13 +75,12 @@ func (c linkingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return &linkingConn{full, made}, nil
 }
 
-// fullConn is what database/sql looks for in a connection, and both libraries have.
+// fullConn is what database/sql looks for in a connection, and each library has.
 type fullConn interface {
 	driver.Conn
 	driver.ConnBeginTx
 	driver.ConnPrepareContext
 	driver.ExecerContext
-	driver.NamedValueChecker
 	driver.Pinger
 	driver.QueryerContext
 	driver.SessionResetter

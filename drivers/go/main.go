@@ -1,4 +1,4 @@
-// The go-sql driver puts database/sql, over go-sql-driver/mysql or pgx, under the poolchaos harness.
+// This driver puts database/sql, over go-sql-driver/mysql, pgx or lib/pq, or else pgxpool, under the poolchaos harness.
 package main
 
 import (
@@ -10,24 +10,34 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 )
 
 func main() {
 	noExecute := flag.Bool("no-execute", false, "borrow with DB.Conn for every call, as an acquire timeout needs")
+	overPq := flag.Bool("pq", false, "reach PostgreSQL with lib/pq")
+	native := flag.Bool("pgxpool", false, "use pgx's own pool")
 	flag.Parse()
 	forgetPostgresVariables()
 
 	capabilities := []string{"ports", "layers", "statement_timeout", "shutdown", "hosts"}
-	if !*noExecute {
+	name, engines, modules := "go-sql", []string{"mariadb", "mysql", "postgresql"}, []string{mysqlModule, pgxModule}
+	open := func(db database, file poolFile) (lender, *failure) { return openPool(db, file, !*noExecute) }
+	if *native {
+		name, engines, modules, open = "pgxpool", []string{"postgresql"}, []string{pgxModule}, openPgxpool
+	} else if !*noExecute {
 		capabilities = append(capabilities, "execute")
 	}
-	app := newApplication(&channel{out: os.NewFile(4, "messages")}, !*noExecute)
+	if *overPq {
+		engines, modules = []string{"postgresql"}, []string{pqModule}
+	}
+	app := newApplication(&channel{out: os.NewFile(4, "messages")}, open)
 	app.channel.send(fields{
-		"event": "hello", "protocol": 1, "name": "go-sql",
-		"engines":      []string{"mariadb", "mysql", "postgresql"},
+		"event": "hello", "protocol": 1, "name": name,
+		"engines":      engines,
 		"capabilities": capabilities,
-		"versions":     versions(),
+		"versions":     versions(modules),
 	})
 
 	requests := json.NewDecoder(os.NewFile(3, "requests"))
@@ -43,12 +53,12 @@ func main() {
 	}
 }
 
-// versions says what was linked into this program.
-func versions() map[string]string {
+// versions says which of those modules were linked into this program.
+func versions(modules []string) map[string]string {
 	found := map[string]string{"go": strings.TrimPrefix(runtime.Version(), "go")}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
-			if module.Path == mysqlModule || module.Path == pgxModule {
+			if slices.Contains(modules, module.Path) {
 				found[module.Path] = module.Version
 			}
 		}

@@ -41,7 +41,7 @@ type mysqlBackend struct {
 	causes sync.Map
 }
 
-func (b *mysqlBackend) configure(p *pool, db database, options map[string]string) (driver.Connector, *failure) {
+func (b *mysqlBackend) configure(p *configuration, db database, options map[string]string) (driver.Connector, *failure) {
 	if _, given := options["tls"]; given {
 		return nil, setByLab("tls")
 	}

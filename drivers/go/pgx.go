@@ -37,12 +37,28 @@ var pgxLabOptions = []string{"host", "port", "dbname", "database", "user", "pass
 // pgxBackend is pgx, through its adapter for database/sql.
 type pgxBackend struct{}
 
-func (pgxBackend) configure(p *pool, db database, options map[string]string) (driver.Connector, *failure) {
+func (pgxBackend) configure(p *configuration, db database, options map[string]string) (driver.Connector, *failure) {
+	text, problem := postgresString(p, db, options)
+	if problem != nil {
+		return nil, problem
+	}
+	config, err := pgx.ParseConfig(text)
+	if err != nil {
+		return nil, refuse("connection: %v", err)
+	}
+	if problem := finishPgx(p, db, config); problem != nil {
+		return nil, problem
+	}
+	return stdlib.GetConnector(*config), nil
+}
+
+// postgresString gives the connection string, without the password.
+func postgresString(p *configuration, db database, options map[string]string) (string, *failure) {
 	if p.timeouts["socket"] != 0 {
-		return nil, unsupported("timeouts.socket", "pgx has no read timeout; use timeouts.statement")
+		return "", unsupported("timeouts.socket", "this library has no read timeout; use timeouts.statement")
 	}
 	if _, given := options["connect_timeout"]; given && p.timeouts["connect"] != 0 {
-		return nil, twins("timeouts.connect", "connection.connect_timeout")
+		return "", twins("timeouts.connect", "connection.connect_timeout")
 	}
 	all := map[string]string{
 		"host": db.Host, "port": strconv.Itoa(db.Port), "dbname": db.Name, "user": db.User, "sslmode": "disable",
@@ -55,20 +71,25 @@ func (pgxBackend) configure(p *pool, db database, options map[string]string) (dr
 	}
 	for name, value := range options {
 		if slices.Contains(pgxLabOptions, name) || strings.HasPrefix(name, "ssl") {
-			return nil, setByLab(name)
+			return "", setByLab(name)
 		}
 		all[name], p.settings[name] = value, value
 	}
-	config, err := pgx.ParseConfig(connectionString(all))
-	if err != nil {
-		return nil, refuse("connection: %v", err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(config.RuntimeParams)) {
+	return connectionString(all), nil
+}
+
+// refuseUnusual takes the names that a library would send to the server.
+func refuseUnusual(library string, names, own []string) *failure {
+	for _, name := range names {
 		if !slices.Contains(postgresParameters, strings.ToLower(name)) {
-			return nil, refuse(`pgx has no option %q (write a server parameter as "options": "-c %s=..."); %s`,
-				name, name, suggest(name, slices.Concat(pgxOptions, postgresParameters)))
+			return refuse(`%s has no option %q (write a server parameter as "options": "-c %s=..."); %s`,
+				library, name, name, suggest(name, slices.Concat(own, postgresParameters)))
 		}
 	}
+	return nil
+}
+
+func finishPgx(p *configuration, db database, config *pgx.ConnConfig) *failure {
 	config.Password = db.Password
 	// A connect that fails in its handshake leaves no connection to ask.
 	dial := config.DialFunc
@@ -85,7 +106,7 @@ func (pgxBackend) configure(p *pool, db database, options map[string]string) (dr
 	p.timeouts["connect"] = config.ConnectTimeout
 	p.settings["connect_timeout"] = config.ConnectTimeout.Seconds()
 	p.settings["default_query_exec_mode"] = strings.ReplaceAll(config.DefaultQueryExecMode.String(), " ", "_")
-	return stdlib.GetConnector(*config), nil
+	return refuseUnusual("pgx", slices.Sorted(maps.Keys(config.RuntimeParams)), pgxOptions)
 }
 
 func connectionString(options map[string]string) string {

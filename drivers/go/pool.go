@@ -2,7 +2,6 @@ package main
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,55 +13,43 @@ import (
 // database/sql keeps this many idle connections unless told otherwise, and has no way to ask.
 const defaultMaxIdleConns = 2
 
-// backend is what differs between the database drivers.
-type backend interface {
-	// configure checks the connection's options, and leaves the timeouts and settings in force in the pool.
-	configure(p *pool, db database, options map[string]string) (driver.Connector, *failure)
-	// linkOf is given a new connection, and the link that was noted while it was made.
-	linkOf(conn driver.Conn, noted link) link
-	codes(err error) (number int, sqlstate string)
-	// hiddenCause is the network error behind err, where the library logs it and returns another.
-	hiddenCause(err error, used link) error
-	hasSocketTimeouts() bool
-	connectTimeoutCoversLookup() bool
-}
-
-// pool is a sql.DB with the configuration that is in force. It does not change once open.
+// pool is the lender for database/sql.
 type pool struct {
-	db       *sql.DB
-	backend  backend
-	timeouts map[string]time.Duration
-	settings fields
-	warnings []string
+	*configuration
+	db *sql.DB
 }
 
-func openPool(db database, file poolFile) (*pool, *failure) {
-	p := &pool{backend: &mysqlBackend{}, timeouts: map[string]time.Duration{}, settings: fields{}, warnings: []string{}}
-	if db.Engine == "postgresql" {
-		p.backend = pgxBackend{}
+func openPool(db database, file poolFile, executes bool) (lender, *failure) {
+	var chosen backend = &mysqlBackend{}
+	if file.Connector == "pq" {
+		chosen = pqBackend{}
+	} else if db.Engine == "postgresql" {
+		chosen = pgxBackend{}
 	}
-	for layer, milliseconds := range file.Timeouts {
-		p.timeouts[layer] = time.Duration(milliseconds) * time.Millisecond
-	}
+	c, options, problem := configure(chosen, file)
 	switch {
-	case len(file.Defects) > 0:
-		return nil, refuse("the go-sql driver has no defect %q", file.Defects[0])
+	case problem != nil:
+		return nil, problem
+	case executes && c.timeouts["acquire"] != 0:
+		return nil, refuse("timeouts.acquire needs this driver to be started with -no-execute")
 	case file.MinIdle > 0:
 		return nil, unsupported("min_idle", "database/sql opens connections only on demand")
-	case p.timeouts["validation"] != 0:
+	case c.timeouts["validation"] != 0:
 		return nil, unsupported("timeouts.validation", "database/sql checks a connection under the caller's context")
 	}
-	options, problem := optionsAsText(file.Connection)
+	connector, problem := chosen.configure(c, db, options)
 	if problem != nil {
 		return nil, problem
 	}
-	connector, problem := p.backend.configure(p, db, options)
-	if problem != nil {
-		return nil, problem
-	}
-	p.db = sql.OpenDB(linkingConnector{connector, p.backend})
+	p := &pool{c, sql.OpenDB(linkingConnector{connector, chosen})}
 	return p, p.applySettings(file)
 }
+
+func (p *pool) describeOpening() fields { return p.opening(p.db.Stats().MaxOpenConnections, 0) }
+func (p *pool) newWorker() performer    { return &worker{pool: p, slots: map[int]*loan{}} }
+
+// This fails when a goodbye cannot be sent, and the pool is closed all the same.
+func (p *pool) close() { _ = p.db.Close() }
 
 func (p *pool) applySettings(file poolFile) *failure {
 	counts := map[string]int{"SetMaxOpenConns": file.MaxSize, "SetMaxIdleConns": defaultMaxIdleConns}
@@ -102,22 +89,4 @@ func (p *pool) applySettings(file poolFile) *failure {
 		p.settings[name] = max(length, 0).String()
 	}
 	return nil
-}
-
-func (p *pool) warn(format string, args ...any) {
-	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
-}
-
-func (p *pool) effective() fields {
-	timeouts := fields{}
-	for layer, limit := range p.timeouts {
-		if limit > 0 {
-			timeouts[layer] = max(limit.Milliseconds(), 1)
-		}
-	}
-	effective := fields{"min_idle": 0, "timeouts": timeouts, "settings": p.settings}
-	if most := p.db.Stats().MaxOpenConnections; most > 0 {
-		effective["max_size"] = most
-	}
-	return effective
 }

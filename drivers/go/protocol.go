@@ -33,6 +33,7 @@ type poolFile struct {
 	Timeouts   map[string]int64
 	Settings   map[string]any
 	Connection map[string]any
+	Connector  string
 	Shutdown   string
 	Defects    []string
 }

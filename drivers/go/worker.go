@@ -6,12 +6,11 @@ import (
 	"errors"
 	"strings"
 	"sync"
-	"time"
 )
 
 const longestValue = 256
 
-// worker is one application thread, with the connections that it holds.
+// worker is the performer for database/sql.
 type worker struct {
 	mutex sync.Mutex
 	pool  *pool
@@ -32,16 +31,9 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-func (w *worker) serve(r request, channel *channel) {
+func (w *worker) perform(r request, extra fields) *failure {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	extra := fields{}
-	problem := w.perform(r, extra)
-	channel.reply(r.ID, extra, problem)
-}
-
-// perform does one operation, and puts what its reply adds into extra.
-func (w *worker) perform(r request, extra fields) *failure {
 	held := w.slots[r.Slot]
 	switch {
 	case r.Op == "acquire":
@@ -93,11 +85,7 @@ func (w *worker) acquire(slot int, extra fields) *failure {
 }
 
 func (w *worker) query(parent context.Context, on querier, used *link, r request, extra fields) *failure {
-	limit := w.pool.timeouts["statement"]
-	if r.Timeout != 0 {
-		limit = time.Duration(r.Timeout) * time.Millisecond
-	}
-	ctx, cancel := withLayer(parent, "statement", limit)
+	ctx, cancel := withLayer(parent, "statement", w.pool.statementLimit(r))
 	defer cancel()
 	rows, err := on.QueryContext(ctx, r.SQL)
 	if err == nil {
@@ -139,8 +127,12 @@ func readValue(rows *sql.Rows, extra fields) error {
 	if err := rows.Scan(columns...); err != nil || !value.Valid {
 		return err
 	}
-	extra["value"] = strings.ToValidUTF8(value.String[:min(len(value.String), longestValue)], "")
+	extra["value"] = cut(value.String)
 	return nil
+}
+
+func cut(value string) string {
+	return strings.ToValidUTF8(value[:min(len(value), longestValue)], "")
 }
 
 func (w *worker) begin(held *loan) *failure {

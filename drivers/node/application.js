@@ -8,7 +8,7 @@ const { Refusal, send } = require("./protocol.js");
 const LONGEST_VALUE = 256;
 const ON_A_LOAN = ["query", "begin", "commit", "rollback", "release", "abandon"];
 
-// Neither library stops a query that has timed out, so its connection stays busy. A careful application destroys
+// No library stops a query that has timed out, so its connection stays busy. A careful application destroys
 // it. With this defect, it goes back to the pool.
 const RELEASE_AFTER_TIMEOUT = "release_after_timeout";
 
@@ -79,6 +79,8 @@ class Application {
     if (op === "release" || op === "abandon") {
       this.#loans.delete(key);
       if (op === "release" && !loan.destroyed) loan.connection.release();
+    } else if (loan.connection.transact) {
+      await loan.connection.transact(op);
     } else if (op !== "rollback" || !loan.destroyed) {
       await this.#query(loan, op.toUpperCase());
     }
@@ -100,7 +102,7 @@ class Application {
     try {
       return await loan.connection.query(sql, timeout);
     } catch (error) {
-      if (this.#destroysAfterTimeout && this.#describe(error).layer === "statement") {
+      if (loan.connection.destroy && this.#destroysAfterTimeout && this.#describe(error).layer === "statement") {
         loan.destroyed = true;
         loan.connection.destroy();
       }

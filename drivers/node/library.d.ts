@@ -1,4 +1,4 @@
-// What the application needs of a pool library. mysql2.js and pg.js each export one Library.
+// What the application needs of a pool library. mysql2.js, pg.js and knex.js each give one Library.
 import type { Database, Fields, PoolFile } from "./protocol.js";
 
 export interface Library {
@@ -8,6 +8,11 @@ export interface Library {
   open(database: Database, file: PoolFile): Pool;
   /** The code, sqlstate and layer that one of its errors shows. */
   evidence(error: Error & Fields): Fields;
+}
+
+/** A library that another can open its connections with. */
+export interface Connector extends Library {
+  connectionOptions(): string[];
 }
 
 export interface Pool {
@@ -22,7 +27,9 @@ export interface Connection {
   link: Fields;
   /** Gives the first column of the first row. `timeout` replaces the statement timeout. */
   query(sql: string, timeout?: number): Promise<unknown>;
+  /** Takes "begin", "commit" or "rollback". Without it, those are queries. */
+  transact?(operation: string): Promise<void>;
   release(): void;
-  /** Closes it, and frees its place in the pool. */
-  destroy(): void;
+  /** Closes it, and frees its place in the pool. A library that does so itself after a timeout has none. */
+  destroy?(): void;
 }

@@ -1,4 +1,4 @@
-// Puts a Node.js pool under the poolchaos harness. Run as `node main.js node-mysql2` or `node main.js node-pg`.
+// Puts a Node.js pool under the poolchaos harness. Run as `node main.js DRIVER CONNECTOR`.
 const { Application } = require("./application.js");
 const { listen, send } = require("./protocol.js");
 
@@ -8,7 +8,8 @@ for (const variable of Object.keys(process.env)) {
 }
 
 const name = process.argv[2];
-const library = name === "node-pg" ? require("./pg.js") : require("./mysql2.js");
+const own = name === "node-pg" || process.argv[3] === "pg" ? require("./pg.js") : require("./mysql2.js");
+const library = name === "knex" ? require("./knex.js").knexOver(own) : own;
 const application = new Application(library);
 send({
   event: "hello",

@@ -6,7 +6,7 @@ const options = require("./options.js");
 const { Unsupported } = require("./protocol.js");
 const { installedVersions } = require("./versions.js");
 
-/** @import {Connection, Library, Pool} from "./library.js" */
+/** @import {Connection, Connector, Pool} from "./library.js" */
 /** @import {Database, Fields, PoolFile} from "./protocol.js" */
 
 // The first connect would load these, and take that much longer.
@@ -99,10 +99,11 @@ function evidence(error) {
   return Number(error.errno) > 0 ? { code: error.errno, sqlstate: error.sqlState || undefined } : {};
 }
 
-/** @type {Library} */
+/** @type {Connector} */
 module.exports = {
   engines: ["mariadb", "mysql"],
   versions: installedVersions("mysql2"),
   open,
   evidence,
+  connectionOptions: () => options.namesReadBy((probe) => mysql.createPool(probe)),
 };

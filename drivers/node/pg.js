@@ -6,7 +6,7 @@ const { Unsupported } = require("./protocol.js");
 const { installedVersions } = require("./versions.js");
 
 /** @import {Socket} from "node:net" */
-/** @import {Connection, Library, Pool} from "./library.js" */
+/** @import {Connection, Connector, Pool} from "./library.js" */
 /** @import {Database, Fields, PoolFile} from "./protocol.js" */
 
 const LACKING = {
@@ -107,5 +107,11 @@ function evidence(error) {
   return error.severity ? { sqlstate: error.code } : { layer: LAYERS.get(error.message) };
 }
 
-/** @type {Library} */
-module.exports = { engines: ["postgresql"], versions: installedVersions("pg", "pg-pool"), open, evidence };
+/** @type {Connector} */
+module.exports = {
+  engines: ["postgresql"],
+  versions: installedVersions("pg", "pg-pool"),
+  open,
+  evidence,
+  connectionOptions: knownNames,
+};

@@ -1,7 +1,7 @@
-"""Run as `python FOLDER CONNECTOR`, with the libraries installed in the same folder."""
+"""Run as `python FOLDER DRIVER CONNECTOR`, with the libraries installed in the same folder."""
 
 import sys
 
-from sqlalchemy_driver.application import main
+from poolchaos_driver.application import main
 
-main(sys.argv[1])
+main(sys.argv[1], sys.argv[2])

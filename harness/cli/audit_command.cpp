@@ -41,7 +41,7 @@ Arguments audit_arguments() {
   arguments.repeatable("library", "NAME=VERSION", "as in com.zaxxer:HikariCP=5.1.0; repeatable");
   arguments.option("java", "N", "the version of Java (default: what the project is built for)");
   arguments.option("dns-ttl", "TIME|forever", "the JVM's networkaddress.cache.ttl (default: the JVM's, 30s)");
-  arguments.one_of("engine", names_of(kEngines), "the server");
+  arguments.one_of("engine", administered_engines(), "the server");
   arguments.option("jobs", "N", "make N runs at once (default: one for each CPU)");
   arguments.one_of("gate", {"gate-2", "gate"},
                    "which scenarios: thirteen, or the older nine (default: gate-2)");

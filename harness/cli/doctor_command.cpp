@@ -100,12 +100,16 @@ int doctor_command(const Names& words) {
         throw Error("no cache folder can be written, so each run initialises its servers");
       },
       "export POOLCHAOS_CACHE=/a/writable/folder");
-  for (const EngineKind& engine : kEngines | std::views::drop(1))
-    examine(engine.title + " (optional)", [&] { return engine_named(engine.name).find_program().string(); });
-  examine("JDBC pools (optional)", [] { return join({Jdk().home(), find_maven()}); });
-  examine("go-sql (optional)", [] { return find_go().string(); });
-  examine("sqlalchemy (optional)", [] { return find_python().string(); });
+  for (const EngineKind& engine : kEngines | std::views::drop(1)) {
+    if (engine.is_administered)
+      examine(engine.title + " (optional)",
+              [&] { return engine_named(engine.name).find_program().string(); });
+  }
+  examine("Java pools (optional)", [] { return join({Jdk().home(), find_maven()}); });
+  examine("Go pools (optional)", [] { return find_go().string(); });
+  examine("Python pools (optional)", [] { return find_python().string(); });
   examine("Node pools (optional)", [] { return find_node().string(); });
+  examine("activerecord (optional)", [] { return find_ruby().string(); });
   if (const auto cache = cache_folder())
     examine("saved machines", [&] { return describe_saved_machines(*cache); });
   if (warp.kernel) {

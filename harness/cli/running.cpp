@@ -47,7 +47,7 @@ void prove_failures(const std::vector<PlannedRun>& runs, const TrialOptions& opt
 void add_running_options(Arguments& arguments) {
   arguments.repeatable("set", "NAME=VALUE", "override one of a scenario's params; repeatable");
   arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
-  arguments.one_of("engine", names_of(kEngines),
+  arguments.one_of("engine", administered_engines(),
                    "use this server; skips scenarios with SQL or settings for another");
   arguments.one_of("clock", kClocks, "use this clock instead of the scenarios' own; warp skips idle time");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");

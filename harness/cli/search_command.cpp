@@ -31,7 +31,7 @@ Arguments search_arguments() {
       "  poolchaos search --pool my-pool.json --for 10m --set hang_budget=30s");
   arguments.option("pool", "FILE", "a pool file, or a bundled pool's name");
   arguments.option("app", "FILE", "or the requests that drive a program, as for `poolchaos exec`");
-  arguments.one_of("engine", names_of(kEngines), "the server (default: the first that the pool can use)");
+  arguments.one_of("engine", administered_engines(), "the server (default: the first that the pool can use)");
   arguments.option("runs", "N", "draw N scenarios (default: 100); shrinking takes more runs");
   arguments.option("for", "TIME", "or take about this much real time in all");
   arguments.option("seed", "N", "what the scenarios are drawn from (default: 1)");

@@ -39,7 +39,7 @@ int shell_command(const Names& words) {
       "gives the servers, names and kernel settings. On exit it writes the report, and the faults as "
       "replay.json.",
       "The exit status is 2 if the lab could not start or go on, and otherwise 0.");
-  arguments.one_of("engine", names_of(kEngines), "the server");
+  arguments.one_of("engine", administered_engines(), "the server");
   arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
   arguments.option("hang-budget", "TIME", "a longer wait fails in the report (default: 10s)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
@@ -56,10 +56,11 @@ int shell_command(const Names& words) {
   const PlannedRun run = plan_runs(request).front();
   if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
   make_directories(request.out);
-  std::cout << fmt::format(kWelcome, run.scenario->engine_kind().protocol == Protocol::postgresql
-                                         ? "psql                                  connects to it"
-                                         : "mariadb -u $POOLCHAOS_USER            connects to it")
-            << std::flush;
+  const Protocol protocol = run.scenario->engine_kind().protocol;
+  const char* client = protocol == Protocol::postgresql ? "psql"
+                       : protocol == Protocol::redis    ? "redis-cli -u $REDIS_URL"
+                                                        : "mariadb -u $POOLCHAOS_USER";
+  std::cout << fmt::format(kWelcome, fmt::format("{:<38}connects to it", client)) << std::flush;
   Terminal terminal;
   const RunReport report = supervise(
       run, {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .is_shell = true},

@@ -21,7 +21,7 @@ Arguments test_arguments() {
       "Examples:\n"
       "  poolchaos test --clock warp -- pytest\n"
       "  poolchaos test --engine postgresql -- mvn --offline test");
-  arguments.one_of("engine", names_of(kEngines), "the server");
+  arguments.one_of("engine", administered_engines(), "the server");
   arguments.one_of("clock", kClocks, "warp skips idle time");
   arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");

@@ -8,17 +8,22 @@ namespace poolchaos {
 bool CallError::is_read_only() const {
   constexpr long long kOptionForbids = 1290;
   constexpr long long kReadOnlyMode = 1836;
-  return code == kOptionForbids || code == kReadOnlyMode || sqlstate == "25006";
+  return code == kOptionForbids || code == kReadOnlyMode || sqlstate == "25006" || sqlstate == "READONLY";
 }
 
 bool CallError::is_bad_sql() const {
-  return contains({"22", "23", "42"}, sqlstate.value_or("").substr(0, 2));
+  // Redis's ERR also stands for a server that is full.
+  if (sqlstate == "ERR")
+    return message.find("unknown command") != std::string::npos ||
+           message.find(" arguments") != std::string::npos;
+  return sqlstate == "WRONGTYPE" || contains({"22", "23", "42"}, sqlstate.value_or("").substr(0, 2));
 }
 
 bool CallError::is_refusal() const {
   constexpr long long kLockWaitTimeout = 1205;
   return is_read_only() || is_bad_sql() || code == kLockWaitTimeout ||
-         contains({"25P02", "40001", "40P01", "55P03"}, sqlstate.value_or(""));
+         contains({"25P02", "40001", "40P01", "55P03", "EXECABORT", "NOREPLICAS", "LOADING", "MASTERDOWN"},
+                  sqlstate.value_or(""));
 }
 
 const Operation* Call::failed_operation() const {

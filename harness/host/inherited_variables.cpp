@@ -16,16 +16,17 @@ struct VariableFamily {
 };
 
 const std::vector<VariableFamily> kVariableFamilies{
-    {{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, {"jdbc"}},
+    {{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, {"jdbc", "jvm"}},
     {{"GODEBUG", "GOMAXPROCS", "GOGC", "GOMEMLIMIT"}, {"go"}},
     {{"NODE_*", "UV_THREADPOOL_SIZE", "UV_USE_IO_URING"}, {"node"}},
+    {{"RUBYOPT", "RUBYLIB", "RUBY_GC_*"}, {"ruby"}},
     // The bundled driver runs isolated from these.
     {{"PYTHON*"}, {}},
-    {{"PG*"}, {"reference", "go", "python", "node"}},
+    {{"PG*"}, {"reference", "go", "python", "node", "ruby"}},
     {{"MYSQL_*", "MARIADB_*", "LIBMYSQL_*"}, {"reference"}},
-    {{"OPENSSL_CONF"}, {"reference", "python", "node"}},
+    {{"OPENSSL_CONF"}, {"reference", "python", "node", "ruby"}},
     {{"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "GLIBC_TUNABLES", "MALLOC_*"},
-     {"reference", "jdbc", "python", "node"}},
+     {"reference", "jdbc", "jvm", "python", "node", "ruby"}},
 };
 
 /// Container images set these, and they have no bearing on a pool.

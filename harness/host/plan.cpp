@@ -83,6 +83,16 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
   return "";
 }
 
+/// Empty if nothing is.
+std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const EngineKind& engine) {
+  for (const std::string& used : scenario.uses()) {
+    if (contains(engine.lacks, used)) return fmt::format(R"("{}" has no meaning on {})", used, engine.name);
+    if (contains(pool.descriptor().value("lacks", Names()), used))
+      return fmt::format(R"(the {} driver has no "{}")", pool.driver, used);
+  }
+  return "";
+}
+
 PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
   const std::string suffix = repeat > 0 ? fmt::format(".repeat-{}", repeat) : "";
   PlannedRun run{.scenario_name = scenario.name,
@@ -106,6 +116,9 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
   } else {
     run.why_skipped = why_it_cannot_play(scenario, pool);
   }
+  if (run.why_skipped.empty())
+    run.why_skipped =
+        what_is_lacking(scenario, pool, named(kEngines, request.engine.value_or(scenario.engine())));
   if (run.why_skipped.empty()) {
     run.scenario = read_resolved(resolved, scenario.source.file());
     if (run.scenario->clock == "warp" && scenario.first_server(ServerSpec::Kind::external) != nullptr)

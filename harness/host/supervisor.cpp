@@ -35,9 +35,11 @@ Installation installation_for(const Scenario& scenario) {
   Installation installation =
       scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine());
   for (const ServerSpec& server : scenario.servers) {
-    if (server.proxy.empty()) continue;
+    if (server.provided.empty()) continue;
     const char* variable = server.proxy == "haproxy" ? "POOLCHAOS_HAPROXY" : "POOLCHAOS_PGBOUNCER";
-    installation.proxies[server.proxy] = require_tool({server.proxy, variable, server.proxy, {"/usr/sbin"}});
+    installation.provided[server.provided] =
+        server.proxy.empty() ? java_server(server.provided)
+                             : require_tool({server.proxy, variable, server.proxy, {"/usr/sbin"}});
   }
   return installation;
 }

@@ -38,13 +38,19 @@ std::map<std::string, std::string> database_variables(const Scenario& scenario) 
       {"POOLCHAOS_JDBC_URL", fmt::format("jdbc:{}://{}", engine.name, place)},
       {"DATABASE_URL", fmt::format("{}://{}:{}@{}", engine.protocol_name(), url_encoded(user),
                                    url_encoded(password), place)}};
-  if (engine.protocol == Protocol::postgresql) {
+  if (!engine.speaks_sql()) variables.erase("POOLCHAOS_JDBC_URL");
+  if (engine.protocol == Protocol::redis) {
+    // Its databases go by number.
+    std::string& url = variables.at("DATABASE_URL");
+    url.erase(url.rfind('/'));
+    variables["REDIS_URL"] = url;
+  } else if (engine.protocol == Protocol::postgresql) {
     variables.insert({{"PGHOST", kDatabaseHost},
                       {"PGPORT", port},
                       {"PGUSER", user},
                       {"PGPASSWORD", password},
                       {"PGDATABASE", database}});
-  } else {
+  } else if (engine.protocol == Protocol::mysql) {
     variables.insert({{"MYSQL_HOST", kDatabaseHost}, {"MYSQL_TCP_PORT", port}, {"MYSQL_PWD", password}});
     // From Connector/C 3.4, a client would otherwise refuse a server without TLS.
     variables["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1";

@@ -46,7 +46,7 @@ Json Job::saved_inputs() const {
               scenario.pools.front().is_program(),
               installation.program.string(),
               installation.data.string(),
-              installation.proxies,
+              installation.provided,
               options.pcap,
               needs_relay(),
               scenario.needs_payloads(),
@@ -74,7 +74,7 @@ std::string Job::to_line() const {
                   {"driver", driver_command},
                   {"server", installation.program.string()},
                   {"data", installation.data.string()},
-                  {"proxies", installation.proxies},
+                  {"provided", installation.provided},
                   {"repeat", repeat},
                   {"process_ids", process_ids}}) +
          "\n";
@@ -87,7 +87,7 @@ Job Job::from_line(std::string_view line) {
       nlohmann::json(fields.at("options")),
       nlohmann::json(fields.at("needs")),
       fields.at("driver"),
-      {fields.at("server").get<std::string>(), fields.at("data").get<std::string>(), fields.at("proxies")},
+      {fields.at("server").get<std::string>(), fields.at("data").get<std::string>(), fields.at("provided")},
       fields.at("repeat"),
       fields.at("process_ids")};
 }

@@ -96,7 +96,7 @@ class Runner {
     watch_.emplace(*lab_, job_);
     // A driver otherwise starts while the servers do.
     if (!orders_.is_to_be_saved()) start_subject();
-    const Duration limit = job_.options.start_limit;
+    const Duration limit = job_.options.start_limit * lab_->engine.slowness;
     const auto starting = [this] {
       return std::find_if(lab_->servers.begin(), lab_->servers.end(),
                           [](const Server& each) { return !each.ready(); });

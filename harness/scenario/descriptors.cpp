@@ -36,6 +36,14 @@ std::string Pool::usual_engine() const {
   return (only != kEngines.end() ? *only : kEngines[0]).name;
 }
 
+std::string Pool::connector_for(const std::string& engine) const {
+  if (!connector.empty()) return connector;
+  for (const auto& [name, each] : descriptor().at("connectors").items()) {
+    if (each.value("protocol", "") == named(kEngines, engine).protocol_name()) return name;
+  }
+  return descriptor().at("connectors").empty() ? "" : descriptor().at("connectors").begin().key();
+}
+
 Json in_unit_of(const Json& setting, Duration length) {
   if (!setting.contains("unit")) return fmt::format("{}s", length / 1s);
   return length / parse_duration("1" + setting.at("unit").get<std::string>());

@@ -33,13 +33,14 @@ void read_libraries(const Node& node, Pool& pool) {
 }
 
 void read_jvm(const Node& node, Pool& pool) {
-  if (pool.ecosystem != "jdbc") node.fail(fmt::format("the {} driver has no JVM", pool.driver));
+  if (pool.ecosystem != "jdbc" && pool.ecosystem != "jvm")
+    node.fail(fmt::format("the {} driver has no JVM", pool.driver));
   if (const auto options = node.find("options")) {
     for (const Node& option : options->items()) {
       if (!option.text().starts_with('-')) option.fail(R"(expected an option, such as "-Xmx256m")");
     }
   }
-  pool.java = static_cast<int>(node.integer_at("version").value_or(0));
+  pool.java = static_cast<int>(node.integer_at("version").value_or(pool.java));
   const auto ttl = node.find("dns_ttl");
   if (!ttl || ttl->json() == "forever") return;
   if (ttl->duration() % 1s != 0s) ttl->fail(R"(the JVM takes whole seconds, or "forever")");
@@ -49,6 +50,7 @@ void read_jvm(const Node& node, Pool& pool) {
 /// What depends on the kind of driver.
 void read_driver_keys(const Node& node, Pool& pool) {
   pool.ecosystem = pool.descriptor().value("ecosystem", "");
+  pool.java = pool.descriptor().value("java", 0);
   if (node.find("connector") && pool.driver != "command")
     node.at("connector").one_of(keys_of(pool.descriptor().at("connectors")), "connector");
   pool.connector = node.json().value("connector", "");

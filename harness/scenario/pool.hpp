@@ -25,7 +25,7 @@ inline constexpr long long kMostHosts = 32;
 struct Pool {
   std::string name;
   std::string driver;
-  /// Whose tools build the driver: "jdbc", "go", "python" or "node". Empty for the others.
+  /// Whose tools build the driver: "jdbc", "jvm", "go", "python", "node" or "ruby". Empty for the others.
   std::string ecosystem;
   /// Exact versions, by the ecosystem's own names. Both are safe to pass to its tools.
   std::map<std::string, std::string> libraries;
@@ -33,7 +33,7 @@ struct Pool {
   Names command;
   /// Which database driver, if the pool does not leave that to its own driver.
   std::string connector;
-  /// The version of Java that a JDBC pool asks for; zero for any.
+  /// The version of Java that it asks for; zero for any.
   int java = 0;
   std::map<Layer, Duration> timeouts;
   /// As a pool file that works from any folder.
@@ -46,6 +46,8 @@ struct Pool {
   const Json& descriptor() const { return descriptors().at(driver); }
   /// The first that its driver and connector can use.
   std::string usual_engine() const;
+  /// Its own, or else its descriptor's first for that engine; empty if there is none.
+  std::string connector_for(const std::string& engine) const;
   /// The servers that it names itself, in place of db.test, in a scenario that has those.
   Names hosts_among(const Names& servers) const;
   /// Whether it is a whole application, which speaks no driver protocol.

@@ -68,13 +68,13 @@ Names haproxy_lines(const Node& node, const ServerSpec& server) {
 
 void read_proxy(const Node& node, ServerSpec& server) {
   server.kind = ServerSpec::Kind::command;
-  server.proxy = server.engine;
+  server.provided = server.proxy = server.engine;
   server.backends = node.at("backends").texts();
   if (server.proxy == "pgbouncer") {
-    server.command = {kProxyProgram, "{folder}/proxy.conf"};
+    server.command = {kProvidedProgram, "{folder}/proxy.conf"};
     server.files["proxy.conf"] = join(pgbouncer_lines(node, server), "\n") + "\n";
   } else {
-    server.command = {kProxyProgram, "-db", "-f", "{folder}/proxy.conf"};
+    server.command = {kProvidedProgram, "-db", "-f", "{folder}/proxy.conf"};
     server.files["proxy.conf"] = join(haproxy_lines(node, server), "\n") + "\n";
   }
 }

@@ -7,9 +7,6 @@ namespace poolchaos {
 
 inline const Names kProxies{"pgbouncer", "haproxy"};
 
-/// In a proxy's command, where the host has found its program.
-inline constexpr const char* kProxyProgram = "{program}";
-
 /// Fills in all but its engine, which is its backends'.
 void read_proxy(const Node& node, ServerSpec& server);
 

@@ -22,6 +22,30 @@ bool Scenario::is_portable() const {
   return std::ranges::none_of(workloads, has_own_sql) && std::ranges::none_of(servers, is_special);
 }
 
+Names Scenario::uses() const {
+  std::set<std::string> used;
+  for (const Workload& workload : workloads) {
+    std::set<int> slots_in_transaction;
+    for (const Action& action : workload.actions) {
+      if (action.kind == Action::Kind::begin) slots_in_transaction.insert(action.slot);
+      if (action.kind == Action::Kind::commit) slots_in_transaction.erase(action.slot);
+      if (action.kind == Action::Kind::slow && slots_in_transaction.contains(action.slot))
+        used.insert("slow in a transaction");
+      used.insert(action.kind == Action::Kind::begin ? "transaction" : action.name());
+    }
+  }
+  for (const ServerSpec& server : servers) {
+    if (server.tls) used.insert("tls");
+    if (server.tls && !server.replica_of.empty()) used.insert("replica under tls");
+    if (server.is_synchronous) used.insert("sync");
+  }
+  for (const FaultSpec& fault : faults) {
+    used.insert(fault.kind->name);
+    if (fault.on && !fault.on->sql.empty()) used.insert("sql");
+  }
+  return {used.begin(), used.end()};
+}
+
 const FaultSpec* Scenario::first_fault(Effect effect) const {
   const auto found = std::ranges::find_if(faults, [=](const FaultSpec& fault) { return fault.does(effect); });
   return found == faults.end() ? nullptr : &*found;
@@ -67,7 +91,7 @@ bool Scenario::is_judged_by_wire() const {
 Json Scenario::portable_source() const {
   Json portable = source.json();
   for (const ServerSpec& server : servers) {
-    if (!server.command.empty() && server.proxy.empty())
+    if (!server.command.empty() && server.provided.empty())
       portable["servers"][server.name]["command"] = server.command;
   }
   if (on_hang) portable["on_hang"]["command"] = on_hang->command;

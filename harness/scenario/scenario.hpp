@@ -113,6 +113,9 @@ struct Scenario {
 
   /// One pool reaches all the servers, so they have one engine.
   const std::string& engine() const { return servers.front().engine; }
+  /// Its steps and faults by name, and whichever it has of "slow in a transaction", "tls", "sync", "replica
+  /// under tls" and a trigger's "sql": all that an engine or a driver may lack.
+  Names uses() const;
   const EngineKind& engine_kind() const { return named(kEngines, engine()); }
   /// Whether it runs on any engine: it says so, or has no SQL or server settings of its own.
   bool is_portable() const;

@@ -80,8 +80,13 @@ ServerSpec read_server(const std::string& name, const Node& node) {
     password->fail(R"(a password comes from the environment; name its variable in "password_env")");
   ServerSpec server{node.key_as_name(name), node.with(server_keys()).at("engine").text()};
   server.tls = node.json().value("tls", false);
-  if (contains(names_of(kEngines), server.engine)) {
+  if (contains(administered_engines(), server.engine)) {
     read_own_server(node, server);
+  } else if (contains(names_of(kEngines), server.engine)) {
+    if (node.json().size() > 1) node.fail(fmt::format(R"(engine "{}" takes no other key)", server.engine));
+    server.kind = ServerKind::command;
+    server.provided = server.engine;
+    server.command = {kProvidedProgram, "{port}"};
   } else if (contains(kProxies, server.engine)) {
     allow_for_engine(node, server.engine, {"backends", "settings"});
     read_proxy(node, server);
@@ -148,6 +153,7 @@ void validate_replica(const ServerSpec& replica, const Node& node, const std::ve
 std::string ServerSpec::why_not_own() const {
   return fmt::format("server \"{}\" is {}", name,
                      !proxy.empty()          ? "a proxy"
+                     : !provided.empty()     ? "a " + provided
                      : kind == Kind::command ? "a command"
                                              : "external");
 }

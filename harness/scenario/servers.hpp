@@ -6,6 +6,8 @@
 
 namespace poolchaos {
 
+inline constexpr const char* kProvidedProgram = "{program}";
+
 struct ServerSpec {
   /// The harness administers only its own. Of a `command` it has the process, and of an `external` nothing.
   enum class Kind { own, command, external };
@@ -26,6 +28,9 @@ struct ServerSpec {
   /// Of a `command`: the program with its arguments, and the files to write in its folder.
   Names command;
   std::map<std::string, std::string> files;
+
+  /// Of a command whose program the host provides, in place of kProvidedProgram: its engine's name.
+  std::string provided;
 
   /// Of a command that is one of kProxies: which, and the servers behind it.
   std::string proxy;

@@ -29,6 +29,14 @@ TEST_F(Proxies, PgbouncerTakesItsOwnSettingsAndTls) {
   EXPECT_EQ(outcomes("quick") + outcomes("slow"), "oe");
 }
 
+TEST_F(Proxies, HaveTheirSocketsCountedByTheKernel) {
+  EXPECT_EQ(run(R"("duration": "1s", "servers": {"proxy": {"engine": "haproxy", "backends": ["a"]}, "a": {}},
+    "workload": [{"name": "w", "workers": 3, "steps": [{"slow": "300ms"}]}],
+    "checks": [{"kind": "server_connections", "server": "proxy", "at_end": 2}])"),
+            1);
+  EXPECT_THAT(output, HasSubstr("server proxy had 3 connections at the end"));
+}
+
 TEST_F(Proxies, AreRefusedByPlaceAndCause) {
   for (const auto& [proxy, words] : std::map<std::string, std::string>{
            {R"("engine": "pgbouncer", "backends": ["a"])",

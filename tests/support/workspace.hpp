@@ -74,7 +74,7 @@ class Workspace : public testing::Test {
 class OnEachEngine : public Workspace, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override;
-  std::string engine() const { return GetParam() == "oracle_client" ? "mysql" : GetParam(); }
+  virtual std::string engine() const { return GetParam() == "oracle_client" ? "mysql" : GetParam(); }
   /// As run(), with `server` as further members of the one server.
   int run_on_engine(const std::string& members, std::string pool = "", const std::string& server = "");
 };

@@ -95,6 +95,7 @@ TEST(Declarations, EachHasItsBehaviour) {
   for (const FaultKind& kind : fault_kinds()) EXPECT_NO_THROW(KnownFault::under(kind.name));
   for (const CheckKind& kind : check_kinds()) EXPECT_NO_THROW(KnownCheck::under(kind.name));
   for (const EngineKind& kind : kEngines) {
+    if (!kind.is_administered) continue;
     EXPECT_NO_THROW(engine_named(kind.name));
     EXPECT_NO_THROW(dialect_of(kind.name));
   }

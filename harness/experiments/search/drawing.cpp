@@ -142,9 +142,10 @@ Json Drawing::steps() {
   const Json slow{{"slow", written(slow_)}};
   const Json wait{{"wait", written(slow_)}};
   const auto in_transaction = [](const Json& steps) { return Json{{"transaction", steps}}; };
-  return Json::array(
-      {one_of({"read", "write", "write", slow, kLargeResult, in_transaction({"write", "write"}),
-               in_transaction({"write", slow}), in_transaction({"write", wait, "read"})})});
+  const bool may_be_slow = !subject_.lacks("slow in a transaction");
+  return Json::array({one_of(
+      {"read", "write", "write", slow, kLargeResult, in_transaction({"write", "write"}),
+       in_transaction({"write", may_be_slow ? slow : wait}), in_transaction({"write", wait, "read"})})});
 }
 
 long long Drawing::many() {

@@ -74,7 +74,8 @@ Json workload_of(const Work& work, Duration until) {
 Json checks_of(const Plot& plot, const Subject& subject) {
   const std::string hang = written(subject.budgets.hang);
   Json checks{{{"kind", "writes_intact"}}, {{"kind", "bounded"}, {"within", hang}}};
-  if (!subject.app.is_null() && !subject.app.contains("written")) checks.erase(0);
+  const bool may_lose_writes = has(plot, promotes) && subject.lacks("sync");
+  if (may_lose_writes || (!subject.app.is_null() && !subject.app.contains("written"))) checks.erase(0);
   if (has(plot, stops_application)) return checks;
   if (!plot.strikes.empty()) {
     const size_t last = std::ranges::max_element(plot.strikes, {}, &Strike::end) - plot.strikes.begin();
@@ -170,7 +171,8 @@ Json scenario_of(const Plot& plot, const Subject& subject, const std::string& on
     scenario["servers"][kStandby] = {{"engine", subject.engine}};
     // Only a synchronous one lets a pool keep every write.
     if (has(plot, promotes))
-      scenario["servers"][kStandby].update({{"replica_of", kPrimary}, {"replication", "sync"}});
+      scenario["servers"][kStandby].update(
+          {{"replica_of", kPrimary}, {"replication", subject.lacks("sync") ? "async" : "sync"}});
     scenario["dns"] = {
         {"to", {kPrimary}},
         {"ttl", written(std::chrono::floor<std::chrono::seconds>(std::min<Duration>(recovery / 12, 5s)))}};

@@ -22,6 +22,7 @@ struct Subject {
   std::vector<Duration> timers;
   Names capabilities;
 
+  bool lacks(const char* what) const { return contains(named(kEngines, engine).lacks, what); }
   /// Fills in the last four from a run.
   void learn_from(const RunReport& healthy);
 };

@@ -61,7 +61,7 @@ void choose_go_modules(const Path& go, const Path& module, const Pool& pool) {
 }
 
 void build_go_driver(const Path& go, const Pool& pool, const Path& folder) {
-  announce("building the go-sql driver; this can take a minute, once");
+  announce("building the Go driver; this can take a minute, once");
   const Path module = folder / "source";
   copy(driver_sources("go"), module);
   for (const auto& file : std::filesystem::directory_iterator(module))
@@ -72,7 +72,7 @@ void build_go_driver(const Path& go, const Pool& pool, const Path& folder) {
            {"build", "-mod=mod", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", folder / "go-sql"});
   } catch (const Error& problem) {
     throw Error(
-        "cannot build the go-sql driver, which needs the Go that {} names, access to its modules, and "
+        "cannot build the Go driver, which needs the Go that {} names, access to its modules, and "
         "go-sql-driver/mysql 1.5 or later: {}",
         (driver_sources("go") / "go.mod").string(), problem.what());
   }
@@ -90,14 +90,17 @@ Names go_command(const Pool& pool, const std::string& /*engine*/, const Path& ca
   const Names modules = pool.descriptor().at("libraries");
   for (const auto& [name, version] : pool.libraries) {
     if (!contains(modules, name))
-      throw Error("{}: go-sql uses no library \"{}\"; {}", pool.where, name, suggest(name, modules));
+      throw Error("{}: {} uses no library \"{}\"; {}", pool.where, pool.driver, name, suggest(name, modules));
   }
   const Path go = find_go();
   const Path built = cached(cache, "go", file_stamp(go) + build_inputs(driver_sources("go"), pool),
                             [&](const Path& folder) { build_go_driver(go, pool, folder); });
+  Names command{built / "go-sql"};
+  if (pool.driver == "pgxpool" || !pool.connector.empty())
+    command.push_back("-" + (pool.connector.empty() ? pool.driver : pool.connector));
   // DB.QueryContext has one context for the wait and the statement, so an acquire timeout takes DB.Conn.
-  if (pool.timeouts.contains("acquire")) return {built / "go-sql", "-no-execute"};
-  return {built / "go-sql"};
+  if (pool.timeouts.contains("acquire")) command.emplace_back("-no-execute");
+  return command;
 }
 
 }  // namespace poolchaos

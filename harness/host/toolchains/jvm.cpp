@@ -5,6 +5,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/host/toolchains/maven.hpp"
+#include "harness/host/toolchains/maven_project.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
@@ -35,7 +36,8 @@ bool is_before(const Pool& pool, int java) {
   return pool.java > 0 && pool.java < java;
 }
 
-/// Flags for a quick start and few wake-ups, which the warp clock pays for; and then the user's, which win.
+}  // namespace
+
 Names jvm_options(const Pool& pool) {
   const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
   const auto has = [&](const char* pattern) {
@@ -57,8 +59,6 @@ Names jvm_options(const Pool& pool) {
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
-
-}  // namespace
 
 Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache) {
   const std::string connector = pool.connector.empty() ? engine : pool.connector;

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
-#include <regex>
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/host/toolchains/maven_project.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
-#include "harness/os/tools.hpp"
 
 namespace poolchaos {
 namespace {
-
-constexpr Duration kMavenLimit = 10min;
 
 const std::string kSpring = "org.springframework:spring-jdbc";
 constexpr const char* kNewSpring = "7.1.0";
@@ -40,15 +37,6 @@ Names own_libraries(const Pool& pool) {
   for (const std::string& part : parts)
     std::ranges::copy(java_part(pool, part).at("libraries").get<Names>(), std::back_inserter(own));
   return own;
-}
-
-pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name,
-                               const std::string& version = "") {
-  const size_t colon = name.find(':');
-  node.append_child("groupId").text() = name.substr(0, colon).c_str();
-  node.append_child("artifactId").text() = name.substr(colon + 1).c_str();
-  if (!version.empty()) node.append_child("version").text() = version.c_str();
-  return node;
 }
 
 /// A child of drivers/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
@@ -87,70 +75,18 @@ std::string pool_project(const Pool& pool, const Names& parts) {
   return text.str();
 }
 
-struct Jar {
-  std::string name;
-  std::string version;
-  Path file;
-};
-
-/// Has Maven fetch the libraries in that scope of the project in `folder`. It uses the user's settings, but a
-/// repository in the cache, since the user may have no home that Java can find.
-std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
-                              const std::string& scope) {
-  const Path maven = find_maven();
-  const Path repository = cache / "maven-repository";
-  remove_damaged_artifacts(repository);
-  try {
-    run_to_end(
-        {.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
-                       "-Dmaven.repo.local=" + repository.string(), "-DincludeScope=" + scope,
-                       "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
-         .environment = {{"JAVA_HOME", jdk.home()},
-                         {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
-         .folder = folder},
-        kMavenLimit);
-  } catch (const Error& error) {
-    static const std::regex kMissing(
-        R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
-    std::cmatch missing;
-    if (!std::regex_search(error.what(), missing, kMissing)) throw;
-    throw Error(
-        "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that "
-        "Maven "
-        "can reach its repository. {}",
-        missing.str(2), missing.str(1), error.what());
-  }
-  static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:([^: ]+):\w+:(.*\.jar).*)");
-  std::vector<Jar> jars;
-  std::istringstream list(read_file(folder / "jars"));
-  std::smatch fields;
-  for (std::string line; std::getline(list, line);) {
-    if (std::regex_match(line, fields, kLine)) jars.push_back({fields[1], fields[2], fields.str(3)});
-  }
-  remove(folder / "jars");
-  return jars;
-}
-
 /// The driver's own jar, which is the same for every pool.
 Path compiled_driver(const Jdk& jdk, const Path& cache) {
   const Path sources = driver_sources("jdbc");
   const auto build = [&](const Path& folder) {
-    Names compile{
-        jdk.program("javac"), "-J-XX:TieredStopAtLevel=1", "--release", "8", "-proc:none", "-d", "classes"};
     copy(sources / "pom.xml", folder);
-    Names class_path;
-    for (const Jar& jar : resolve_jars(jdk, cache, folder, "compile")) class_path.push_back(jar.file);
-    compile.insert(compile.end(), {"-cp", join(class_path, ":")});
-    for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
-      if (file.extension() == ".java") compile.push_back(file);
-    }
-    run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
+    compile_driver(jdk, sources / "src", resolve_jars(jdk, cache, folder, "compile"), folder);
     run_to_end(
         {.arguments = {jdk.program("jar"), "c0f", "driver.jar", "-C", "classes", "."}, .folder = folder},
         kJdkToolLimit);
     remove_all(folder / "classes");
   };
-  return cached(cache, "jdbc-driver", build_inputs(sources, {}), build) / "driver.jar";
+  return cached(cache, "jdbc-driver", java_inputs(sources, {}), build) / "driver.jar";
 }
 
 }  // namespace
@@ -183,14 +119,10 @@ Path jar_in(const Path& folder, const std::string& name) {
   return folder / (name.substr(name.find(':') + 1) + ".jar");
 }
 
-Path find_maven() {
-  return require_tool({.program = "mvn", .variable = "POOLCHAOS_MVN", .recipe = "java"});
-}
-
 Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {
   const Path sources = driver_sources("jdbc");
   const std::string project = pool_project(pool, parts);
-  return cached(cache, "jdbc-libraries", project + build_inputs(sources, pool), [&](const Path& folder) {
+  return cached(cache, "jdbc-libraries", project + java_inputs(sources, pool), [&](const Path& folder) {
     announce(fmt::format("fetching {} with Maven, and building their driver, once", join(parts, " and ")));
     copy(compiled_driver(jdk, cache), folder);
     copy(sources / "pom.xml", folder);

@@ -35,12 +35,14 @@ std::string npm_version(const std::string& version) {
   return version.starts_with('v') ? version.substr(1) : version;
 }
 
-/// A package.json with only this pool's library, by default at the version in drivers/node/package.json.
-Json node_manifest(const Pool& pool) {
+/// A package.json with only this pool's library and its connector, if it has one, by default as in
+/// drivers/node/package.json.
+Json node_manifest(const Pool& pool, const std::string& connector) {
   const std::string library = node_packages(pool).front();
   const Json defaults = Json::parse(read_file(driver_sources("node") / "package.json"));
   Json manifest{{"name", defaults.at("name")}, {"private", true}};
   manifest["dependencies"][library] = defaults.at("dependencies").at(library);
+  if (!connector.empty()) manifest["dependencies"][connector] = defaults.at("dependencies").at(connector);
   for (const auto& [name, version] : pool.libraries) {
     manifest["dependencies"][name] = npm_version(version);
     if (name != library) manifest["overrides"][name] = npm_version(version);
@@ -48,10 +50,11 @@ Json node_manifest(const Pool& pool) {
   return manifest;
 }
 
-void install_node_driver(const Path& node, const Pool& pool, const Path& folder) {
+void install_node_driver(const Path& node, const Pool& pool, const std::string& connector,
+                         const Path& folder) {
   const Path npm = find_npm(node);
   announce(fmt::format("installing {} with npm, once", node_packages(pool).front()));
-  const Json manifest = node_manifest(pool);
+  const Json manifest = node_manifest(pool, connector);
   write_file(folder / "package.json", to_text(manifest));
   for (const auto& file : std::filesystem::directory_iterator(driver_sources("node"))) {
     const Path name = file.path().filename();
@@ -87,7 +90,7 @@ Path find_node() {
   return require_tool({"node", "POOLCHAOS_NODE", "node", {}, objection_to_node, kInstallNode});
 }
 
-Names node_command(const Pool& pool, const std::string& /*engine*/, const Path& cache) {
+Names node_command(const Pool& pool, const std::string& engine, const Path& cache) {
   const Names packages = node_packages(pool);
   for (const auto& [name, version] : pool.libraries) {
     if (!contains(packages, name) && !may_be_further(name, packages))
@@ -95,9 +98,11 @@ Names node_command(const Pool& pool, const std::string& /*engine*/, const Path& 
                   suggest(name, packages));
   }
   const Path node = find_node();
-  const Path installed = cached(cache, "node", pool.driver + build_inputs(driver_sources("node"), pool),
-                                [&](const Path& folder) { install_node_driver(node, pool, folder); });
-  return {node, installed / "main.js", pool.driver};
+  const std::string connector = pool.connector_for(engine);
+  const Path installed =
+      cached(cache, "node", pool.driver + connector + build_inputs(driver_sources("node"), pool),
+             [&](const Path& folder) { install_node_driver(node, pool, connector, folder); });
+  return {node, installed / "main.js", pool.driver, connector};
 }
 
 }  // namespace poolchaos

@@ -28,9 +28,12 @@ std::map<std::string, std::string> python_versions(const Pool& pool) {
     if (const size_t equals = line.find("=="); equals != std::string::npos)
       versions[line.substr(0, equals)] = line.substr(equals + 2);
   }
+  Names usable = pool.descriptor().at("libraries");
   // A pool that names no connector may run on any engine.
-  const Names usable = pool.connector.empty() ? Names{"sqlalchemy", "pymysql", "psycopg"}
-                                              : Names{"sqlalchemy", package_name(pool.connector)};
+  for (const char* engine : {"mariadb", "postgresql"}) {
+    const std::string package = package_name(pool.connector_for(engine));
+    if (!package.empty() && !contains(usable, package)) usable.push_back(package);
+  }
   for (const auto& [name, version] : pool.libraries) {
     if (!contains(usable, package_name(name)) && !may_be_further(package_name(name), usable)) {
       throw Error(R"({}: this pool uses no library "{}"; with its "connector", the choices are {})",
@@ -42,7 +45,9 @@ std::map<std::string, std::string> python_versions(const Pool& pool) {
 }
 
 Names python_requirements(const Pool& pool, const std::string& connector, const std::string& engine) {
-  Names packages{"sqlalchemy", package_name(connector)};
+  Names packages{pool.driver};
+  if (!connector.empty()) packages.push_back(package_name(connector));
+  if (pool.driver == "django" && connector == "psycopg") packages.emplace_back("psycopg-pool");
   // For MySQL's login without TLS. PyMySQL loads it whenever it is there, which is slow.
   if (connector == "pymysql" && engine == "mysql") packages.emplace_back("cryptography");
   const auto versions = python_versions(pool);
@@ -54,24 +59,39 @@ Names python_requirements(const Pool& pool, const std::string& connector, const 
   return packages;
 }
 
+void run_pip(const Command& pip, bool needs_headers) {
+  try {
+    run_to_end(pip, kPipStepLimit);
+  } catch (const Error&) {
+    if (!needs_headers || !install_tool("mysqlclient")) throw;
+    run_to_end(pip, kPipStepLimit);
+  }
+}
+
 void install_python_driver(const Path& python, const Names& requirements, const Path& folder) {
+  // pip compiles it.
+  const bool needs_headers = join(requirements).find("mysqlclient==") != std::string::npos;
   announce(fmt::format("installing {} with pip, once", join(requirements)));
   Names install{python,       "-m",        "pip",       "install",  "--quiet",
                 "--no-input", "--no-user", "--compile", "--target", folder};
   install.insert(install.end(), requirements.begin(), requirements.end());
   try {
-    run_to_end({.arguments = install, .folder = folder}, kPipStepLimit);
+    run_pip({.arguments = install, .folder = folder}, needs_headers);
   } catch (const Error& problem) {
-    throw Error("cannot install {}; under \"libraries\", name versions that `pip index versions` shows: {}",
-                join(requirements), problem.what());
+    throw Error("cannot install {}; under \"libraries\", name versions that `pip index versions` shows{}: {}",
+                join(requirements),
+                needs_headers
+                    ? ". mysqlclient also needs a compiler and headers; " + how_to_install("mysqlclient")
+                    : "",
+                problem.what());
   }
   const Path sources = driver_sources("python");
-  make_directories(folder / "sqlalchemy_driver");
+  make_directories(folder / "poolchaos_driver");
   for (const auto& file : std::filesystem::recursive_directory_iterator(sources)) {
     if (file.path().extension() == ".py")
       write_file(folder / file.path().lexically_relative(sources), read_file(file));
   }
-  run_to_end({.arguments = {python, "-I", "-m", "compileall", "-q", "__main__.py", "sqlalchemy_driver"},
+  run_to_end({.arguments = {python, "-I", "-m", "compileall", "-q", "__main__.py", "poolchaos_driver"},
               .folder = folder},
              kPipStepLimit);
 }
@@ -96,15 +116,14 @@ Path find_python() {
 }
 
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache) {
-  std::string connector = pool.connector;
-  if (connector.empty()) connector = engine == "postgresql" ? "psycopg" : "pymysql";
+  const std::string connector = pool.connector_for(engine);
   const Names requirements = python_requirements(pool, connector, engine);
   const Path python = find_python();
   const Path installed = cached(
       cache, "python", file_stamp(python) + join(requirements) + build_inputs(driver_sources("python"), pool),
       [&](const Path& folder) { install_python_driver(python, requirements, folder); });
   // -I and -S hide every other installed package, so that the versions asked for are the ones that run.
-  return {python, "-I", "-S", "-B", "-u", installed, connector};
+  return {python, "-I", "-S", "-B", "-u", installed, pool.driver, connector};
 }
 
 }  // namespace poolchaos

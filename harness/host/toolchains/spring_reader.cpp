@@ -14,36 +14,32 @@
 namespace poolchaos {
 namespace {
 
-Path required_cache() {
-  const auto cache = cache_folder();
-  if (!cache)
-    throw Error("reading a Spring file needs a cache; set POOLCHAOS_CACHE to a folder that you can write");
-  return *cache;
-}
+constexpr const char* kReadingSpring = "reading a Spring file";
 
 /// For Java 8, whose class files are the newest that Spring Boot 1.5 can read.
 Path compiled_reader(const Jdk& jdk) {
   const Path sources = driver_sources("spring");
   const Libraries libraries = assumed_libraries();
-  return cached(required_cache(), "spring-reader", build_inputs(sources, {}), [&](const Path& folder) {
-    Names class_path;
-    for (const auto& [name, library] : libraries) class_path.push_back(library.jar);
-    Names compile{jdk.program("javac"),
-                  "-J-XX:TieredStopAtLevel=1",
-                  "--release",
-                  "8",
-                  "-proc:none",
-                  "-d",
-                  "classes",
-                  "-cp",
-                  join(class_path, ":")};
-    for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
-      if (file.extension() == ".java") compile.push_back(file);
-    }
-    run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
-    copy(sources / "resources", folder / "classes", std::filesystem::copy_options::recursive);
-    copy(libraries.at("org.json:json").jar, folder / "json.jar");
-  });
+  return cached(required_cache(kReadingSpring), "spring-reader", build_inputs(sources, {}),
+                [&](const Path& folder) {
+                  Names class_path;
+                  for (const auto& [name, library] : libraries) class_path.push_back(library.jar);
+                  Names compile{jdk.program("javac"),
+                                "-J-XX:TieredStopAtLevel=1",
+                                "--release",
+                                "8",
+                                "-proc:none",
+                                "-d",
+                                "classes",
+                                "-cp",
+                                join(class_path, ":")};
+                  for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
+                    if (file.extension() == ".java") compile.push_back(file);
+                  }
+                  run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
+                  copy(sources / "resources", folder / "classes", std::filesystem::copy_options::recursive);
+                  copy(libraries.at("org.json:json").jar, folder / "json.jar");
+                });
 }
 
 /// Whether it starts with Spring's environment, and then looks for a server, or is a database's driver.
@@ -63,7 +59,8 @@ Libraries assumed_libraries(const Json& pool_file) {
     pool.libraries[fmt::format("{}:{}", each.child_value("groupId"), each.child_value("artifactId"))] =
         each.child_value("version");
   }
-  const Path folder = java_libraries(Jdk(), required_cache(), pool, {pool.driver, pool.connector});
+  const Path folder =
+      java_libraries(Jdk(), required_cache(kReadingSpring), pool, {pool.driver, pool.connector});
   const Json versions = Json::parse(read_file(folder / "versions.json"));
   Libraries libraries;
   for (const auto& [name, version] : versions.items()) libraries[name] = {version, jar_in(folder, name)};

@@ -10,14 +10,18 @@ namespace poolchaos {
 
 Names driver_command(const Pool& pool, const std::string& engine) {
   static const std::map<std::string, decltype(&jdbc_command)> kToolchains{
-      {"jdbc", jdbc_command}, {"go", go_command}, {"python", python_command}, {"node", node_command}};
+      {"jdbc", jdbc_command}, {"go", go_command},   {"python", python_command},
+      {"node", node_command}, {"jvm", jvm_command}, {"ruby", ruby_command}};
   if (!pool.command.empty()) return pool.command;
   if (pool.driver == "reference") return {reference_driver(pool.connector)};
+  return kToolchains.at(pool.ecosystem)(pool, engine,
+                                        required_cache(fmt::format("the {} driver", pool.driver)));
+}
+
+Path required_cache(const std::string& needer) {
   const auto cache = cache_folder();
-  if (!cache)
-    throw Error("the {} driver needs a cache; set POOLCHAOS_CACHE to a folder that you can write",
-                pool.driver);
-  return kToolchains.at(pool.ecosystem)(pool, engine, *cache);
+  if (!cache) throw Error("{} needs a cache; set POOLCHAOS_CACHE to a folder that you can write", needer);
+  return *cache;
 }
 
 Path reference_driver(const std::string& connector) {
@@ -42,6 +46,8 @@ bool may_be_further(const std::string& name, const Names& own) {
     });
   };
   for (const Json& descriptor : descriptors()) {
+    // These have libraries that another pool may well need beside its own.
+    if (descriptor.value("ecosystem", "") == "jvm") continue;
     const Json& connectors = descriptor.at("connectors");
     if (lists_it(descriptor) || std::any_of(connectors.begin(), connectors.end(), lists_it)) return false;
   }

@@ -11,6 +11,8 @@ Names driver_command(const Pool& pool, const std::string& engine);
 
 /// Each does that for one ecosystem. `cache` is the user's cache folder.
 Names jdbc_command(const Pool& pool, const std::string& engine, const Path& cache);
+Names jvm_command(const Pool& pool, const std::string& engine, const Path& cache);
+Names ruby_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names go_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names python_command(const Pool& pool, const std::string& engine, const Path& cache);
 Names node_command(const Pool& pool, const std::string& engine, const Path& cache);
@@ -20,6 +22,14 @@ Path find_maven();
 Path find_go();
 Path find_python();
 Path find_node();
+Path find_ruby();
+
+/// A program that starts the server of that engine, on the port in its one argument. It is built with the
+/// driver of the same name.
+Path java_server(const std::string& engine);
+
+/// The user's cache folder. Throws, saying that `needer` needs one, if there is none.
+Path required_cache(const std::string& needer);
 
 /// What a JDBC pool's libraries take: `settings`, each with its kind ("number", "flag", "duration", "list" or
 /// "text"), and the names of the `connection` properties.

@@ -72,8 +72,8 @@ struct Installation {
   Path program;
   /// An initialised data directory to copy. Empty if there is no cache, and each server initialises its own.
   Path data;
-  /// The programs of the proxies that stand beside it, by name.
-  std::map<std::string, std::string> proxies;
+  /// The programs of the other servers that the host provides, by name.
+  std::map<std::string, std::string> provided;
 };
 
 /// Finds the engine's program, and initialises a data directory in the cache on first use.

@@ -44,10 +44,12 @@ class ServerConnections : public Check {
  public:
   ServerConnections(const CheckSpec& spec, const Scenario& scenario) : Check(spec, scenario) {
     if (!max_ && !at_end_) source_.fail(R"(say what to expect, with "max" or "at_end")");
-    if (servers_.empty()) scenario.require_own_servers(source_, spec.kind->name);
-    if (const auto server = source_.find("server")) {
-      servers_ = {server->one_of(scenario.server_names(), "server")};
-      scenario.require_own_servers(*server, spec.kind->name, servers_.front());
+    if (servers_.empty()) servers_ = scenario.server_names();
+    const auto server = source_.find("server");
+    if (server) servers_ = {server->one_of(scenario.server_names(), "server")};
+    for (const std::string& name : servers_) {
+      if (named(scenario.servers, name).kind == ServerSpec::Kind::external)
+        scenario.require_own_servers(server.value_or(source_), spec.kind->name, name);
     }
   }
 

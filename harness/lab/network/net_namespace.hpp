@@ -24,6 +24,8 @@ class NetNamespace {
 
   /// Whether something listens on that address of its own. It connects, and closes at once.
   bool accepts(Address address, uint16_t port) const;
+  /// The peers' ports, of the TCP sockets on that address that a process holds and has not begun to close.
+  std::vector<uint16_t> accepted(Address address, uint16_t port) const;
 
  private:
   explicit NetNamespace(Fd fd) : fd_(std::move(fd)) {}

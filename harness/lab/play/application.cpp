@@ -160,9 +160,10 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
   if (action.operation() == "query") {
     // A call's attempts share their tags.
     const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
-    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_
-                         ? "SELECT 1"
-                         : sql_for(lab_.dialect, action, tag, driver_.next_id());
+    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_ ? lab_.engine.plain_read
+                     : action.kind == Action::Kind::query
+                         ? action.sql
+                         : sql_for(*lab_.dialect, action, tag, driver_.next_id());
     event["step"] = action.name();
     if (action.kind == Action::Kind::slow) event["length_s"] = to_seconds(action.length);
     if (action.kind == Action::Kind::write) event["tag"] = tag;
@@ -195,12 +196,20 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
   if (!ok && operation == "abandon")
     throw PartFailed(Driver::kLog, "the driver refused abandon: {}", reply.at("error").value("message", ""));
   lab_.observer.catch_up();
+  Json event{{"call", call.id}, {"id", reply.at("id")}};
+  if (const auto held = call.held.find(action.slot); held != call.held.end()) {
+    if (const TrackedConnection* other = lab_.connection_in(reply);
+        other != nullptr && other->id != held->second.id) {
+      call.flow = held->second.flow = other->flow;
+      held->second.id = other->id;
+      event["connection"] = other->id;
+    }
+  }
   const TrackedConnection* used = operation == "execute" ? lab_.connection_in(reply) : connection_of(call);
   // A pool that does not report its timeouts may have given connections up on the way.
   const bool may_have_closed_any = !gives_ports_ || (!tells_timeouts_ && !call.held.contains(action.slot));
   if (!ok || (may_have_closed_any && was_slow))
     lab_.observer.suspect(may_have_closed_any ? nullptr : used, may_have_closed_any);
-  Json event{{"call", call.id}, {"id", reply.at("id")}};
   if (operation == "execute" && used != nullptr) event["connection"] = used->id;
   if ((operation == "execute" || operation == "release") && used != nullptr) given_back_.insert(used->id);
   if (!ok) {
@@ -219,6 +228,10 @@ void Application::on_reply(ActiveCall& call, const std::string& operation, const
   } else if (action.kind == Action::Kind::read || action.kind == Action::Kind::write) {
     const size_t number = std::strtoul(member<std::string>(reply, "value").value_or("").c_str(), nullptr, 10);
     if (number >= 1 && number <= lab_.servers.size()) event["server"] = lab_.servers[number - 1].name();
+    // Redis answers a transaction's commands only at its end.
+    if (number == 0 && !lab_.engine.speaks_sql() && used != nullptr &&
+        lab_.servers[used->flow.server].is_own())
+      event["server"] = lab_.servers[used->flow.server].name();
   }
   if (operation == "rollback" || (operation == "commit" && ok)) call.held[action.slot].in_transaction = false;
   if (operation == "release" || operation == "abandon") call.held.erase(action.slot);
@@ -235,7 +248,7 @@ Json Application::describe_error(const Json& error) const {
   const auto layer = member<std::string>(error, "layer");
   if (layer && layer != "unknown") {
     described["layer"] = checked_layer(*layer);
-  } else if (lab_.dialect.is_server_timeout(described)) {
+  } else if (lab_.dialect != nullptr && lab_.dialect->is_server_timeout(described)) {
     described["layer"] = "server";
   } else if (layer) {
     described["layer"] = *layer;

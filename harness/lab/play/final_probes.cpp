@@ -2,16 +2,16 @@
 
 #include <regex>
 
-#include "harness/lab/play/statements.hpp"
-
 namespace poolchaos {
 
 void audit_writes(const Scenario& scenario, Lab& lab, Duration start_limit) {
-  const std::string sql = scenario.source.json().value(Json::json_pointer("/app/written"), kWritesSql);
+  if (lab.dialect == nullptr) return;
+  const std::string usual = lab.dialect->writes_sql();
+  const std::string sql = scenario.source.json().value(Json::json_pointer("/app/written"), usual);
   const auto unanswered = std::make_shared<size_t>(std::ranges::count_if(lab.servers, &Server::is_own));
   for (Server& server : lab.servers) {
     if (!server.is_own()) continue;
-    const auto on_answer = [&lab, &server, unanswered, has_counts = sql == kWritesSql](
+    const auto on_answer = [&lab, &server, unanswered, has_counts = sql == usual](
                                const Rows& rows, const std::string& problem) {
       --*unanswered;
       if (!problem.empty())

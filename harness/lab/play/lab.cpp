@@ -41,7 +41,7 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
     : loop(event_loop),
       recorder(history),
       engine(job.scenario.engine_kind()),
-      dialect(dialect_of(engine.name)),
+      dialect(engine.is_administered ? &dialect_of(engine.name) : nullptr),
       network(job.scenario.servers.size()),
       servers(start_servers(loop, outbox, job, network)),
       firewall(servers.size()),

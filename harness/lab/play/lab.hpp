@@ -28,7 +28,7 @@ struct Lab {
   }
   /// The connection that a driver's message names with `port` and `peer`, or null.
   TrackedConnection* connection_in(const Json& message);
-  /// The connection that a row of that server's sessions_sql() is about, or null.
+  /// The connection that a row of that server's ask_sessions() is about, or null.
   TrackedConnection* connection_of(size_t server, const Row& session);
   /// Versions and settings that a reader needs in order to trust the run.
   Json describe(const Scenario& scenario) const;
@@ -36,7 +36,8 @@ struct Lab {
   EventLoop& loop;
   Recorder& recorder;
   const EngineKind& engine;
-  const Dialect& dialect;
+  /// Null unless the engine is administered.
+  const Dialect* dialect;
   Network network;
   std::deque<Server> servers;
   Firewall firewall;

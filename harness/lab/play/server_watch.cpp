@@ -80,12 +80,12 @@ void ServerWatch::sample() {
   found_work_ = false;
   onlookers_ = std::exchange(next_onlookers_, {});
   for (size_t server = 0; server < lab_.servers.size(); ++server) {
-    if (!lab_.servers[server].is_own()) continue;
+    if (!lab_.servers[server].is_own() && !(needs_.whole_duration && lab_.servers[server].is_command()))
+      continue;
     ++unanswered_;
-    lab_.servers[server].ask(lab_.dialect.sessions_sql(),
-                             [this, server, asked](const Rows& rows, const std::string& problem) {
-                               on_answer(server, asked, rows, problem);
-                             });
+    lab_.servers[server].ask_sessions([this, server, asked](const Rows& rows, const std::string& problem) {
+      on_answer(server, asked, rows, problem);
+    });
   }
   if (unanswered_ > 0) return;
   following_.clear();

@@ -15,7 +15,7 @@ constexpr long long kLargestRow = 100'000;
 std::string sql_for(const Dialect& dialect, const Action& action, const std::string& tag,
                     long long operation) {
   const auto marked = [&](const std::string& sql) {
-    return fmt::format("{} {}{} */", sql, kOperationMark, operation);
+    return dialect.has_comments() ? fmt::format("{} {}{} */", sql, kOperationMark, operation) : sql;
   };
   switch (action.kind) {
     case Action::Kind::read:

@@ -15,7 +15,4 @@ std::optional<long long> operation_in(const std::string& sql);
 /// Makes the rows that the scenario's `lock` steps take.
 Names lock_rows_sql(const Scenario& scenario);
 
-/// Rows of a tag and how often it is there.
-inline constexpr const char* kWritesSql = "SELECT tag, COUNT(*) FROM poolchaos_writes GROUP BY tag";
-
 }  // namespace poolchaos

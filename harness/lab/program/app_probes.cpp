@@ -34,14 +34,13 @@ long long statements_running(Lab& lab) {
   for (size_t server = 0; server < lab.servers.size(); ++server) {
     if (!lab.servers[server].is_own() || !lab.servers[server].ready()) continue;
     ++count->unanswered;
-    lab.servers[server].ask(lab.dialect.sessions_sql(),
-                            [&lab, server, count](const Rows& rows, const std::string& /*problem*/) {
-                              --count->unanswered;
-                              count->running += std::ranges::count_if(rows, [&](const Row& session) {
-                                const TrackedConnection* connection = lab.connection_of(server, session);
-                                return session.at(1) && (connection == nullptr || !connection->closed);
-                              });
-                            });
+    lab.servers[server].ask_sessions([&lab, server, count](const Rows& rows, const std::string& /*problem*/) {
+      --count->unanswered;
+      count->running += std::ranges::count_if(rows, [&](const Row& session) {
+        const TrackedConnection* connection = lab.connection_of(server, session);
+        return session.at(1) && (connection == nullptr || !connection->closed);
+      });
+    });
   }
   lab.loop.run_until([&] { return count->unanswered == 0; }, 1min);
   return count->running;

@@ -33,7 +33,13 @@ class Dialect {
   virtual std::string slow_sql(Duration length) const = 0;
   virtual std::string fetch_sql(long long rows, long long bytes_each) const = 0;
   /// A row for each of the pool's sessions: client port, running SQL or null, "1" if a transaction is open.
-  virtual std::string sessions_sql() const = 0;
+  virtual Rows sessions(Session& session) const = 0;
+  /// Rows of a tag and how often it is there.
+  virtual std::string writes_sql() const { return "SELECT tag, COUNT(*) FROM poolchaos_writes GROUP BY tag"; }
+  /// It fails until the server is ready.
+  virtual std::string version_sql() const { return "SELECT version()"; }
+  /// Whether a statement can carry a comment, which sessions() then shows.
+  virtual bool has_comments() const { return true; }
   /// Whether a driver's error means that one of the server's own timeouts expired.
   virtual bool is_server_timeout(const Json& error) const = 0;
 };

@@ -111,13 +111,13 @@ class MysqlDialect : public Dialect {
     return fmt::format("SELECT REPEAT('x', {}) FROM {}", bytes_each, numbers_sql(rows));
   }
 
-  std::string sessions_sql() const override {
-    return fmt::format(
+  Rows sessions(Session& session) const override {
+    return session.query(fmt::format(
         "SELECT SUBSTRING_INDEX(host, ':', -1), info, trx_id IS NOT NULL FROM "
         "information_schema.processlist "
         "LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id WHERE host LIKE '%:%' "
         "AND user NOT IN ('{}', 'system user')",
-        kReplicator);
+        kReplicator));
   }
 
   bool is_server_timeout(const Json& error) const override {

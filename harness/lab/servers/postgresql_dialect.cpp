@@ -83,10 +83,11 @@ class PostgresDialect : public Dialect {
     return fmt::format("SELECT repeat('x', {}) FROM generate_series(1, {})", bytes_each, rows);
   }
 
-  std::string sessions_sql() const override {
-    return "SELECT client_port, CASE state WHEN 'active' THEN query END, "
-           "(xact_start IS NOT NULL AND (state <> 'active' OR xact_start < query_start))::int "
-           "FROM pg_stat_activity WHERE client_port > 0 AND backend_type <> 'walsender'";
+  Rows sessions(Session& session) const override {
+    return session.query(
+        "SELECT client_port, CASE state WHEN 'active' THEN query END, "
+        "(xact_start IS NOT NULL AND (state <> 'active' OR xact_start < query_start))::int "
+        "FROM pg_stat_activity WHERE client_port > 0 AND backend_type <> 'walsender'");
   }
 
   bool is_server_timeout(const Json& error) const override {

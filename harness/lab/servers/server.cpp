@@ -56,13 +56,13 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
     return;
   }
   log_ = outbox.open_log(log_name_);
-  if (!spec.proxy.empty()) spec_.command.front() = installation.proxies.at(spec.proxy);
+  if (!spec.provided.empty()) spec_.command.front() = installation.provided.at(spec.provided);
   const Path data = site_.folder / "data";
   make_directories(data);
   if (!is_own()) {
     remove(data);
   } else if (installation.data.empty()) {
-    engine_.initialise(installation.program, data);
+    engine().initialise(installation.program, data);
   } else {
     copy(installation.data, data, std::filesystem::copy_options::recursive);
   }
@@ -74,7 +74,7 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
 }
 
 void Server::start() {
-  Command command = is_own() ? engine_.command(site_) : users_command();
+  Command command = is_own() ? engine().command(site_) : users_command();
   command.network = network_.fd();
   command.descriptors = {{1, log_.get()}, {2, log_.get()}};
   process_ = std::make_unique<Process>(loop_, command, [this](const std::string& how) { on_exit(how); });
@@ -107,7 +107,7 @@ void Server::await_port() {
 void Server::become_ready() {
   ready_ = true;
   if (site_.read_only != started_read_only_)
-    control([this](Session& session) { dialect_.apply_read_only(session, site_); });
+    control([this](Session& session) { dialect().apply_read_only(session, site_); });
   for (const Callback& callback : std::exchange(awaiting_ready_, {})) callback();
 }
 
@@ -118,15 +118,27 @@ void Server::on_exit(const std::string& how) {
 }
 
 void Server::await_ready() {
-  ask("SELECT version()", [this, generation = generation_](const Rows& rows, const std::string& problem) {
-    if (generation != generation_ || stopping_) return;
-    problem_ = problem;
-    if (!problem.empty()) {
-      next_step_ = loop_.after(5ms, [this] { await_ready(); });
-      return;
-    }
-    version_ = rows.at(0).at(0).value_or("unknown");
-    become_ready();
+  ask(dialect().version_sql(),
+      [this, generation = generation_](const Rows& rows, const std::string& problem) {
+        if (generation != generation_ || stopping_) return;
+        problem_ = problem;
+        if (!problem.empty()) {
+          next_step_ = loop_.after(5ms, [this] { await_ready(); });
+          return;
+        }
+        version_ = rows.at(0).at(0).value_or("unknown");
+        become_ready();
+      });
+}
+
+void Server::ask_sessions(OnAnswer on_answer) {
+  if (is_own())
+    return ask([&how = dialect()](Session& session) { return how.sessions(session); }, std::move(on_answer));
+  background_.submit([this, on_answer = std::move(on_answer)]() -> Callback {
+    Rows rows;
+    for (const uint16_t port : network_.accepted(address_, site_.port))
+      rows.push_back({std::to_string(port), std::nullopt, "0"});
+    return [on_answer, rows] { on_answer(rows, ""); };
   });
 }
 
@@ -135,7 +147,7 @@ void Server::ask(const std::string& sql, OnAnswer on_answer) {
 }
 
 void Server::ask(std::function<Rows(Session&)> question, OnAnswer on_answer) {
-  background_.submit([dialect = &dialect_, site = site_, shared = session_, generation = generation_,
+  background_.submit([dialect = &dialect(), site = site_, shared = session_, generation = generation_,
                       question = std::move(question), on_answer = std::move(on_answer)]() -> Callback {
     Rows rows;
     std::string problem = with_session(*shared, generation, *dialect, site,
@@ -151,7 +163,7 @@ void Server::control(const std::function<void(Session&)>& work) {
   const auto outcome = std::make_shared<std::promise<std::string>>();
   std::future<std::string> answer = outcome->get_future();
   background_.submit([this, &work, outcome]() -> Callback {
-    outcome->set_value(with_session(*session_, generation_, dialect_, site_, work));
+    outcome->set_value(with_session(*session_, generation_, dialect(), site_, work));
     return [] {};
   });
   if (const std::string problem = answer.get(); !problem.empty())
@@ -160,7 +172,7 @@ void Server::control(const std::function<void(Session&)>& work) {
 
 void Server::run_now(const Names& statements) {
   if (statements.empty()) return;
-  const auto session = dialect_.connect(site_);
+  const auto session = dialect().connect(site_);
   for (const std::string& sql : statements) {
     try {
       session->query(sql);
@@ -180,7 +192,7 @@ void Server::take_down(bool cleanly) {
   if (!cleanly || (!ready_ && !stopping_)) {
     process_.reset();
   } else if (!stopping_) {
-    process_->signal(is_own() ? engine_.stop_signal() : SIGTERM);
+    process_->signal(is_own() ? engine().stop_signal() : SIGTERM);
   }
   stopping_ = true;
   ready_ = false;
@@ -197,7 +209,7 @@ void Server::bring_up_regardless() {
 void Server::set_read_only(bool read_only) {
   read_onlys_ += read_only ? 1 : -1;
   site_.read_only = read_onlys_ > 0;
-  if (ready_) control([this](Session& session) { dialect_.apply_read_only(session, site_); });
+  if (ready_) control([this](Session& session) { dialect().apply_read_only(session, site_); });
 }
 
 void Server::when_ready(Callback callback) {
@@ -229,7 +241,7 @@ void Server::promote(std::function<void(const std::string&)> on_end) {
 }
 
 void Server::kill_sessions() {
-  if (ready_) control([this](Session& session) { dialect_.kill_sessions(session); });
+  if (ready_) control([this](Session& session) { dialect().kill_sessions(session); });
 }
 
 }  // namespace poolchaos

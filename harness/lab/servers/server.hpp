@@ -25,10 +25,11 @@ class Server {
   const std::string& log_name() const { return log_name_; }
   const std::string& version() const { return version_; }
   /// Of one of the harness's own: its Unix socket.
-  Path socket() const { return engine_.socket(site_); }
+  Path socket() const { return engine().socket(site_); }
   bool ready() const { return ready_; }
   /// Only then can it be asked or told anything.
   bool is_own() const { return spec_.kind == ServerSpec::Kind::own; }
+  bool is_command() const { return spec_.kind == ServerSpec::Kind::command; }
   /// Why it is not ready yet.
   const std::string& problem() const { return problem_; }
   /// Whether it has no process, and so no sessions.
@@ -37,6 +38,8 @@ class Server {
   /// Queries over the harness's own session, off the loop's thread.
   void ask(const std::string& sql, OnAnswer on_answer);
   void ask(std::function<Rows(Session&)> question, OnAnswer on_answer);
+  /// As Dialect::sessions(). Those of a command are the sockets that its kernel has for it, in any protocol.
+  void ask_sessions(OnAnswer on_answer);
   /// Runs statements in a session of its own, and waits for it.
   void run_now(const Names& statements);
 
@@ -59,6 +62,8 @@ class Server {
   void promote(std::function<void(const std::string& problem)> on_end);
 
  private:
+  const Engine& engine() const { return engine_named(spec_.engine); }
+  const Dialect& dialect() const { return dialect_of(spec_.engine); }
   void start();
   void on_exit(const std::string& how);
   void await_ready();
@@ -71,8 +76,6 @@ class Server {
   ServerSpec spec_;
   std::string name_;
   std::string log_name_;
-  const Engine& engine_ = engine_named(spec_.engine);
-  const Dialect& dialect_ = dialect_of(spec_.engine);
   const NetNamespace& network_;
   ServerSite site_;
   Address address_;

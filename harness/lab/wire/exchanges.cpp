@@ -55,7 +55,7 @@ void Exchanges::server_sent(int connection, Instant when) {
 void Exchanges::client_received(int connection, const Segment& segment, bool more_to_come, Instant when) {
   const auto wait = waits_.find(connection);
   // In MySQL's protocol the server speaks first, so a client is connected once it is greeted.
-  const bool is_answer = segment.payload > 0 || (segment.syn && protocol_ == Protocol::postgresql);
+  const bool is_answer = segment.payload > 0 || (segment.syn && protocol_ != Protocol::mysql);
   if (wait == waits_.end() || !is_answer) return;
   const bool is_readable =
       wait->second.what != WaitFor::rest_of_answer && !requests_.at(connection).is_encrypted();

@@ -1,6 +1,7 @@
 #include "harness/lab/wire/requests.hpp"
 
 #include <algorithm>
+#include <regex>
 
 namespace poolchaos {
 namespace {
@@ -18,6 +19,7 @@ constexpr size_t kMysqlHeader = 4;
 }  // namespace
 
 Utterance Requests::read(std::span<const uint8_t> bytes, const OnMessage& on_message) {
+  if (protocol_ == Protocol::redis || protocol_ == Protocol::thrift) return understand_unframed(bytes);
   Utterance all{Said::none};
   while (!bytes.empty()) {
     const size_t known = passed_ < header_size() ? passed_ + 1 : message_size();
@@ -40,6 +42,22 @@ Utterance Requests::read(std::span<const uint8_t> bytes, const OnMessage& on_mes
     passed_ = 0;
   }
   return all;
+}
+
+/// Whatever the client says is due an answer, unless it asks to wait or cannot be read.
+Utterance Requests::understand_unframed(std::span<const uint8_t> bytes) {
+  static const std::regex kWaits(R"(\n(B[LR]POP|BRPOPLPUSH|BLMOVE|B[LZ]MPOP|BZPOPM..|BLOCK|WAIT|WAITAOF)\r)",
+                                 std::regex::icase);
+  static const std::regex kOpens(R"(^\*\d+\r\n\$\d+\r\n(?:(PING)|HELLO|AUTH)\r)", std::regex::icase);
+  constexpr size_t kLookedAt = 256;
+  if (bytes.empty()) return {Said::none};
+  if (framing_ == Framing::opening) framing_ = bytes[0] == kTlsHandshake ? Framing::tls : Framing::plain;
+  const auto start = bytes.first(std::min(bytes.size(), kLookedAt));
+  const std::string text(start.begin(), start.end());
+  if (framing_ == Framing::tls || std::regex_search(text, kWaits)) return {Said::perhaps};
+  std::smatch command;
+  if (!std::regex_search(text, command, kOpens)) return {Said::due};
+  return {Said::due, command[1].matched ? Meant::ping : Meant::login};
 }
 
 void Requests::choose_framing() {

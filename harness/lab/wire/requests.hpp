@@ -40,6 +40,7 @@ class Requests {
   Utterance understand(bool is_whole);
   Utterance understand_mysql(bool is_whole);
   Utterance understand_postgresql(bool is_whole);
+  Utterance understand_unframed(std::span<const uint8_t> bytes);
   Utterance understand_tls(bool is_whole);
   Utterance understand_encrypted(long content) const;
   uint32_t big_endian(size_t offset, size_t length) const;

@@ -32,7 +32,13 @@ Json postgresql_error(std::span<const uint8_t> bytes) {
 Json error_in(const Segment& segment, Protocol protocol) {
   const auto bytes = segment.opening;
   if (protocol == Protocol::postgresql) return postgresql_error(bytes);
-  if (bytes.size() < 7 || bytes[4] != 0xff || mysql_packet_size(bytes) != segment.payload) return {};
+  if (protocol == Protocol::redis && !bytes.empty() && bytes[0] == '-') {
+    const std::string line(bytes.begin() + 1, std::ranges::find(bytes, '\r'));
+    return {{"sqlstate", line.substr(0, line.find(' '))}, {"message", kServerSaidNo}};
+  }
+  if (protocol != Protocol::mysql || bytes.size() < 7 || bytes[4] != 0xff ||
+      mysql_packet_size(bytes) != segment.payload)
+    return {};
   const int code = bytes[5] + (bytes[6] << 8);
   // MariaDB reports progress with this code.
   return code == 0xffff ? Json() : Json{{"code", code}, {"message", kServerSaidNo}};
@@ -44,6 +50,7 @@ std::optional<size_t> preamble_size(std::string_view sent, Protocol protocol) {
     if (sent.size() < 3) return std::nullopt;
     return sent.starts_with(std::string_view("\x20\0\0", 3)) ? 36 : 0;
   }
+  if (protocol != Protocol::postgresql) return 0;
   // Requests for TLS or GSS encryption are the only messages of 8 bytes.
   size_t size = 0;
   while (sent.substr(std::min(size, sent.size())).starts_with(std::string_view("\0\0\0\x08", 4))) size += 8;

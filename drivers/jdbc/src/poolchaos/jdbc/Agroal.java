@@ -18,6 +18,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import poolchaos.driver.Bean;
+import poolchaos.driver.Reflection;
 
 /** Agroal, set up as Quarkus does it, but with no transaction manager. */
 final class Agroal extends PoolLibrary {

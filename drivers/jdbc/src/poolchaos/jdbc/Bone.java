@@ -3,6 +3,8 @@ package poolchaos.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import poolchaos.driver.Bean;
+import poolchaos.driver.Reflection;
 
 /** BoneCP. */
 final class Bone extends PoolLibrary {

@@ -1,6 +1,7 @@
 package poolchaos.jdbc;
 
 import java.util.Map;
+import poolchaos.driver.Reflection;
 
 /** c3p0. */
 final class C3p0 extends PoolLibrary {

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.json.JSONObject;
+import poolchaos.driver.Refusal;
 
 /** The database driver, and the URL that carries its properties through any pool. */
 final class Connector {

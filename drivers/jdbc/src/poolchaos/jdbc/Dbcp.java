@@ -2,6 +2,7 @@ package poolchaos.jdbc;
 
 import java.util.NoSuchElementException;
 import javax.sql.DataSource;
+import poolchaos.driver.Reflection;
 
 /** Apache Commons DBCP 2. */
 final class Dbcp extends PoolLibrary {

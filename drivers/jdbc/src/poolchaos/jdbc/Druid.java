@@ -3,6 +3,7 @@ package poolchaos.jdbc;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Map;
+import poolchaos.driver.Reflection;
 
 /** Alibaba's Druid. */
 final class Druid extends PoolLibrary {

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.springframework.transaction.TransactionTimedOutException;
+import poolchaos.driver.Failure;
+import poolchaos.driver.Worker;
 
 /**
  * Works out which timeout ended an operation: a layer, null for none, or "unknown".

@@ -1,6 +1,8 @@
 package poolchaos.jdbc;
 
 import java.sql.SQLTransientConnectionException;
+import poolchaos.driver.Bean;
+import poolchaos.driver.Reflection;
 
 /** HikariCP. */
 final class Hikari extends PoolLibrary {

@@ -1,13 +1,9 @@
 package poolchaos.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DataSourceUtils;
@@ -29,11 +25,6 @@ final class Loan {
       this.millis = millis;
     }
   }
-
-  private static final int LONGEST_VALUE = 256;
-
-  /** Kept, because some drivers close a connection that the garbage collector finds. */
-  private static final Queue<Connection> ABANDONED = new ConcurrentLinkedQueue<>();
 
   private final Connection connection;
 
@@ -111,7 +102,6 @@ final class Loan {
 
   void abandon() {
     TransactionSynchronizationManager.unbindResourceIfPossible(source);
-    ABANDONED.add(connection);
   }
 
   private TransactionStatus endTransaction() {
@@ -127,14 +117,6 @@ final class Loan {
         first = rows.getString(1);
       }
     }
-    if (first == null) {
-      return null;
-    }
-    byte[] bytes = first.getBytes(UTF_8);
-    int length = Math.min(bytes.length, LONGEST_VALUE);
-    while (length < bytes.length && (bytes[length] & 0xC0) == 0x80) {
-      length--; // Do not cut a character in two.
-    }
-    return new String(bytes, 0, length, UTF_8);
+    return first;
   }
 }

@@ -3,6 +3,7 @@ package poolchaos.jdbc;
 import java.io.IOException;
 import java.util.Arrays;
 import org.json.JSONObject;
+import poolchaos.driver.Application;
 
 /** The JDBC driver of docs/driver-protocol.md. */
 public final class Main {
@@ -13,34 +14,29 @@ public final class Main {
    * those two.
    */
   public static void main(String[] arguments) throws IOException {
-    JSONObject versions =
-        new JSONObject(arguments[2]).put("java", System.getProperty("java.runtime.version"));
+    JSONObject versions = new JSONObject(arguments[2]);
     JSONObject descriptor = new JSONObject(arguments[0]);
-    String database = System.getenv("POOLCHAOS_WARM_UP");
-    if (database != null) {
-      WarmUp.run(arguments, new JSONObject(database));
+    String warmUp = System.getenv("POOLCHAOS_WARM_UP");
+    if (warmUp != null) {
+      WarmUp.run(arguments, new JSONObject(warmUp));
     }
-    Channel channel = new Channel();
-    channel.send(
+    Application.serve(
         new JSONObject()
-            .put("event", "hello")
-            .put("protocol", 1)
             .put("name", descriptor.getString("name"))
             .put("engines", Connector.engines(arguments[1]))
             .put(
                 "capabilities",
                 Arrays.asList("layers", "ports", "statement_timeout", "shutdown", "hosts"))
-            .put("versions", versions));
-    Application application = new Application(channel, descriptor, arguments[1], versions);
-    for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
-      application.handle(request);
-    }
-    Runtime.getRuntime().halt(0);
-  }
-
-  /** Ends the run with an error, where any reply would be judged as the pool's own behaviour. */
-  static void giveUp(String reason) {
-    System.err.println(reason);
-    Runtime.getRuntime().halt(2);
+            .put("versions", versions),
+        request -> {
+          JSONObject database = request.getJSONObject("database");
+          WarmUp.seed(request.optLong("seed"));
+          Connector connector = new Connector(arguments[1], database);
+          Rehearsal.run(connector, database.optBoolean("tls"));
+          return new OpenPool(
+              PoolLibrary.described(descriptor, versions),
+              connector,
+              request.getJSONObject("pool"));
+        });
   }
 }

@@ -13,19 +13,20 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLException;
 import org.json.JSONObject;
+import poolchaos.driver.Failure;
+import poolchaos.driver.Lease;
+import poolchaos.driver.Lender;
 
 /** A pool that has been configured and started, and the values that it turned out to use. */
-final class OpenPool {
+final class OpenPool implements Lender {
   private final PoolLibrary library;
   private final PoolFile file;
-  private final boolean racesAtShutdown;
   private final Map<String, Long> limits = new HashMap<>();
   private final List<String> warnings = new ArrayList<>();
 
   OpenPool(PoolLibrary library, Connector connector, JSONObject json) throws Exception {
     this.library = library;
     file = new PoolFile(json);
-    racesAtShutdown = json.optString("shutdown").equals("race");
     file.applyTo(library, connector);
     connector.read(); // Drivers check their values here, and some pools would only retry.
     start();
@@ -44,8 +45,20 @@ final class OpenPool {
     return library;
   }
 
-  boolean racesAtShutdown() {
-    return racesAtShutdown;
+  @Override
+  public Lease borrow() throws Exception {
+    return new JdbcLease(this, library.borrow());
+  }
+
+  @Override
+  public JSONObject describeFailure(Throwable failure, long elapsedMillis) {
+    return Failure.describe(failure)
+        .put("layer", new Evidence(failure, elapsedMillis, this).layerOfBorrow());
+  }
+
+  @Override
+  public void close() throws Exception {
+    library.close();
   }
 
   /** The file's portable value, or zero. */
@@ -58,8 +71,8 @@ final class OpenPool {
     return Math.max(0, limits.getOrDefault(key, 0L));
   }
 
-  /** The reply to open. */
-  JSONObject describe() {
+  @Override
+  public JSONObject describe() {
     JSONObject timeouts = new JSONObject();
     JSONObject settings = new JSONObject();
     JSONObject effective = new JSONObject().put("timeouts", timeouts).put("settings", settings);

@@ -10,6 +10,8 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.json.JSONArray;
 import org.json.JSONObject;
+import poolchaos.driver.Bean;
+import poolchaos.driver.Refusal;
 import poolchaos.jdbc.PoolLibrary.Twin;
 
 /** A pool file, and how it is applied to a pool library and its connector. */

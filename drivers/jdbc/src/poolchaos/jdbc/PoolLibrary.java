@@ -8,6 +8,10 @@ import java.util.Map;
 import javax.sql.DataSource;
 import org.json.JSONArray;
 import org.json.JSONObject;
+import poolchaos.driver.Bean;
+import poolchaos.driver.Reflection;
+import poolchaos.driver.Refusal;
+import poolchaos.driver.Sockets;
 
 /** What differs from one pool library to the next. The defaults suit a DataSource bean. */
 abstract class PoolLibrary {

@@ -2,7 +2,6 @@ package poolchaos.jdbc;
 
 import java.io.IOException;
 import java.lang.reflect.Proxy;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -12,6 +11,8 @@ import java.sql.Statement;
 import java.util.Calendar;
 import java.util.Properties;
 import javax.net.ssl.SSLContext;
+import poolchaos.driver.Failure;
+import poolchaos.driver.HangUp;
 
 /**
  * Loads, before time zero, what the first call would otherwise wait for. Neither the pool nor the
@@ -40,7 +41,7 @@ final class Rehearsal {
     new SecureRandom().nextInt();
     Calendar.getInstance();
 
-    try (ServerSocket server = serverThatHangsUp()) {
+    try (ServerSocket server = HangUp.server()) {
       Properties account = new Properties();
       account.setProperty("user", connector.user());
       String url = connector.url(server.getInetAddress().getHostAddress(), server.getLocalPort());
@@ -48,24 +49,6 @@ final class Rehearsal {
     } catch (IOException | SQLException expected) {
       Failure.describe(expected);
     }
-  }
-
-  /** A listener of this process, on loopback, that closes every connection until it is closed. */
-  static ServerSocket serverThatHangsUp() throws IOException {
-    ServerSocket server =
-        new ServerSocket(0, 0, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
-    Runnable hangUp =
-        () -> {
-          try {
-            while (true) {
-              server.accept().close();
-            }
-          } catch (IOException closed) {
-            // The rehearsal is over.
-          }
-        };
-    new Thread(hangUp, "rehearsal").start();
-    return server;
   }
 
   /** A connection or statement that does nothing and has no results. */

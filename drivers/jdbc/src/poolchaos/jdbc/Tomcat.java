@@ -3,6 +3,7 @@ package poolchaos.jdbc;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import poolchaos.driver.Reflection;
 
 /** Tomcat's JDBC pool. */
 final class Tomcat extends PoolLibrary {

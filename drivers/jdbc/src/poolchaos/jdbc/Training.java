@@ -7,6 +7,7 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import org.json.JSONObject;
+import poolchaos.driver.HangUp;
 
 /** Loads the classes that a run needs, so that the JVM can list them for its shared archive. */
 public final class Training {
@@ -20,7 +21,7 @@ public final class Training {
 
   /** Takes the arguments of {@link Main}. */
   public static void main(String[] arguments) {
-    try (ServerSocket server = Rehearsal.serverThatHangsUp()) {
+    try (ServerSocket server = HangUp.server()) {
       for (int i = 3; i < arguments.length; i++) {
         loadWhole(arguments[i]);
       }

@@ -12,6 +12,7 @@ import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.json.JSONObject;
+import poolchaos.driver.DnsCache;
 
 /** What a JVM that will be saved does before its hello, and what each run from it must undo. */
 final class WarmUp {

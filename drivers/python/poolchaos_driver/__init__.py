@@ -1,0 +1,1 @@
+"""Puts the pools of SQLAlchemy, Django and asyncpg under the poolchaos harness; see docs/driver-protocol.md."""

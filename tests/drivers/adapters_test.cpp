@@ -1,0 +1,98 @@
+// The drivers that are one adapter and a descriptor.
+
+#include "tests/drivers/library_driver.hpp"
+
+namespace poolchaos {
+namespace {
+
+struct AdapterCase {
+  std::string engine;
+  std::string pool;
+  /// The timeouts that its library lacks, and any other cases of the conformance suite that it cannot play.
+  Names skipped;
+};
+
+const std::string kNoSocket = "socket-timeout";
+const std::string kNoStatement = "statement-timeout";
+const std::string kNoTransaction = "transaction-timeout";
+
+const std::map<std::string, AdapterCase> kAdapters{
+    {"Jedis", {"redis", R"("driver": "jedis")", {kNoStatement, kNoTransaction}}},
+    {"Lettuce", {"redis", R"("driver": "lettuce")", {kNoSocket, kNoTransaction}}},
+    {"R2dbcOnMariadb", {"mariadb", R"("driver": "r2dbc-pool")", {kNoSocket, kNoTransaction}}},
+    {"R2dbcOnPostgresql", {"postgresql", R"("driver": "r2dbc-pool")", {kNoSocket, kNoTransaction}}},
+    {"GoPgxpool", {"postgresql", R"("driver": "pgxpool")", {kNoSocket}}},
+    {"GoPq", {"postgresql", R"("driver": "go-sql", "connector": "pq")", {kNoSocket}}},
+    {"PythonAsyncpg", {"postgresql", R"("driver": "asyncpg")", {kNoSocket, kNoTransaction}}},
+    {"PythonDjangosPool", {"postgresql", R"("driver": "django")", {kNoSocket, kNoStatement, kNoTransaction}}},
+    {"PythonDjangoOnMariadb",
+     {"mariadb",
+      R"("driver": "django")",
+      {kNoStatement, kNoTransaction, "acquire-timeout", "kernel-gives-up", "statements", "workers"}}},
+    {"PythonMysqlclient",
+     {"mariadb", R"("driver": "sqlalchemy", "connector": "mysqlclient")", {kNoStatement, kNoTransaction}}},
+    {"NodeKnexOnMariadb", {"mariadb", R"("driver": "knex")", {kNoSocket, kNoTransaction}}},
+    {"NodeKnexOnPostgresql", {"postgresql", R"("driver": "knex")", {kNoSocket, kNoTransaction}}},
+    {"RubyOnMariadb", {"mariadb", R"("driver": "activerecord")", {kNoStatement, kNoTransaction}}},
+    {"RubyOnPostgresql",
+     {"postgresql", R"("driver": "activerecord")", {kNoSocket, kNoStatement, kNoTransaction}}}};
+
+Names adapter_names() {
+  Names names;
+  for (const auto& each : kAdapters) names.push_back(each.first);
+  return names;
+}
+
+class Adapters : public LibraryDriver {
+ protected:
+  std::string engine() const override { return kAdapters.at(GetParam()).engine; }
+  std::string pool() const { return kAdapters.at(GetParam()).pool; }
+};
+
+TEST_P(Adapters, Conform) {
+  expect_conforms(pool(), kAdapters.at(GetParam()).skipped);
+}
+
+TEST_P(Adapters, TellTheConnectTimeoutFromTheKernel) {
+  // Or these would connect as they open, and try again after a failure.
+  const char* more = GetParam() == "PythonAsyncpg"     ? R"(, "min_idle": 0)"
+                     : GetParam().starts_with("R2dbc") ? R"(, "settings": {"acquireRetry": 0})"
+                                                       : "";
+  expect_tells_connect_from_kernel(pool() + more);
+}
+
+TEST_P(Adapters, RefuseANameThatTheLibraryLacks) {
+  expect_refused(pool() + R"(, "settings": {"maxSise": 1})", "maxSise");
+  expect_refused(pool() + R"(, "connection": {"conectTimeout": 1})", "conectTimeout");
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Adapters, testing::ValuesIn(adapter_names()), kNamedByValue);
+
+class AdapterLibraries : public LibraryDriver {};
+
+TEST_P(AdapterLibraries, ThatAreMissingComeWithTheCure) {
+  expect_refused(R"("driver": "r2dbc-pool", "libraries": {"io.r2dbc:r2dbc-pool": "0.0.99"})",
+                 R"(correct it under "libraries")");
+  expect_refused(R"("driver": "activerecord", "libraries": {"activerecord": "0.0.99"})",
+                 "gem install activerecord:0.0.99");
+  variables["POOLCHAOS_RUBY"] = "/nowhere/ruby";
+  expect_refused(R"("driver": "activerecord")", "POOLCHAOS_RUBY");
+}
+
+INSTANTIATE_TEST_SUITE_P(On, AdapterLibraries, testing::Values("mariadb"), kNamedByValue);
+
+class Metastores : public Workspace {};
+
+TEST_F(Metastores, KeepOneSocketForEachEviction) {
+  EXPECT_EQ(
+      run(R"("duration": "5s", "servers": {"m": {"engine": "metastore"}}, "workload": [],
+    "checks": [{"kind": "server_connections", "at_end": 5}])",
+          R"("driver": "metastore", "defects": ["leak_socket"], "settings": {"minIdle": 5, "numTestsPerEvictionRun": 5,
+                   "timeBetweenEvictionRunsMillis": 1400, "minEvictableIdleTimeMillis": 1000})"),
+      1);
+  // Its first run fills the pool, and each of the next two replaces all five.
+  EXPECT_THAT(output, testing::HasSubstr("had 15 connections at the end"));
+}
+
+}  // namespace
+}  // namespace poolchaos
