@@ -86,10 +86,11 @@ void install_python_driver(const Path& python, const Names& requirements, const 
                 problem.what());
   }
   const Path sources = driver_sources("python");
-  make_directories(folder / "poolchaos_driver");
   for (const auto& file : std::filesystem::recursive_directory_iterator(sources)) {
-    if (file.path().extension() == ".py")
-      write_file(folder / file.path().lexically_relative(sources), read_file(file));
+    if (file.path().extension() != ".py") continue;
+    const Path copy = folder / file.path().lexically_relative(sources);
+    make_directories(copy.parent_path());
+    write_file(copy, read_file(file));
   }
   run_to_end({.arguments = {python, "-I", "-m", "compileall", "-q", "__main__.py", "poolchaos_driver"},
               .folder = folder},
