@@ -39,7 +39,7 @@ add_dependencies(poolchaos poolchaos-guest)
 # The report's style and scripts are built into the program.
 set(page ${PROJECT_SOURCE_DIR}/reports/page)
 file(READ ${page}/style.css page_style)
-foreach(part drawing.js call.js lanes.js timeline.js)
+foreach(part drawing.js call.js lanes.js zoom.js timeline.js page.js)
   file(READ ${page}/${part} text)
   string(APPEND page_script "${text}")
 endforeach()

@@ -11,17 +11,6 @@
 namespace poolchaos {
 namespace {
 
-/// The result's longest call, in seconds, and whether that was still hung at the end.
-std::pair<double, bool> longest_call(const Json& result) {
-  std::pair longest(0.0, false);
-  for (const Json& workload : result.at("workloads")) {
-    const Json& slowest = workload.at("slowest");
-    if (!slowest.is_null())
-      longest = std::max(longest, {slowest.at("duration_s"), slowest.at("outcome") == "hung"});
-  }
-  return longest;
-}
-
 /// What follows a figure, by the verdict of the check on it; none if there is no such check.
 std::optional<std::string> audit_mark(const Json& result, const char* kind) {
   for (const Json& check : result.at("checks")) {
@@ -36,11 +25,12 @@ std::string audit_cells(const RunReport& run) {
   const auto [seconds, is_hung] = longest_call(run.result);
   const auto recovery = member<double>(run.result, "recovery_s");
   const auto recovery_mark = audit_mark(run.result, "recovers");
-  return fmt::format(
-      "{:<24}{:<14}",
-      (is_hung ? "over " : "") + describe(from_seconds(seconds)) +
-          audit_mark(run.result, "bounded").value_or(""),
-      recovery_mark ? (recovery ? describe(from_seconds(*recovery)) : "not seen") + *recovery_mark : "-");
+  return fmt::format("{:<24}{:<14}",
+                     (is_hung ? "over " : "") + describe(from_seconds(seconds)) +
+                         audit_mark(run.result, "bounded").value_or(""),
+                     recovery_mark
+                         ? (recovery ? describe(from_seconds(*recovery)) : "not seen") + *recovery_mark
+                         : "not checked");
 }
 
 /// A row for each scenario: its longest hang and time to recovery, and beside them those `after`.

@@ -6,16 +6,23 @@
 #include <functional>
 
 #include "harness/base/time.hpp"
+#include "reports/ranking_text.hpp"
 
 namespace poolchaos {
 namespace {
 
 /// The median, with the spread if there are repeats.
 std::string figure_text(const std::vector<double>& figures) {
-  if (figures.empty()) return "-";
   const auto text = [](double seconds) { return describe(from_seconds(seconds)); };
   return text(median(figures)) +
          (figures.size() > 1 ? fmt::format(" ({} to {})", text(figures.front()), text(figures.back())) : "");
+}
+
+std::string recovery_text(const Contender& contender) {
+  if (contender.recovery_s.empty()) return contender.not_judged.empty() ? "not recovered" : "not judged";
+  const size_t without = contender.runs.size() - contender.recovery_s.size();
+  return figure_text(contender.recovery_s) +
+         (without > 0 ? ", not recovered in " + counted(without, "run") : "");
 }
 
 std::string verdict_text(const Contender& contender) {
@@ -64,12 +71,12 @@ Table contest_table(const Contest& contest) {
     return figure_text(each.longest_s) + (each.hung > 0 ? fmt::format(", {} still hung", each.hung) : "");
   });
   add_row("errors", [](const Contender& each) { return std::to_string(each.errors); });
-  if (any([](const Contender& each) { return !each.recovery_s.empty(); }))
-    add_row("recovery", [](const Contender& each) { return figure_text(each.recovery_s); });
+  if (contest.measures_recovery() || any([](const Contender& each) { return !each.recovery_s.empty(); }))
+    add_row("recovery", recovery_text);
   add_row("peak connections", [](const Contender& each) { return std::to_string(each.peak_connections); });
   for (const auto& [name, values] : contest.settings) {
     Names& row = table.emplace_back(Names{name});
-    for (const std::string& value : values) row.push_back(value.empty() ? "-" : value);
+    for (const std::string& value : values) row.push_back(value.empty() ? "not set" : value);
   }
   return table;
 }
@@ -96,6 +103,8 @@ Names comparison_remarks(const Comparison& comparison) {
 
 std::string render_plain(const Comparison& comparison) {
   std::string text;
+  for (const std::string& line : ranking_lines(comparison)) text += (text.empty() ? "" : "  ") + line + "\n";
+  if (!text.empty()) text += "\n";
   for (const Contest& contest : comparison.contests) {
     const Table table = contest_table(contest);
     std::vector<size_t> widths(table.front().size());
@@ -116,6 +125,7 @@ std::string render_plain(const Comparison& comparison) {
 
 std::string render_markdown(const Comparison& comparison) {
   std::string text = "## poolchaos\n\n";
+  for (const std::string& line : ranking_lines(comparison)) text += markdown_text(line) + "\n\n";
   for (const std::string& remark : comparison_remarks(comparison))
     text += fmt::format("- {}\n", markdown_text(remark));
   for (const Contest& contest : comparison.contests) {
@@ -161,6 +171,7 @@ Json comparison_json(const Comparison& comparison) {
                          {"pools", pools}});
   }
   return {{"version", 1},
+          {"best", comparison.ranking.best},
           {"scenarios", scenarios},
           {"regressions", comparison.regressions},
           {"notes", comparison.notes}};

@@ -8,31 +8,15 @@
 
 #include "harness/base/time.hpp"
 #include "page_assets.hpp"
-#include "reports/comparison_text.hpp"
-#include "reports/markup.hpp"
-#include "reports/proof_text.hpp"
+#include "reports/html_run.hpp"
 #include "reports/summary.hpp"
+#include "reports/sweep_plot.hpp"
 
 namespace poolchaos {
 namespace {
 
-using Element = pugi::xml_node;
-
-Element add_styled(Element parent, const char* name, const std::string& style, const std::string& text = "") {
-  const Element node = add_element(parent, name, text);
-  set_attribute(node, "class", style);
-  return node;
-}
-
-/// A sign and a word, so that colour is never the only cue.
-void add_verdict(Element parent, const std::string& verdict, bool as_expected) {
-  const char* sign = verdict == "pass" ? "✓" : verdict == "fail" ? "✕" : "?";
-  const char* remark = verdict == "fail" && as_expected    ? ", as expected"
-                       : verdict == "pass" && !as_expected ? ", unexpectedly"
-                                                           : "";
-  add_styled(parent, "span", fmt::format("verdict {}{}", verdict, as_expected ? "" : " surprise"),
-             fmt::format("{} {}{}", sign, verdict, remark));
-}
+/// For all of a page's timelines, so that it stays small enough to send and quick to open.
+constexpr size_t kRoomForTimelines = 6'000'000;
 
 bool has_idle_fault(const RunReport* run) {
   return !notes_of(run->result).empty() &&
@@ -40,34 +24,53 @@ bool has_idle_fault(const RunReport* run) {
                              [](const Json& fault) { return fault.at("hit") == false; });
 }
 
-void add_program_evidence(Element article, const Json& result) {
-  if (!result.value("waits", Json::array()).empty()) {
-    add_element(article, "h4", "The longest waits on the wire");
-    const Element list = article.append_child("ul");
-    for (const Json& wait : result.at("waits")) {
-      add_element(
-          list, "li",
-          fmt::format("From {}, {}.", describe(from_seconds(std::max(wait.at("start_s").get<double>(), 0.0))),
-                      wait.at("message").get<std::string>()));
-    }
+/// Of repeats, the first that came out each way is enough.
+std::vector<const RunReport*> runs_to_show(const Contender& contender) {
+  std::vector<const RunReport*> runs;
+  std::set<std::string> shown;
+  for (const RunReport* run : contender.runs) {
+    std::string verdicts;
+    for (const Json& check : run->result.at("checks")) verdicts += check.at("verdict").get<std::string>();
+    if (shown.insert(verdicts).second) runs.push_back(run);
   }
-  if (!result.contains("on_hang")) return;
-  const Json& dump = result.at("on_hang");
-  const Element details = article.append_child("details");
-  add_element(details, "summary",
-              fmt::format("During the hang, at {}: {} {}", describe(from_seconds(dump.at("began_s"))),
-                          join(dump.at("command"), " "), dump.at("how").get<std::string>()));
-  add_element(details, "pre", dump.at("output"));
+  return runs;
+}
+
+/// The most bytes that any may take, if those that need less leave the rest to the others.
+size_t room_for_each(std::vector<size_t> sizes) {
+  std::ranges::sort(sizes);
+  size_t left = kRoomForTimelines;
+  for (size_t i = 0; i < sizes.size(); left -= sizes[i++]) {
+    if (sizes[i] > left / (sizes.size() - i)) return left / (sizes.size() - i);
+  }
+  return kRoomForTimelines;
 }
 
 class Page {
  public:
   Page(const std::vector<RunReport>& reports, const Comparison& comparison)
-      : reports_(reports), comparison_(comparison) {}
+      : reports_(reports), comparison_(comparison) {
+    std::vector<size_t> sizes;
+    std::map<std::string, int> uses;
+    for (const Contest& contest : comparison.contests) {
+      for (const Contender& contender : contest.contenders) {
+        for (const RunReport* run : runs_to_show(contender)) {
+          const std::string id =
+              fmt::format("run-{}--{}", id_part(contest.scenario), id_part(contender.pool));
+          const int nth = ++uses[id];
+          ids_[run] = nth == 1 ? id : fmt::format("{}--{}", id, nth);
+          sizes.push_back(run->timeline.size());
+          for (const RunReport& experiment : run->experiments) sizes.push_back(experiment.timeline.size());
+        }
+      }
+    }
+    room_ = room_for_each(sizes);
+  }
 
-  void fill(Element body, const std::string& title) {
+  void fill(Element body, const std::string& title, const std::vector<Lead>& leads) {
     add_element(body, "h1", title);
-    add_styled(body, "p", "quiet", summary_of(reports_));
+    if (!reports_.empty()) add_styled(body, "p", "quiet", summary_of(reports_));
+    for (const Lead& lead : leads) add_lead(add_styled(body, "section", "lead"), lead);
     const Element remarks = add_styled(body, "ul", "remarks");
     for (const std::string& remark : comparison_remarks(comparison_)) add_element(remarks, "li", remark);
     add_matrix(body);
@@ -82,8 +85,22 @@ class Page {
   }
 
  private:
-  std::string anchor_of(const RunReport& report) const {
-    return fmt::format("run-{}", &report - reports_.data());
+  void add_lead(Element section, const Lead& lead) const {
+    add_element(section, "h2", lead.heading);
+    for (const std::string& paragraph : lead.paragraphs) add_element(section, "p", paragraph);
+    if (!lead.code.empty()) add_code(section, lead.code);
+    const auto run = std::ranges::find(reports_, lead.scenario, &RunReport::scenario);
+    if (run != reports_.end() && ids_.contains(&*run))
+      set_attribute(add_element(section.append_child("p"), "a", "The timeline of " + lead.scenario), "href",
+                    "#" + ids_.at(&*run));
+  }
+
+  std::string why_absent(const std::string& scenario, const std::string& pool) const {
+    for (const RunReport& run : reports_) {
+      if (run.scenario == scenario && run.pool == pool && run.result.is_null())
+        return name_of(run.standing());
+    }
+    return "not run";
   }
 
   /// A column for each pool, unless most scenarios have pools of their own; then each cell names its pool.
@@ -96,8 +113,9 @@ class Page {
         if (!contains(pools, contender.pool)) pools.push_back(contender.pool);
       }
     }
+    if (pools.empty()) return;
     const bool has_columns = pools.size() <= widest + 2;
-    Element table = add_styled(add_styled(body, "div", "wide"), "table", "matrix");
+    Element table = add_wide_table(body, "matrix", "Verdicts by scenario and pool");
     const Element heading = table.append_child("tr");
     add_element(heading, "th", "scenario");
     for (const std::string& pool : has_columns ? pools : Names{"pools"})
@@ -111,7 +129,7 @@ class Page {
         Element link =
             cells[has_columns ? std::ranges::find(pools, contender.pool) - pools.begin() : position++]
                 .append_child("a");
-        set_attribute(link, "href", "#" + anchor_of(*contender.runs.front()));
+        set_attribute(link, "href", "#" + ids_.at(contender.runs.front()));
         if (!has_columns) add_element(link, "div", contender.pool);
         add_verdict(link, contender.verdict, std::ranges::all_of(contender.runs, [](const RunReport* run) {
                       return run->result.at("as_expected") == true;
@@ -119,8 +137,18 @@ class Page {
         add_styled(link, "span", "quiet",
                    fmt::format(" longest {}{}", describe(from_seconds(contender.longest_s.back())),
                                contender.hung > 0 ? ", hung" : ""));
+        if (contest.measures_recovery())
+          add_styled(link, "div", "quiet",
+                     contender.recovery_s.empty()
+                         ? "no recovery seen"
+                         : "recovered in " + describe(from_seconds(contender.recovery_s.back())));
+        if (!contender.flaky.empty()) add_styled(link, "div", "note", "flaky");
         if (std::ranges::any_of(contender.runs, has_idle_fault))
           add_styled(link, "div", "note", "a fault hit nothing");
+      }
+      for (size_t column = 0; has_columns && column < cells.size(); ++column) {
+        if (cells[column].first_child().empty())
+          add_styled(cells[column], "span", "quiet", why_absent(contest.scenario, pools[column]));
       }
     }
   }
@@ -132,76 +160,33 @@ class Page {
       add_styled(
           section, "p", "quiet",
           "On the warp clock, timeouts and their order carry over to real machines; latencies do not.");
-    Element table = add_styled(add_styled(section, "div", "wide"), "table", "figures");
-    for (const Names& cells : contest_table(contest)) {
-      const Element row = table.append_child("tr");
-      for (const std::string& cell : cells)
-        add_element(row, row == table.first_child() || row.first_child().empty() ? "th" : "td", cell);
-    }
+    add_table(section, contest_table(contest), "The figures of " + contest.scenario);
+    add_sweep_plots(section, contest);
     for (const Contender& contender : contest.contenders) {
-      // Of repeats, the first that came out each way is enough.
-      std::set<std::string> shown;
-      for (const RunReport* run : contender.runs) {
-        std::string verdicts;
-        for (const Json& check : run->result.at("checks")) verdicts += check.at("verdict").get<std::string>();
-        if (shown.insert(verdicts).second) add_run(section.append_child("article"), *run);
-      }
+      for (const RunReport* run : runs_to_show(contender))
+        add_run(section.append_child("article"), *run, ids_.at(run), room_);
     }
-  }
-
-  void add_run(Element article, const RunReport& report) const {
-    set_attribute(article, "id", anchor_of(report));
-    add_verdict(add_element(article, "h3", report.title() + " "), report.result.at("verdict"),
-                report.result.at("as_expected"));
-    for (const std::string& note : notes_of(report.result))
-      add_styled(article, "p", "note", "Note: " + note + ".");
-    for (const std::string& diagnosis : diagnoses_of(report.result))
-      add_styled(article, "p", "diagnosis", diagnosis);
-    if (const Names lines = proof_lines(report.result); !lines.empty()) {
-      const Element list = add_styled(article, "ul", "proof");
-      for (const std::string& line : lines) add_element(list, "li", line);
-    }
-    for (const std::string& warning : report.result.value("warnings", Names()))
-      add_styled(article, "p", "quiet", "Warning: " + warning);
-    if (!report.timeline.empty()) {
-      const Element figure = add_styled(article, "figure", "timeline");
-      add_element(figure, "noscript", "The timeline needs scripts.");
-      set_attribute(add_styled(figure, "div", "data", report.timeline), "hidden", "");
-    }
-    Element checks = add_styled(article, "table", "checks");
-    for (const Json& check : report.result.at("checks")) {
-      Element row = checks.append_child("tr");
-      add_verdict(row.append_child("td"), check.at("verdict"), check.at("verdict") == check.at("expected"));
-      add_element(row, "th", check.at("name"));
-      add_element(row, "td", check.at("message"));
-    }
-    add_program_evidence(article, report.result);
-    Json ran;
-    for (const char* key : {"driver", "effective", "environment", "servers", "kernel", "sysctl", "shaper",
-                            "seed", "poolchaos"}) {
-      if (report.result.contains(key)) ran[key] = report.result.at(key);
-    }
-    const Element details = article.append_child("details");
-    add_element(details, "summary", "Versions and settings");
-    add_element(details, "pre", to_text(ran, 2));
   }
 
   const std::vector<RunReport>& reports_;
   const Comparison& comparison_;
+  /// They go by names alone, so that a link still works after the next run.
+  std::map<const RunReport*, std::string> ids_;
+  size_t room_ = 0;
 };
 
 }  // namespace
 
-std::string render_html(const std::string& title, const std::vector<RunReport>& reports,
-                        const Comparison& comparison) {
+std::string render_html(const std::string& title, const std::vector<Lead>& leads,
+                        const std::vector<RunReport>& reports, const Comparison& comparison) {
   pugi::xml_document document;
-  Page(reports, comparison).fill(document.append_child("main"), title);
+  Page(reports, comparison).fill(document.append_child("main"), title, leads);
   std::ostringstream body;
   document.save(body, "",
                 pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags);
   return fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
-      "content=\"width=device-width\">"
+      "content=\"width=device-width,initial-scale=1\">"
       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
       "script-src 'unsafe-inline'\">"
       "<title>{}</title><style>{}</style></head>\n<body>{}\n<script>{}</script></body></html>\n",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/time.hpp"
+#include "reports/summary.hpp"
 
 namespace poolchaos {
 namespace {
@@ -95,7 +96,62 @@ void add_remedies(const Json& result, const std::string& status, size_t most, Na
   lines.insert(lines.end(), told.begin(), told.end());
 }
 
+const RunReport* proving_run(const RunReport& report) {
+  for (const Json& check : report.result.at("checks")) {
+    for (const Json& remedy : check.value("remedies", Json())) {
+      const auto run = std::ranges::find(report.experiments, Path(remedy.value("run", "")).filename(),
+                                         [](const RunReport& each) { return each.folder.filename(); });
+      if (remedy.at("status") == "proved" && run != report.experiments.end()) return &*run;
+    }
+  }
+  return nullptr;
+}
+
+Names fault_names_of(const RunReport& run) {
+  Names names;
+  for (const Json& fault : run.inputs.value("faults", Json()))
+    names.push_back(fault.value("name", fault.value("kind", "")));
+  return names;
+}
+
 }  // namespace
+
+Table before_and_after(const RunReport& report) {
+  const RunReport* after = proving_run(report);
+  if (after == nullptr) return {};
+  Table table{{"figure", "before", "after"}, {"verdict"}, {"longest call"}, {"recovery"}};
+  for (const RunReport* run : {&report, after}) {
+    const auto [seconds, is_hung] = longest_call(run->result);
+    const auto recovery = member<double>(run->result, "recovery_s");
+    table[1].push_back(run->result.at("verdict"));
+    table[2].push_back((is_hung ? "over " : "") + describe(from_seconds(seconds)));
+    table[3].push_back(recovery ? describe(from_seconds(*recovery)) : "not recovered");
+  }
+  if (!member<double>(after->result, "recovery_s")) table.pop_back();
+  return table;
+}
+
+std::string experiment_in_words(const RunReport& report, const RunReport& experiment) {
+  Names parts;
+  auto before = report.pool_settings();
+  for (const auto& [name, value] : experiment.pool_settings()) {
+    if (before[name] != value) parts.push_back(fmt::format("{} {}", name, value));
+    before.erase(name);
+  }
+  for (const auto& setting : before) parts.push_back("no " + setting.first);
+  if (parts.empty()) parts.emplace_back("the pool as it is");
+  const Names kept = fault_names_of(experiment);
+  Names missing = fault_names_of(report);
+  std::erase_if(missing, [&](const std::string& name) { return contains(kept, name); });
+  if (!missing.empty())
+    parts.push_back(kept.empty() ? "with no fault" : "without the fault " + join(missing, " or "));
+  if (keys_of(experiment.result.at("workloads")) != keys_of(report.result.at("workloads"))) {
+    parts.emplace_back("on healthy work that shows its cost");
+  } else if (experiment.result.at("seed") != report.result.at("seed")) {
+    parts.push_back("at seed " + to_text(experiment.result.at("seed")));
+  }
+  return join(parts);
+}
 
 Names proof_lines(const Json& result) {
   if (!result.contains("proof")) return {};

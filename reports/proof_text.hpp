@@ -1,10 +1,16 @@
 #pragma once
 
-#include "harness/judge/run_report.hpp"
+#include "reports/comparison_text.hpp"
 
 namespace poolchaos {
 
 /// What the experiments on a run showed, a line for each point; none if there were none.
 Names proof_lines(const Json& result);
+
+/// The figures of a run beside those of the experiment that proved its fix; empty if there is none.
+Table before_and_after(const RunReport& report);
+
+/// How an experiment differs from the run that it was made for.
+std::string experiment_in_words(const RunReport& report, const RunReport& experiment);
 
 }  // namespace poolchaos

@@ -1,18 +1,33 @@
 #include "reports/publish.hpp"
 
 #include "reports/comparison_text.hpp"
-#include "reports/html.hpp"
+#include "reports/ranking_text.hpp"
 
 namespace poolchaos {
+namespace {
+
+std::vector<Lead> ranking_lead(const Comparison& comparison) {
+  const Names lines = ranking_lines(comparison);
+  return lines.empty() ? std::vector<Lead>() : std::vector<Lead>{{"Which pool", lines}};
+}
+
+}  // namespace
+
+void publish_answer(const Path& file, const std::string& title, const std::vector<Lead>& leads,
+                    const std::vector<RunReport>& reports, const Comparison& comparison) {
+  write_whole(file, render_html(title, leads, reports, comparison));
+}
 
 void publish_report(const Path& out, const std::vector<RunReport>& reports, const Comparison& comparison) {
-  write_whole(out / "report.html", render_html("poolchaos report", reports, comparison));
+  publish_answer(out / "report.html", "poolchaos report",
+                 comparison.ranking.ranked.size() > 1 ? ranking_lead(comparison) : std::vector<Lead>(),
+                 reports, comparison);
 }
 
 void publish_comparison(const Path& out, const std::vector<RunReport>& reports,
                         const Comparison& comparison) {
   make_directories(out);
-  write_whole(out / "compare.html", render_html("poolchaos comparison", reports, comparison));
+  publish_answer(out / "compare.html", "poolchaos comparison", ranking_lead(comparison), reports, comparison);
   write_whole(out / "compare.md", render_markdown(comparison));
   write_whole(out / "compare.json", to_text(comparison_json(comparison), 2) + "\n");
 }

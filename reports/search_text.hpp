@@ -1,7 +1,6 @@
 #pragma once
 
-#include "harness/base/json.hpp"
-#include "harness/os/files.hpp"
+#include "reports/html.hpp"
 
 namespace poolchaos {
 
@@ -10,5 +9,8 @@ std::string search_status(const Json& summary);
 
 /// Its findings, whose scenarios are in `findings`, and what it covered.
 std::string render_search(const Json& summary, const Path& findings);
+
+/// The same, for its page.
+std::vector<Lead> search_leads(const Json& summary, const Path& findings);
 
 }  // namespace poolchaos

@@ -17,6 +17,16 @@ Names diagnoses_of(const Json& result) {
   return diagnoses;
 }
 
+std::pair<double, bool> longest_call(const Json& result) {
+  std::pair longest(0.0, false);
+  for (const Json& workload : result.at("workloads")) {
+    const Json& slowest = workload.at("slowest");
+    if (!slowest.is_null())
+      longest = std::max(longest, {slowest.at("duration_s"), slowest.at("outcome") == "hung"});
+  }
+  return longest;
+}
+
 std::string name_of(Standing standing) {
   constexpr std::array kNames{"skipped", "as expected", "unknown", "not as expected", "could not run"};
   return kNames.at(static_cast<size_t>(standing));

@@ -17,4 +17,7 @@ std::string name_of(RunReport::Standing standing);
 /// "3 runs: 2 as expected, 1 skipped"
 std::string summary_of(const std::vector<RunReport>& reports);
 
+/// The result's longest call, in seconds, and whether that was still hung at the end.
+std::pair<double, bool> longest_call(const Json& result);
+
 }  // namespace poolchaos

@@ -54,6 +54,15 @@ std::string suggest(std::string_view unknown, const Names& known) {
   return "the choices are " + join(known);
 }
 
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char each) {
+    return std::isalnum(each) != 0 ||
+           std::string_view("_./-+:=,").find(static_cast<char>(each)) != std::string_view::npos;
+  };
+  return !word.empty() && std::ranges::all_of(word, is_plain) ? word
+                                                              : "'" + replaced(word, "'", R"('\'')") + "'";
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -17,6 +17,9 @@ std::string replaced(std::string_view text, std::string_view old_part, std::stri
 /// Ends a message about an unknown name: `did you mean "x"?` if one is close, or else the choices.
 std::string suggest(std::string_view unknown, const Names& known);
 
+/// Quoted for a shell, if it needs to be.
+std::string shell_word(const std::string& word);
+
 /// "1 call", "2 calls".
 std::string counted(size_t count, std::string_view noun);
 

@@ -122,17 +122,17 @@ std::string pool_files(const Audit& found) {
   return render_list("Written:", lines);
 }
 
-std::string proposal_of(const Audit& found) {
+std::string how_to_apply(const Audit& found) {
+  if (found.patch_file.empty()) return "";
+  const bool is_here = equivalent(found.changes.patch_folder, ".");
+  return fmt::format("The patched files were read again, and give those pools. To apply it{}: git apply {}\n",
+                     is_here ? "" : ", in " + shown(found.changes.patch_folder),
+                     shell_word((is_here ? found.patch_file : absolute(found.patch_file)).string()));
+}
+
+std::string worth_of_proposal(const Audit& found) {
   const Changes& changes = found.changes;
-  std::string text = render_list(fmt::format("Proposed, also in {}:", found.proposal_file.string()),
-                                 split(changes.text, '\n'));
-  if (!found.patch_file.empty()) {
-    const bool is_here = equivalent(changes.patch_folder, ".");
-    text +=
-        fmt::format("The patched files were read again, and give those pools. To apply it{}: git apply {}\n",
-                    is_here ? "" : ", in " + shown(changes.patch_folder),
-                    (is_here ? found.patch_file : absolute(found.patch_file)).string());
-  }
+  std::string text;
   Names notes = changes.notes;
   for (const SourceAudit& source : found.sources) {
     if (source.after.empty()) continue;
@@ -147,6 +147,36 @@ std::string proposal_of(const Audit& found) {
   if (!changes.text.empty())
     notes.emplace_back("check that no healthy statement of yours outlasts those timeouts");
   return text + render_list("Mind:", notes);
+}
+
+std::string proposal_of(const Audit& found) {
+  return render_list(fmt::format("Proposed, also in {}:", found.proposal_file.string()),
+                     split(found.changes.text, '\n')) +
+         how_to_apply(found) + worth_of_proposal(found);
+}
+
+/// The page's matrix has the figures, before and after.
+std::vector<Lead> audit_leads(const Audit& found, const std::string& ignored) {
+  const auto paragraphs = [](const std::string& text) {
+    Names lines = split(text, '\n');
+    std::erase(lines, "");
+    return lines;
+  };
+  std::vector<Lead> leads;
+  for (const SourceAudit& source : found.sources) {
+    const std::string heading = found.sources.size() > 1 ? source.pool.name : "As it is";
+    if (!source.same_as.empty())
+      leads.push_back({heading, {fmt::format("It is set up like {}.", source.same_as)}});
+    if (!source.before.empty())
+      leads.push_back({heading, paragraphs(render_verdict(source.before, !source.pool.assumed.empty()) +
+                                           source.pool.other_java)});
+  }
+  if (const Names words = paragraphs(worth_of_proposal(found) + how_to_apply(found)); !words.empty())
+    leads.push_back(
+        {"The proposal", words, found.changes.patch.empty() ? found.changes.text : found.changes.patch});
+  if (const Names words = paragraphs(ignored); !words.empty())
+    leads.push_back({"Ignored", {words.begin() + 1, words.end()}});
+  return leads;
 }
 
 /// The answer, and then what it rests on.
@@ -207,7 +237,8 @@ int audit_command(const Names& words) {
   }
   std::vector<RunReport> all = before;
   all.insert(all.end(), after.begin(), after.end());
-  publish_report(request.out, all, compare_runs(all));
+  publish_answer(request.out / "report.html", "poolchaos audit", audit_leads(found, ignored), all,
+                 compare_runs(all));
   if (found.interrupted_by != 0) return 128 + found.interrupted_by;
   const int status = exit_status(before);
   if (status != 2 && exit_status(all) < 128)

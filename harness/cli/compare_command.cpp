@@ -20,7 +20,9 @@ bool merge_if_searches(const Arguments& arguments, const Path& out) {
     searches.insert(searches.end(), found.begin(), found.end());
   }
   if (searches.empty()) return false;
-  const std::string text = printable(render_search(merge_searches(searches, out), out / "findings"));
+  const Json merged = merge_searches(searches, out);
+  const std::string text = printable(render_search(merged, out / "findings"));
+  publish_answer(out / "compare.html", "poolchaos search", search_leads(merged, out / "findings"), {}, {});
   write_whole(out / "compare.md", "    " + replaced(text, "\n", "\n    "));
   std::cout << text;
   return true;

@@ -124,7 +124,9 @@ int search_command(const Names& words) {
        [&](const Json& finding) {
          terminal.show_progress("  shrinking " + finding.value("name", ""), true);
        }});
-  publish_report(request.out, result.reports, compare_runs(result.reports));
+  publish_answer(request.out / "report.html", "poolchaos search",
+                 search_leads(result.summary, request.out / "findings"), result.reports,
+                 compare_runs(result.reports));
   terminal.print(
       printable(fmt::format("\n{}The report is {}", render_search(result.summary, request.out / "findings"),
                             (request.out / "report.html").string())));

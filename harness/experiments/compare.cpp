@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/base/time.hpp"
+#include "harness/experiments/ranking.hpp"
 #include "harness/host/stored_runs.hpp"
 
 namespace poolchaos {
@@ -69,31 +70,17 @@ void add_run(const RunReport& report, Contender& contender) {
   };
   add_figure(contender.longest_s, longest);
   if (const auto recovery = member<double>(result, "recovery_s")) add_figure(contender.recovery_s, *recovery);
+  add_figure(contender.failed_calls, static_cast<double>(errors + hung));
   contender.errors = std::max(contender.errors, errors);
   contender.hung = std::max(contender.hung, hung);
   contender.peak_connections =
       std::max(contender.peak_connections, value_as<long long>(result.at("peak_connections")));
 }
 
-void flatten_settings(const std::string& path, const Json& value, std::map<std::string, std::string>& into) {
-  if (!value.is_object()) {
-    into[path] = value.is_string() ? value.get<std::string>() : to_text(value);
-    return;
-  }
-  for (const auto& [key, part] : value.items()) {
-    flatten_settings(path.empty() ? key : fmt::format("{}.{}", path, key), part, into);
-  }
-}
-
 void find_differing_settings(Contest& contest) {
   std::map<std::string, Names> rows;
   for (size_t column = 0; column < contest.contenders.size(); ++column) {
-    Json pool = contest.contenders[column].runs.front()->inputs.at("pools").front();
-    for (const char* key : {"version", "name", "description"}) pool.erase(key);
-    if (!pool.contains("driver")) pool["driver"] = "reference";
-    std::map<std::string, std::string> settings;
-    flatten_settings("", pool, settings);
-    for (const auto& [name, value] : settings)
+    for (const auto& [name, value] : contest.contenders[column].runs.front()->pool_settings())
       rows.try_emplace(name, contest.contenders.size()).first->second[column] = value;
   }
   for (const auto& [name, values] : rows) {
@@ -105,7 +92,7 @@ void compare_figure(const std::string& who, const char* what, const std::vector<
                     const std::vector<double>& after, Names& regressions) {
   if (before.empty()) return;
   if (after.empty()) return regressions.push_back(fmt::format("{}: there is no {} any more", who, what));
-  if (median(after) > median(before) * 1.1 && median(after) > median(before) + 0.25) {
+  if (is_clearly_longer(median(after), median(before))) {
     regressions.push_back(fmt::format("{}: the {} went from {} to {}", who, what,
                                       describe(from_seconds(median(before))),
                                       describe(from_seconds(median(after)))));
@@ -174,6 +161,7 @@ Comparison compare_runs(const std::vector<RunReport>& reports) {
                         : contest->contenders.emplace_back(Contender{report.pool}));
   }
   for (Contest& contest : comparison.contests) find_differing_settings(contest);
+  comparison.ranking = rank_pools(comparison.contests);
   return comparison;
 }
 

@@ -82,8 +82,24 @@ RunReport load_run(const Path& folder) {
         throw Error("{}: \"{}\" is missing", (folder / "result.json").string(), key);
     }
     report.repeat = report.result.value("repeat", 0);
+    load_proof(report);
   }
   return report;
+}
+
+std::vector<RunReport> load_experiments(const Path& folder) {
+  std::vector<RunReport> runs;
+  for (size_t number = 1; exists(folder / kExperimentsFolder / std::to_string(number)); ++number) {
+    const Path run = folder / kExperimentsFolder / std::to_string(number);
+    if (exists(run / "result.json")) runs.push_back(load_run(run));
+  }
+  return runs;
+}
+
+void load_proof(RunReport& report) {
+  if (!report.result.contains("proof")) return;
+  report.experiments = load_experiments(report.folder);
+  if (exists(report.folder / kFixedPoolFile)) report.fixed_pool = read_file(report.folder / kFixedPoolFile);
 }
 
 RunReport judge_again(const Path& folder) {
@@ -96,6 +112,7 @@ RunReport judge_again(const Path& folder) {
   if (!history.start.is_null()) report.repeat = history.start.value("repeat", 0);
   conclude_run(read_resolved(report.inputs, folder / "scenario.json"), history,
                earlier.is_object() ? earlier : Json::object(), report);
+  load_proof(report);
   return report;
 }
 

@@ -19,4 +19,9 @@ RunReport judge_again(const Path& folder);
 /// all. `known` has the parts of a result that no history shows: its `wall_s`, and any proof.
 void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report);
 
+/// The experiments that were made for that run's or audit's folder, in order.
+std::vector<RunReport> load_experiments(const Path& folder);
+/// Adds the experiments and the fixed pool, if its result has a proof.
+void load_proof(RunReport& report);
+
 }  // namespace poolchaos

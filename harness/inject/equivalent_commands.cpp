@@ -87,12 +87,4 @@ std::string equivalent_commands(const Injection& injection, const std::string& p
                      to_seconds(injection.length));
 }
 
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char each) {
-    return std::isalnum(each) != 0 ||
-           std::string_view("/._-").find(static_cast<char>(each)) != std::string_view::npos;
-  };
-  return std::ranges::all_of(text, is_plain) ? text : "'" + replaced(text, "'", R"('\'')") + "'";
-}
-
 }  // namespace poolchaos

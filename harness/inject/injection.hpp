@@ -30,7 +30,4 @@ void inject(const Injection& injection, const Callback& on_begun);
 /// Each command begins with `prefix`.
 std::string equivalent_commands(const Injection& injection, const std::string& prefix);
 
-/// Quoted for a shell, if it needs that.
-std::string shell_word(const std::string& text);
-
 }  // namespace poolchaos

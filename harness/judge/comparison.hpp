@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "harness/judge/run_report.hpp"
 
 namespace poolchaos {
@@ -19,6 +22,8 @@ struct Contender {
   /// One figure for each run, in rising order. Runs that did not recover have none.
   std::vector<double> longest_s;
   std::vector<double> recovery_s;
+  /// Calls that ended with an error or were still hung.
+  std::vector<double> failed_calls;
   /// The most of any run.
   long long errors = 0;
   long long hung = 0;
@@ -35,10 +40,56 @@ struct Contest {
   std::vector<Contender> contenders;
   /// The settings that differ, each with a value for each contender; empty where one has none.
   std::vector<std::pair<std::string, Names>> settings;
+
+  /// Whether a check measures recovery, so that a run without that figure did not recover.
+  bool measures_recovery() const {
+    return std::ranges::any_of(content.at("checks"),
+                               [](const auto& check) { return check.at("kind") == "recovers"; });
+  }
+};
+
+/// Where one pool did better than another.
+struct Advantage {
+  enum class Measure { check, longest_call, recovery, failed_calls };
+
+  std::string scenario;
+  Measure measure;
+  /// The name of the check that only it passed; or else the two medians. A call or an outage that never ended
+  /// is infinite.
+  std::string check;
+  double own = 0;
+  double others = 0;
+};
+
+/// Two pools, over all the scenarios.
+struct Duel {
+  struct Setting {
+    std::string name;
+    /// Empty where it is not set.
+    std::array<std::string, 2> values;
+  };
+
+  std::array<std::string, 2> pools;
+  std::array<std::vector<Advantage>, 2> advantages;
+  std::vector<Setting> settings;
+
+  bool first_wins() const { return !advantages[0].empty() && advantages[1].empty(); }
+};
+
+struct Ranking {
+  /// Those that ran every scenario, and of them those that no other beats.
+  Names ranked;
+  Names best;
+  Names unranked;
+  /// For each pool that is beaten, the one most like it that beats it.
+  std::vector<Duel> wins;
+  /// Between the best: ties, and trades.
+  std::vector<Duel> draws;
 };
 
 struct Comparison {
   std::vector<Contest> contests;
+  Ranking ranking;
   /// What could not be compared, and why.
   Names notes;
   /// Against a baseline, if there is one.

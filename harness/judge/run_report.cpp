@@ -6,6 +6,19 @@
 #include <map>
 
 namespace poolchaos {
+namespace {
+
+void flatten_settings(const std::string& path, const Json& value, std::map<std::string, std::string>& into) {
+  if (!value.is_object()) {
+    into[path] = value.is_string() ? value.get<std::string>() : to_text(value);
+    return;
+  }
+  for (const auto& [key, part] : value.items()) {
+    flatten_settings(path.empty() ? key : fmt::format("{}.{}", path, key), part, into);
+  }
+}
+
+}  // namespace
 
 using Standing = RunReport::Standing;
 
@@ -20,6 +33,15 @@ Standing RunReport::standing() const {
   if (result.is_null()) return worst;
   for (const Json& check : result.at("checks")) worst = std::max(worst, standing_of(check));
   return worst;
+}
+
+std::map<std::string, std::string> RunReport::pool_settings() const {
+  Json file = inputs.at("pools").front();
+  for (const char* key : {"version", "name", "description"}) file.erase(key);
+  if (!file.contains("driver")) file["driver"] = "reference";
+  std::map<std::string, std::string> settings;
+  flatten_settings("", file, settings);
+  return settings;
 }
 
 std::string RunReport::title() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,12 +28,17 @@ struct RunReport {
   std::string error;
   /// The signal that cut it short, or 0.
   int interrupted_by = 0;
+  /// Of a proof: its runs, and the text of the pool file that cured it, if one did.
+  std::vector<RunReport> experiments;
+  std::string fixed_pool;
 
   /// In order of precedence for the exit status.
   enum class Standing { skipped, as_expected, unknown, unexpected, error };
   Standing standing() const;
   /// "scenario / pool", and which repeat.
   std::string title() const;
+  /// All that its pool file sets, by dotted path.
+  std::map<std::string, std::string> pool_settings() const;
 };
 
 /// Of a check in a result: as_expected, unknown or unexpected.

@@ -90,6 +90,9 @@ Json call_data(const History& history, const Call& call, size_t stands_for) {
          {"since", seconds_or_null(firing.since)},
          {"limit", seconds_or_null(firing.own_limit ? firing.own_limit : history.timeout(firing.layer))}});
   }
+  for (const Operation& operation : call.operations) {
+    if (const auto own = operation.timeout()) data["statement_timeout"] = to_seconds(*own);
+  }
   if (!call.fired_is_known) data["undecided"] = true;
   if (call.error != nullptr) data["error"] = call.error->message.substr(0, 200);
   if (stands_for > 1) data["count"] = stands_for;
@@ -153,13 +156,17 @@ Json counts_data(const Scenario& scenario, const History& history) {
   for (int total = 0; auto& point : open) point.second = total += point.second;
   std::vector<std::pair<Duration, int>> at_servers;
   std::map<std::string, int> latest;
+  // A proxy's sockets would count each connection again.
+  const Names counted =
+      scenario.own_server_names().empty() ? scenario.server_names() : scenario.own_server_names();
   for (const ServerSample& sample : history.samples) {
+    if (!contains(counted, sample.server)) continue;
     latest[sample.server] = static_cast<int>(sample.sessions);
     int total = 0;
     for (const auto& server : latest) total += server.second;
     if (!at_servers.empty() && at_servers.back().first == std::min(sample.asked, history.elapsed))
       at_servers.pop_back();
-    if (latest.size() == scenario.own_server_names().size())
+    if (latest.size() == counted.size())
       at_servers.emplace_back(std::min(sample.asked, history.elapsed), total);
   }
   return {{"pool", series_data(history.pool_totals)},

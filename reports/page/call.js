@@ -32,31 +32,53 @@ function tellCall(call) {
     .join("\n");
 }
 
-/** @param {Element} parent @param {Call} call */
-function drawCall(parent, call) {
-  const ROW = 17;
-  const end = RIGHT - 290;
+/**
+ * A sentence for each of the pool's timers that did not fire.
+ * @param {Call} call @param {Timeouts} timeouts @returns {[layer: string, words: string][]}
+ */
+function tellSilentTimers(call, timeouts) {
+  const layers = ["acquire", "connect", "validation", "statement", "transaction", "socket"];
+  return layers
+    .filter((layer) => !call.fired?.some((firing) => firing.layer === layer))
+    .map((layer) => {
+      const seconds = (layer === "statement" && call.statement_timeout) || (timeouts[layer] ?? 0) / 1000;
+      const fate = call.undecided ? "not seen to fire" : "did not fire";
+      return [layer, seconds ? `set to ${describe(seconds, 0.001)}; ${fate}` : "not set"];
+    });
+}
+
+/** @param {Element} parent @param {Call} call @param {Timeouts | null} timeouts None for a program. */
+function drawCall(parent, call, timeouts) {
   const fired = call.fired ?? [];
   const last = Math.max(call.to, ...fired.map((firing) => (firing.since ?? 0) + (firing.limit ?? 0)));
-  /** @param {number} time */
-  const x = (time) => GUTTER + ((Math.max(time, call.from) - call.from) / (last - call.from || 1)) * (end - GUTTER);
   addHtml(parent, "div", "chosen", headline(call));
   if (call.error) addHtml(parent, "div", "quiet", call.error);
   if (call.undecided) addHtml(parent, "div", "quiet", "The evidence does not show all the timeouts that fired.");
-  const svg = add(parent, "svg", { viewBox: `0 0 ${WIDTH} ${(call.spans.length + fired.length) * ROW + 6}` });
-  let y = 12;
+  const parts = addHtml(parent, "div", "parts");
+  /** @param {string} name @param {string} text @param {(svg: Element, x: (time: number) => number) => void} draw */
+  const row = (name, text, draw) => {
+    const line = addHtml(parts, "div", "part");
+    addHtml(line, "span", "quiet", name);
+    const svg = add(line, "svg", { height: 17, "aria-hidden": "true" });
+    addHtml(line, "span", "", text);
+    const width = svg.getBoundingClientRect().width - 12;
+    draw(svg, (time) => 6 + ((Math.max(time, call.from) - call.from) / (last - call.from || 1)) * width);
+  };
   for (const span of call.spans) {
-    words(svg, span[0], GUTTER - 10, y, "end");
-    bar(svg, `span ${span[0]}`, x(span[1]), Math.max(x(span[2]), x(span[1]) + 2), y);
-    words(svg, tellSpan(span), end + 14, y, "start", "");
-    y += ROW;
+    row(span[0], tellSpan(span), (svg, x) =>
+      bar(svg, `span ${span[0]}`, x(span[1]), Math.max(x(span[2]), x(span[1]) + 2), 9),
+    );
   }
   for (const firing of fired) {
-    words(svg, `${firing.layer} timer`, GUTTER - 10, y, "end");
-    bar(svg, "idle", x(firing.since ?? call.from), x(firing.at), y);
-    if (firing.since !== null && firing.limit) sign(svg, "limit", x(firing.since + firing.limit), y);
-    sign(svg, "fired", x(firing.at), y);
-    words(svg, tellFiring(firing, call), end + 14, y, "start", "");
-    y += ROW;
+    row(`${firing.layer} timer`, tellFiring(firing, call), (svg, x) => {
+      bar(svg, "idle", x(firing.since ?? call.from), x(firing.at), 9);
+      if (firing.since !== null && firing.limit) sign(svg, "limit", x(firing.since + firing.limit), 9);
+      sign(svg, "fired", x(firing.at), 9);
+    });
+  }
+  for (const [layer, text] of timeouts ? tellSilentTimers(call, timeouts) : []) {
+    const line = addHtml(parts, "div", "part silent");
+    addHtml(line, "span", "quiet", `${layer} timer`);
+    addHtml(line, "span", "", text);
   }
 }

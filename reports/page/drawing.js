@@ -1,8 +1,9 @@
 // What the timeline and the view of one call both draw with. The page joins these files into one script.
 
-const WIDTH = 1080;
-const GUTTER = 104;
-const RIGHT = WIDTH - 16;
+/** Drawings are made in the screen's own pixels, so that their text is never scaled. */
+const GUTTER = 84;
+/** A generous guess at the width of one character. */
+const LETTER = 7;
 
 /** The signs, as paths around a point. Shape alone tells them apart. */
 const SIGNS = {
@@ -73,13 +74,13 @@ function describe(seconds, step = seconds / 100) {
 }
 
 /**
- * Round times between two, at most about eight, each with its label.
- * @param {number} from @param {number} to @returns {[number, string][]}
+ * Round times between two, at most about `most`, each with its label.
+ * @param {number} from @param {number} to @param {number} most @returns {[number, string][]}
  */
-function ticks(from, to) {
+function ticks(from, to, most) {
   const steps = [1e-5, 1e-4, 1e-3, 0.01, 0.1].flatMap((unit) => [unit, 2 * unit, 5 * unit]);
   steps.push(1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 604800);
-  const step = steps.find((each) => (to - from) / each <= 8) ?? 2592000;
+  const step = steps.find((each) => (to - from) / each <= most) ?? 2592000;
   const first = Math.ceil(from / step);
   return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => [
     (first + i) * step,
@@ -87,17 +88,31 @@ function ticks(from, to) {
   ]);
 }
 
+/** @param {Element} parent @param {string} text @param {() => void} act */
+function addButton(parent, text, act) {
+  const button = addHtml(parent, "button", "", text);
+  button.addEventListener("click", act);
+  return button;
+}
+
 /** The text that each hoverable element shows. @type {WeakMap<Element, string>} */
 const tips = new WeakMap();
+const tip = Object.assign(addHtml(document.body, "div"), { id: "tip", hidden: true });
+
+function hideTip() {
+  tip.hidden = true;
+}
 
 function showTips() {
-  const tip = Object.assign(addHtml(document.body, "div"), { id: "tip", hidden: true });
   document.addEventListener("pointermove", (event) => {
     const owner = event.composedPath().find((node) => node instanceof Element && tips.has(node));
-    tip.hidden = !(owner instanceof Element);
+    // A finger never moves off again.
+    tip.hidden = !(owner instanceof Element) || event.pointerType === "touch";
     if (!(owner instanceof Element)) return;
     tip.textContent = tips.get(owner) ?? "";
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
-    tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;
+    tip.style.top = `${Math.max(0, Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4))}px`;
   });
+  for (const ending of ["scroll", "pointercancel", "keydown", "blur"]) addEventListener(ending, hideTip, true);
+  document.documentElement.addEventListener("pointerleave", hideTip);
 }

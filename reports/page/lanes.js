@@ -5,21 +5,22 @@
  * @property {Element} labels
  * @property {Element} plot is cut off at the edges of the view
  * @property {(time: number) => number} x
+ * @property {number} right is where the view ends
  * @property {View} view
  * @property {Run} run
  */
 
 /** @param {Canvas} canvas @param {number} top */
-function drawTests({ labels, plot, x, view, run }, top) {
+function drawTests({ labels, plot, x, right, view, run }, top) {
   if (!run.tests?.length) return top;
   words(labels, "tests", 0, top + 14, "start", "");
   for (const { name, start_s, end_s } of run.tests) {
     if (end_s < view.from || start_s > view.to) continue;
-    const [from, to] = [Math.max(x(start_s), GUTTER), Math.min(x(end_s), RIGHT)];
+    const [from, to] = [Math.max(x(start_s), GUTTER), Math.min(x(end_s), right)];
     const group = add(plot, "g", { class: "test" });
     bar(group, "open", from, Math.max(to - 2, from + 1), top + 20);
     // The end of a name tells tests apart.
-    const room = Math.floor((to - from) / 7);
+    const room = Math.floor((to - from) / LETTER);
     if (room > 4) words(group, name.length > room ? `…${name.slice(1 - room)}` : name, from, top + 7);
     add(group, "rect", { class: "reach", x: from - 2, width: to - from + 4, y: top, height: 26 });
     tips.set(group, `${name}\nfrom ${describe(start_s, 0.001)} to ${describe(end_s, 0.001)}`);
@@ -28,7 +29,7 @@ function drawTests({ labels, plot, x, view, run }, top) {
 }
 
 /** @param {Canvas} canvas @param {number} top */
-function drawFaults({ labels, plot, x, run }, top) {
+function drawFaults({ labels, plot, x, right, run }, top) {
   let y = top;
   for (const fault of run.faults) {
     if (fault.installed_s === null) continue;
@@ -38,9 +39,11 @@ function drawFaults({ labels, plot, x, run }, top) {
     ];
     const group = add(plot, "g");
     const row = run.faults.length <= 8;
-    if (row || y === top) y += 15;
-    if (row)
-      words(labels, fault.name.length > 15 ? `${fault.name.slice(0, 14)}…` : fault.name, GUTTER - 10, y - 8, "end", "");
+    if (y === top) words(labels, "faults", 0, top + 14, "start", "");
+    if (row || y === top) y += 26;
+    const room = right - fault.name.length * LETTER;
+    if (row && from <= right && to >= GUTTER)
+      words(group, fault.name, Math.max(Math.min(from + 4, room), GUTTER), y - 19, "start", "");
     add(plot, "rect", {
       class: "band",
       x: from,
@@ -65,14 +68,14 @@ function drawFaults({ labels, plot, x, run }, top) {
  * Each call is a bar from its start to its end, at the height of its duration on a logarithmic scale.
  * @param {Canvas} canvas @param {number} top @param {Call | undefined} chosen @param {(call: Call) => void} choose
  */
-function drawCalls({ labels, plot, x, view, run }, top, chosen, choose) {
+function drawCalls({ labels, plot, x, right, view, run }, top, chosen, choose) {
   const HEIGHT = 160;
   const [low, high] = [Math.log10(2e-4), Math.log10(Math.max(view.longest, 1) * 2)];
   /** @param {number} seconds */
   const y = (seconds) => top + HEIGHT - ((Math.max(Math.log10(seconds), low) - low) / (high - low)) * HEIGHT;
-  words(labels, "calls", 0, top + HEIGHT / 2, "start", "");
+  words(labels, "calls", 0, top + 4, "start", "");
   for (const seconds of [0.001, 0.01, 0.1, 1, 10, 60, 900, 7200].filter((each) => Math.log10(each) < high)) {
-    bar(labels, "grid", GUTTER, RIGHT, y(seconds));
+    bar(labels, "grid", GUTTER, right, y(seconds));
     words(labels, describe(seconds), GUTTER - 10, y(seconds), "end");
   }
   for (const call of run.calls) {
@@ -144,7 +147,7 @@ function drawConnections({ labels, plot, x, view, run }, top) {
 }
 
 /** @param {Canvas} canvas @param {number} top */
-function drawRoles({ labels, plot, x, run }, top) {
+function drawRoles({ labels, plot, x, right, run }, top) {
   let y = top;
   for (const { server, first, promoted, replaced } of run.roles ?? []) {
     if (y === top) words(labels, "servers", 0, top + 14, "start", "");
@@ -152,12 +155,12 @@ function drawRoles({ labels, plot, x, run }, top) {
     if (promoted !== null) roles.push({ role: "primary", from: promoted });
     if (replaced !== null) roles.push({ role: "replaced primary", from: replaced });
     roles.forEach(({ role, from }, i) => {
-      const [left, right] = [Math.max(x(from), GUTTER), Math.min(x(roles[i + 1]?.from ?? run.elapsed), RIGHT)];
-      if (right <= left) return;
+      const [left, end] = [Math.max(x(from), GUTTER), Math.min(x(roles[i + 1]?.from ?? run.elapsed), right)];
+      if (end <= left) return;
       const [group, text] = [add(plot, "g", { class: "role" }), `${server}: ${role}`];
-      bar(group, role === "primary" ? "open" : "opening", left, right, y + 20);
-      if (text.length * 7 < right - left) words(group, text, left, y + 7);
-      add(group, "rect", { class: "reach", x: left, width: right - left, y, height: 26 });
+      bar(group, role === "primary" ? "open" : "opening", left, end, y + 20);
+      if (text.length * LETTER < end - left) words(group, text, left, y + 7);
+      add(group, "rect", { class: "reach", x: left, width: end - left, y, height: 26 });
       tips.set(group, `${text}\nfrom ${describe(from, 0.001)}`);
     });
     y += 28;
@@ -166,21 +169,21 @@ function drawRoles({ labels, plot, x, run }, top) {
 }
 
 /** @param {Canvas} canvas @param {number} top */
-function drawDns({ labels, plot, x, view, run }, top) {
-  words(labels, "DNS answers", 0, top + 14, "start", "");
+function drawDns({ labels, plot, x, right, view, run }, top) {
+  words(labels, "DNS", 0, top + 14, "start", "");
   let [previous, freeFrom] = ["", 0];
   for (const { at, answer, failed } of run.dns) {
     if (Math.max(at, 0) < view.from || at > view.to) continue;
     tips.set(sign(plot, failed ? "error" : "dns", x(at), top + 16), `${answer} at ${describe(at, 0.001)}`);
     if (answer === previous || x(at) < freeFrom) continue;
-    words(plot, answer, x(at), top + 3);
-    [previous, freeFrom] = [answer, x(at) + answer.length * 7 + 6];
+    words(plot, answer, Math.min(x(at), right - answer.length * LETTER), top + 3);
+    [previous, freeFrom] = [answer, x(at) + answer.length * LETTER + 6];
   }
   return top + 32;
 }
 
 /** @param {Canvas} canvas @param {number} top */
-function drawCounts({ labels, plot, x, run }, top) {
+function drawCounts({ labels, plot, x, right, run }, top) {
   const HEIGHT = 48;
   const most = Object.values(run.counts)
     .flat()
@@ -189,7 +192,7 @@ function drawCounts({ labels, plot, x, run }, top) {
   const y = (count) => top + HEIGHT - (count / most) * HEIGHT;
   words(labels, "count", 0, top + HEIGHT / 2, "start", "");
   for (const count of [0, most]) {
-    bar(labels, "grid", GUTTER, RIGHT, y(count));
+    bar(labels, "grid", GUTTER, right, y(count));
     words(labels, String(count), GUTTER - 10, y(count), "end");
   }
   for (const [name, points] of Object.entries(run.counts)) {

@@ -1,12 +1,16 @@
-// Puts a run's lanes together, and lets the reader zoom. A scenario's timelines share one view.
+// Puts a run's lanes together, with its controls and its opened call.
 
-/** @param {View} view @param {number} from @param {number} to */
-function show(view, from, to) {
-  const length = Math.min(Math.max(to - from, 1e-4), view.whole);
-  view.from = Math.min(Math.max(from, 0), view.whole - length);
-  view.to = view.from + length;
-  for (const redraw of view.redraw) redraw();
-}
+/** What each key does on a timeline. @type {Record<string, string>} */
+const KEYS = {
+  ArrowLeft: "Previous call",
+  ArrowRight: "Next call",
+  ArrowUp: "Longer call",
+  ArrowDown: "Shorter call",
+  Enter: "This call",
+  "+": "Zoom in",
+  "-": "Zoom out",
+  0: "Whole run",
+};
 
 /** @param {Element} parent @param {Run} run */
 function drawLegend(parent, run) {
@@ -14,7 +18,7 @@ function drawLegend(parent, run) {
   /** @param {string} text */
   const entry = (text) => {
     const item = addHtml(legend, "span");
-    const svg = add(item, "svg", { viewBox: "0 0 24 12" });
+    const svg = add(item, "svg", { viewBox: "0 0 24 12", "aria-hidden": "true" });
     item.append(text);
     return svg;
   };
@@ -36,125 +40,119 @@ function drawLegend(parent, run) {
   }
 }
 
-/** Dragging picks a stretch, and the wheel with Ctrl zooms. @param {SVGElement} svg @param {View} view */
-function allowZoom(svg, view) {
-  /** @param {MouseEvent} event */
-  const xOf = (event) =>
-    ((event.clientX - svg.getBoundingClientRect().left) / svg.getBoundingClientRect().width) * WIDTH;
-  /** @param {number} x */
-  const timeAt = (x) => view.from + ((x - GUTTER) / (RIGHT - GUTTER)) * (view.to - view.from);
-  svg.addEventListener("pointerdown", (down) => {
-    const selection = add(svg, "rect", { class: "selection", y: 0, height: "100%", "pointer-events": "none" });
-    const dragging = new AbortController();
-    /** @param {MouseEvent} event */
-    const edges = (event) => [xOf(down), xOf(event)].sort((one, other) => one - other);
-    addEventListener(
-      "pointermove",
-      (event) => {
-        const [left, right] = edges(event);
-        selection.setAttribute("x", String(left));
-        selection.setAttribute("width", String(right - left));
-      },
-      { signal: dragging.signal },
-    );
-    addEventListener(
-      "pointerup",
-      (event) => {
-        dragging.abort();
-        selection.remove();
-        const [left, right] = edges(event);
-        if (right - left > 4) show(view, timeAt(left), timeAt(right));
-      },
-      { signal: dragging.signal },
-    );
-  });
-  svg.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey) return;
-    event.preventDefault();
-    const [at, factor] = [timeAt(xOf(event)), event.deltaY > 0 ? 1.4 : 1 / 1.4];
-    show(view, at - (at - view.from) * factor, at + (view.to - at) * factor);
-  });
+/** @param {Run} run */
+function tellThinning(run) {
+  const [calls, connections] = [run.calls.length, run.connections.length];
+  return [
+    calls < run.total_calls ? ` ${calls} calls stand for ${run.total_calls}.` : "",
+    connections < run.total_connections ? ` ${connections} of ${run.total_connections} connections are drawn.` : "",
+  ].join("");
 }
 
-/** @param {Element} figure @param {Run} run @param {View} view */
-function drawTimeline(figure, run, view) {
-  const longest = run.calls.reduce(
-    (one, other) => (other.to - other.from > one.to - one.from ? other : one),
-    run.calls[0],
-  );
-  let chosen = run.calls.find((call) => call.id === run.focus) ?? longest;
-  const controls = addHtml(figure, "div");
-  /** @param {string} text @param {(length: number) => [number, number]} stretch */
-  const button = (text, stretch) =>
-    addHtml(controls, "button", "", text).addEventListener("click", () => show(view, ...stretch(view.to - view.from)));
-  button("Whole run", () => [0, view.whole]);
-  if (chosen)
-    button("This call", () => [
-      chosen.from - (chosen.to - chosen.from) / 20,
-      chosen.to + (chosen.to - chosen.from) / 20,
-    ]);
-  button("Zoom in", (length) => [view.from + length / 4, view.to - length / 4]);
-  button("Zoom out", (length) => [view.from - length / 2, view.to + length / 2]);
-  button("←", (length) => [view.from - length / 2, view.to - length / 2]);
-  button("→", (length) => [view.from + length / 2, view.to + length / 2]);
-  const thinned = run.calls.length < run.total_calls ? ` ${run.calls.length} calls stand for ${run.total_calls}.` : "";
-  const cut =
-    run.connections.length < run.total_connections
-      ? ` ${run.connections.length} of ${run.total_connections} connections are drawn.`
-      : "";
-  addHtml(
-    controls,
-    "span",
-    "quiet",
-    `Higher calls took longer. Drag to zoom; click a call to open it.${thinned}${cut}`,
-  );
-  const svg = add(figure, "svg", {
-    class: "plot",
-    role: "img",
-    "aria-label": "Faults, calls, connections, DNS answers and counts over time",
-  });
+/**
+ * @param {SVGElement} svg @param {Run} run @param {View} view @param {number} right
+ * @param {Call | undefined} chosen @param {(call: Call) => void} choose
+ */
+function drawLanes(svg, run, view, right, chosen, choose) {
+  svg.replaceChildren();
+  const labels = add(svg, "g");
+  const window = add(svg, "svg", { x: GUTTER - 8, width: right - GUTTER + 20 });
+  const plot = add(window, "g", { transform: `translate(${8 - GUTTER})` });
+  // Far outside the view, exact places do not matter, and long dashed lines are slow.
+  /** @param {number} time */
+  const x = (time) =>
+    Math.min(
+      Math.max(GUTTER + ((Math.max(time, 0) - view.from) / (view.to - view.from)) * (right - GUTTER), -50),
+      right + 60,
+    );
+  const canvas = { labels, plot, x, right, view, run };
+  let bottom = drawCalls(canvas, drawFaults(canvas, drawTests(canvas, 2)), chosen, choose);
+  for (const lane of [drawConnections, drawRoles, drawDns, drawCounts]) bottom = lane(canvas, bottom);
+  let freeFrom = 0;
+  for (const [time, text] of ticks(view.from, view.to, Math.min(8, (right - GUTTER) / 60))) {
+    add(labels, "line", { class: "grid", x1: x(time), x2: x(time), y1: 0, y2: bottom });
+    const half = (text.length * LETTER) / 2;
+    const middle = Math.min(x(time), right + 12 - half);
+    if (middle - half < freeFrom) continue;
+    words(labels, text, middle, bottom + 9, "middle", "tick");
+    freeFrom = middle + half + 4;
+  }
+  window.setAttribute("height", String(bottom));
+  svg.setAttribute("height", String(bottom + 22));
+}
+
+/**
+ * @param {HTMLElement} figure @param {Run} run @param {View} view
+ * @param {(call: Call | undefined) => void} onChange is told when the reader has zoomed or opened a call
+ * @returns {(id: number) => void} opens the call with that id
+ */
+function drawTimeline(figure, run, view, onChange) {
+  const byLength = [...run.calls].sort((one, other) => one.to - one.from - (other.to - other.from));
+  /** @type {Timeouts | null} */
+  const timeouts = JSON.parse(figure.dataset.timeouts ?? "null");
+  let chosen = run.calls.find((call) => call.id === run.focus) ?? byLength.at(-1);
+  const controls = addHtml(figure, "div", "controls");
+  const help =
+    "Higher calls took longer. Drag to zoom. Click a call to open it, or use the arrow keys on the timeline.";
+  addHtml(figure, "div", "quiet", help + tellThinning(run));
+  const label =
+    "Timeline. The arrow keys open calls, by time and by length; Enter zooms to one, and 0 to the whole run.";
+  const svg = add(figure, "svg", { class: "plot", role: "application", tabindex: 0, "aria-label": label });
   drawLegend(figure, run);
   const detail = addHtml(figure, "div");
-  allowZoom(svg, view);
+  detail.setAttribute("aria-live", "polite");
+  const right = () => Math.max(figure.clientWidth, 240) - 12;
 
   const redraw = () => {
-    svg.replaceChildren();
-    detail.replaceChildren();
-    const labels = add(svg, "g");
-    const window = add(svg, "svg", { x: GUTTER - 8, width: WIDTH - GUTTER + 8 });
-    const plot = add(window, "g", { transform: `translate(${8 - GUTTER})` });
-    // Far outside the view, exact places do not matter, and long dashed lines are slow.
-    /** @param {number} time */
-    const x = (time) =>
-      Math.min(
-        Math.max(GUTTER + ((Math.max(time, 0) - view.from) / (view.to - view.from)) * (RIGHT - GUTTER), -50),
-        WIDTH + 50,
-      );
-    const canvas = { labels, plot, x, view, run };
-    let bottom = drawCalls(canvas, drawFaults(canvas, drawTests(canvas, 2)), chosen, (call) => {
-      chosen = call;
-      redraw();
-    });
-    for (const lane of [drawConnections, drawRoles, drawDns, drawCounts]) bottom = lane(canvas, bottom);
-    for (const [time, text] of ticks(view.from, view.to)) {
-      add(labels, "line", { class: "grid", x1: x(time), x2: x(time), y1: 0, y2: bottom });
-      words(labels, text, x(time), bottom + 9, x(time) > RIGHT - 30 ? "end" : "middle", "tick");
-    }
-    window.setAttribute("height", String(bottom));
-    svg.setAttribute("viewBox", `0 0 ${WIDTH} ${bottom + 22}`);
-    if (chosen) drawCall(detail, chosen);
+    hideTip();
+    drawLanes(svg, run, view, right(), chosen, choose);
   };
-  view.redraw.push(redraw);
-  redraw();
-}
+  /** @param {Call | undefined} call */
+  const open = (call) => {
+    chosen = call;
+    redraw();
+    detail.replaceChildren();
+    if (chosen) drawCall(detail, chosen, timeouts);
+  };
+  /** @type {Zoom} */
+  const zoom = (from, to) => {
+    show(view, from, to);
+    onChange(chosen);
+  };
+  /** @param {Call} call */
+  const choose = (call) => {
+    open(call);
+    const half = (view.to - view.from) / 2;
+    if (call.to < view.from || call.from > view.to) show(view, call.from - half, call.from + half);
+    onChange(chosen);
+  };
+  /** @param {Call[]} order @param {number} step */
+  const move = (order, step) => () => {
+    const next = chosen && order[order.indexOf(chosen) + step];
+    if (next) choose(next);
+  };
+  /** @type {Record<string, () => void>} */
+  const actions = {
+    ...viewActions(view, () => chosen, zoom),
+    "Previous call": move(run.calls, -1),
+    "Next call": move(run.calls, 1),
+  };
+  for (const [name, act] of Object.entries(actions)) addButton(controls, name, act);
+  Object.assign(actions, { "Longer call": move(byLength, 1), "Shorter call": move(byLength, -1) });
+  svg.addEventListener("keydown", (event) => {
+    if (!(event.key in KEYS) || event.ctrlKey || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    actions[KEYS[event.key]]();
+  });
+  allowZoom(svg, (x) => view.from + ((x - GUTTER) / (right() - GUTTER)) * (view.to - view.from), view, zoom);
 
-showTips();
-for (const section of document.querySelectorAll(".scenario")) {
-  const figures = [...section.querySelectorAll(".timeline")];
-  /** @type {Run[]} */
-  const runs = figures.map((figure) => JSON.parse(figure.querySelector(".data")?.textContent ?? ""));
-  const whole = Math.max(...runs.map((run) => run.elapsed), 0.001);
-  const longest = runs.flatMap((run) => run.calls).reduce((most, call) => Math.max(most, call.to - call.from), 0);
-  const view = { from: 0, to: whole, whole, longest, redraw: [] };
-  for (const [i, figure] of figures.entries()) drawTimeline(figure, runs[i], view);
+  let width = figure.clientWidth;
+  new ResizeObserver(() => {
+    if (figure.clientWidth === width || figure.clientWidth === 0) return;
+    width = figure.clientWidth;
+    open(chosen);
+  }).observe(figure);
+  view.redraw.push(redraw);
+  open(chosen);
+  return (id) => open(run.calls.find((call) => call.id === id) ?? chosen);
 }

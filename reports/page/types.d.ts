@@ -3,6 +3,10 @@
 type Span = [what: string, from: number, to: number, connection: number | null];
 type Series = [at: number, count: number][];
 
+/** In milliseconds, by layer. */
+type Timeouts = Record<string, number | undefined>;
+type Zoom = (from: number, to: number) => void;
+
 interface Firing {
   layer: string;
   at: number;
@@ -19,6 +23,8 @@ interface Call {
   spans: Span[];
   fired?: Firing[];
   undecided?: boolean;
+  /** A step's own, in place of the pool's. */
+  statement_timeout?: number;
   error?: string;
   /** How many alike calls it stands for. */
   count?: number;

@@ -1,4 +1,4 @@
-#include "tests/support/workspace.hpp"
+#include "tests/support/page_expectations.hpp"
 
 namespace poolchaos {
 namespace {
@@ -42,6 +42,12 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
   EXPECT_THAT(read_file(folder / "poolchaos-out/proposed.patch"),
               AllOf(HasSubstr("+        socketTimeout: "), Not(HasSubstr("hunter2"))));
   EXPECT_EQ(read_file(folder / "application.yml"), text);
+
+  Browser browser(folder);
+  expect_reads_well(browser, folder / "poolchaos-out/report.html");
+  EXPECT_THAT(browser.evaluate("return texts('.lead .code pre').join()"), HasSubstr("+        socketTimeout: "));
+  EXPECT_EQ(browser.evaluate("return texts('.matrix th').slice(1, 3)"), Json({"before", "after"}));
+  EXPECT_GT(browser.evaluate("return all('.experiment .timeline').length"), 0);
 }
 
 TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {

@@ -41,7 +41,7 @@ TEST_F(Comparing, ASweepRunsEachCombinationAndShowsWhatDiffers) {
   EXPECT_EQ(pools[1].at("settings"), Json({{"min_idle", "2"}, {"timeouts.statement", "300ms"}}));
   EXPECT_EQ(pools[1].at("verdict"), "fail");
   EXPECT_EQ(pools[2].at("verdict"), "pass");
-  EXPECT_THAT(output, ContainsRegex("timeouts.statement +300ms +300ms +- +-"));
+  EXPECT_THAT(output, ContainsRegex("timeouts.statement +300ms +300ms +not set +not set"));
   EXPECT_EQ(run(kSlowCall, "", {"--sweep", "timeouts.sockett=1s"}), 2);
   EXPECT_THAT(output, AllOf(HasSubstr("--sweep"), HasSubstr(R"(did you mean "socket"?)")));
 }

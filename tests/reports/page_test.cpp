@@ -1,6 +1,6 @@
 #include "harness/judge/judge.hpp"
+#include "tests/support/page_expectations.hpp"
 #include "tests/support/story.hpp"
-#include "tests/support/workspace.hpp"
 
 namespace poolchaos {
 namespace {
@@ -11,31 +11,27 @@ using testing::Not;
 
 class ReportPage : public Workspace {
  protected:
-  /// Opens a page in Chromium, runs `script` after the page's own, and returns what that returns.
-  Json in_browser(const std::string& page, const std::string& script, const Names& flags = {}) const {
-    const Path probe =
-        write("probe.html",
-              read_file(folder / "poolchaos-out" / page) +
-                  "<script>const all = (query) => [...document.querySelectorAll(query)];"
-                  "const press = (text) => all('button').find((each) => each.textContent === text).click();"
-                  "document.title = encodeURIComponent(JSON.stringify((() => {" +
-                  script + "})()));</script>");
-    Command browser{
-        {find_program("chromium").value(), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         "--user-data-dir=" + (folder / "profile").string(), "--window-size=1200,900", "--dump-dom"},
-        {{"HOME", folder}}};
-    if (::geteuid() == 0) browser.arguments.emplace_back("--no-sandbox");
-    browser.arguments.insert(browser.arguments.end(), flags.begin(), flags.end());
-    browser.arguments.push_back("file://" + probe.string());
-    const std::string dom = run_to_end(browser, 2min);
-    const size_t start = dom.find("<title>") + std::string_view("<title>").size();
-    std::string json;
-    for (size_t i = start; i < dom.find("</title>"); i += dom[i] == '%' ? 3 : 1) {
-      json += dom[i] == '%' ? static_cast<char>(std::stoi(dom.substr(i + 1, 2), nullptr, 16)) : dom[i];
-    }
-    return Json::parse(json);
+  Json in_browser(const std::string& page, const std::string& script) {
+    browser.open(folder / "poolchaos-out" / page);
+    return browser.evaluate(script);
   }
+
+  std::string opened_call() { return browser.evaluate("return texts('.chosen')[0]"); }
+  std::string address() { return browser.evaluate("return location.hash"); }
+  Json axis() { return browser.evaluate("return texts('.tick')"); }
+
+  /// Three calls: of 0.2 s, of 2 s with a timeout, and of 0.6 s.
+  void run_three_calls() {
+    ASSERT_EQ(
+        run(R"("workload": [{"name": "first", "steps": [{"slow": "200ms"}]}, {"name": "second", "at": "500ms", "steps": [{"slow": "1m"}]},
+        {"name": "third", "at": "3s", "steps": [{"slow": "600ms"}]}])",
+            R"("timeouts": {"statement": "2s", "socket": "8s"})"),
+        0);
+  }
+
+  Path report() const { return folder / "poolchaos-out/report.html"; }
+
+  Browser browser{folder};
 };
 
 TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
@@ -77,11 +73,145 @@ TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
   EXPECT_THAT(seen.at("dragged")[0], AllOf(HasSubstr("13 min"), Not(HasSubstr("20 min"))));
   for (const char* view : {"whole", "zoomed", "dragged"})
     EXPECT_EQ(seen.at(view)[0], seen.at(view)[1]) << view;
-  EXPECT_NE(in_browser("report.html", "return getComputedStyle(document.body).backgroundColor",
-                       {"--blink-settings=preferredColorScheme=0"}),
-            seen.at("paper"));
+  browser.prefer_scheme("dark");
+  EXPECT_NE(browser.evaluate("return getComputedStyle(document.body).backgroundColor"), seen.at("paper"));
+  expect_reads_well(browser, report());
   EXPECT_THAT(read_file(folder / "poolchaos-out/report.html"),
               AllOf(Not(HasSubstr(" src=")), Not(HasSubstr("href=\"h"))));
+}
+
+TEST_F(ReportPage, EveryCallIsReachedByKeyboardAndKeptInTheAddress) {
+  run_three_calls();
+  browser.open(report());
+  for (int tabs = 0; browser.evaluate("return document.activeElement.matches('.plot')") == false; ++tabs) {
+    ASSERT_LT(tabs, 30);
+    browser.type("Tab");
+  }
+  EXPECT_THAT(opened_call(), HasSubstr("second"));
+  EXPECT_THAT(browser.evaluate("return texts('[aria-live] .part').join()"),
+              AllOf(testing::ContainsRegex("statement timerfired after [^,]*; set to 2 s"),
+                    HasSubstr("socket timerset to 8 s; did not fire"), HasSubstr("acquire timernot set")));
+  for (const auto& [key, call] : {std::pair{"ArrowLeft", "first"},
+                                  {"ArrowUp", "third"},
+                                  {"ArrowLeft", "second"},
+                                  {"ArrowRight", "third"}}) {
+    browser.type(key);
+    EXPECT_THAT(opened_call(), HasSubstr(call)) << key;
+  }
+  const Json whole = axis();
+  browser.type("Enter");
+  const Json zoomed = axis();
+  EXPECT_NE(zoomed, whole);
+
+  const std::string link = address();
+  EXPECT_THAT(link, testing::MatchesRegex("#run-s--p&from=[0-9.]+&to=[0-9.]+&call=3"));
+  browser.open(report(), link);
+  EXPECT_THAT(opened_call(), HasSubstr("third"));
+  EXPECT_EQ(axis(), zoomed);
+  browser.evaluate("press('Its start'); press('Its start'); press('Its start')");
+  EXPECT_GT(
+      browser.evaluate("return all('.plot .span.acquire, .plot .span.statement').at(-1).getBBox().width"),
+      300);
+  EXPECT_THAT(address(), testing::ContainsRegex("from=[23][.0-9]*&to=3\\.0"));
+}
+
+TEST_F(ReportPage, ScrollingByTouchLeavesNoDragAndNoTip) {
+  run_three_calls();
+  browser.resize(390, true);
+  browser.open(report());
+  const Json whole = axis();
+  const double top = browser.evaluate(
+      "all('.plot')[0].scrollIntoView({block: 'center'}); return "
+      "all('.plot')[0].getBoundingClientRect().top");
+  const double scrolled = browser.evaluate("return scrollY");
+  const auto touch = [&](const char* type, const Json& points) {
+    browser.ask("Input.dispatchTouchEvent", {{"type", type}, {"touchPoints", points}});
+  };
+  for (int step = 0; step < 8; ++step)
+    touch(step == 0 ? "touchStart" : "touchMove", Json::array({{{"x", 150}, {"y", top + 20 + (15 * step)}}}));
+  touch("touchEnd", Json::array());
+  EXPECT_LT(browser.evaluate("return scrollY"), scrolled);
+  EXPECT_EQ(browser.evaluate(R"(dispatchEvent(new PointerEvent('pointerup', {clientX: 300}));
+      return all('.selection, #tip:not([hidden])').length)"),
+            0);
+  EXPECT_EQ(axis(), whole);
+}
+
+TEST_F(ReportPage, TellsFivePoolsAndTheirOutcomesApartWithoutColour) {
+  write("s.json", R"({"version": 1, "pools": {"sound": {}, "known": {"timeouts": {"statement": "100ms"}},
+      "broken": {"timeouts": {"statement": "150ms"}}, "mended": {}, "a pool with a rather long name": {"max_size": 2}},
+      "expect_fail": {"known": ["succeeds"], "mended": ["succeeds"]},
+      "workload": [{"name": "w", "steps": [{"slow": "400ms"}]}], "checks": [{"kind": "succeeds"}]})");
+  ASSERT_EQ(poolchaos({"run", "s.json", "--jobs", "2"}), 1);
+  expect_reads_well(browser, report());
+  EXPECT_EQ(browser.evaluate("return texts('.matrix .verdict')"),
+            Json({"✓ pass", "○ fail, as expected", "✕ fail", "! pass, unexpectedly", "✓ pass"}));
+  const Json colours =
+      browser.evaluate("return all('.diagnosis').map((each) => getComputedStyle(each).borderLeft)");
+  EXPECT_NE(colours.at(0), colours.at(1));
+  EXPECT_EQ(browser.evaluate("return all('article').at(-1).id"),
+            "run-s--a_20pool_20with_20a_20rather_20long_20name");
+
+  browser.resize(390, true);
+  EXPECT_EQ(browser.evaluate(R"(const frame = all('.wide')[0];
+      frame.scrollLeft = 5000;
+      return [frame.scrollLeft > 0, all('.matrix th').at(-2).getBoundingClientRect().right <= 390])"),
+            Json({true, true}));
+}
+
+TEST_F(ReportPage, SaysWhatWasUnknownSkippedFlakyOrWorseThanItsBaseline) {
+  write("driver.sh", R"(#!/bin/sh
+echo '{"event":"hello","protocol":1,"name":"toy","engines":["'$1'"]}' >&4
+id=0
+while read -r line <&3; do
+  case $line in *'"query"'*) mkdir "$2" 2>/dev/null && sleep 1;; *'"close"'*) exit;; esac
+  id=$((id + 1)); echo "{\"id\":$id,\"ok\":true}" >&4
+done)",
+        true);
+  write("s.json", R"({"version": 1, "pools": {
+      "moody": {"driver": "command", "command": ["./driver.sh", "mariadb", "once"]},
+      "mute": {"driver": "command", "command": ["./driver.sh", "mariadb", "."]},
+      "foreign": {"driver": "command", "command": ["./driver.sh", "postgresql", "."]}},
+      "workload": [{"name": "w", "steps": ["read"]}],
+      "checks": [{"kind": "bounded", "within": "500ms"}, {"kind": "timeout_order", "fired": []}]})");
+  ASSERT_EQ(poolchaos({"run", "s.json", "--repeat", "2"}), 1);
+  expect_reads_well(browser, report());
+  EXPECT_THAT(browser.evaluate("return texts('main').join()"),
+              AllOf(HasSubstr("? unknown"), HasSubstr("foreign"), HasSubstr("was skipped")));
+  EXPECT_THAT(browser.evaluate("return texts('.matrix td')[0]"), HasSubstr("flaky"));
+
+  ASSERT_EQ(poolchaos({"run", "s.json", "--out", "base"}), 3);
+  remove(folder / "once");
+  ASSERT_EQ(poolchaos({"run", "s.json", "--out", "new"}), 1);
+  ASSERT_EQ(poolchaos({"compare", "new", "--baseline", "base"}), 1);
+  expect_reads_well(browser, folder / "poolchaos-out/compare.html");
+  EXPECT_THAT(browser.evaluate("return texts('.remarks').join()"), HasSubstr("regression: s / moody"));
+}
+
+TEST_F(ReportPage, LeadsASweepWithItsAnswerAndPlotsIt) {
+  ASSERT_EQ(
+      run(R"("workload": [{"name": "w", "steps": ["read"]}], "duration": "3s", "checks": [{"kind": "bounded", "within": "2500ms"}],
+      "faults": [{"kind": "drop", "on": {"workload": "w", "before": "query"}}])",
+          "", {"--sweep", "timeouts.socket=300ms,2s,none", "--jobs", "3"}),
+      1);
+  const std::string answer = "Best: p,socket=300ms.";
+  EXPECT_THAT(read_file(folder / "poolchaos-out/compare.md"), HasSubstr("Best: "));
+  expect_reads_well(browser, folder / "poolchaos-out/compare.html");
+  EXPECT_THAT(browser.evaluate("return texts('.lead p')[0]"), testing::StartsWith(answer));
+  const Json heights =
+      browser.evaluate("return all('.sweep svg .mark.longest').map((mark) => -mark.getBBox().y)");
+  ASSERT_GE(heights.size(), 3U);
+  EXPECT_LT(heights.at(0), heights.at(1));
+}
+
+TEST_F(ReportPage, AThinnedTimelineSaysSoAndKeepsItsOutlier) {
+  ASSERT_EQ(
+      run(R"("workload": [{"name": "many", "workers": 10, "every": "5ms", "until": "4500ms", "steps": ["read"]},
+      {"name": "rare", "at": "1s", "steps": [{"slow": "6s"}]}], "checks": [{"kind": "succeeds"}])"),
+      0);
+  expect_reads_well(browser, report());
+  EXPECT_THAT(browser.evaluate("return texts('.timeline > .quiet')[0]"), HasSubstr("calls stand for 9001"));
+  EXPECT_THAT(opened_call(), HasSubstr("rare"));
 }
 
 TEST_F(ReportPage, ShowsEachServersRole) {
@@ -119,7 +249,7 @@ read -r _ <&3; echo '{"id":2,"ok":false,"error":{"message":"hunter2 is wrong )" 
   ASSERT_EQ(poolchaos({"run", "s.json", "--repeat", "2", "--junit", "poolchaos-out/junit.xml"}), 1);
   const Json seen = in_browser("compare.html", R"(
       all('.plot .call')[0].dispatchEvent(new PointerEvent('pointermove', {bubbles: true}));
-      return {injected: all('img, b').length, plots: all('.plot').length, title: all('h2')[0].textContent, tip: document.getElementById('tip').textContent};)");
+      return {injected: all('img, b').length, plots: all('.plot').length, title: all('.scenario h2')[0].textContent, tip: document.getElementById('tip').textContent};)");
   EXPECT_EQ(seen.at("injected"), 0);
   EXPECT_EQ(seen.at("plots"), 2);
   EXPECT_THAT(seen.at("title"), HasSubstr(markup));

@@ -1,4 +1,4 @@
-#include "tests/support/workspace.hpp"
+#include "tests/support/page_expectations.hpp"
 
 namespace poolchaos {
 namespace {
@@ -44,6 +44,16 @@ TEST_F(Proofs, NameTheFaultThatMattersAndAFixThatPassesByItself) {
   EXPECT_EQ(costs.at("before").at("statement_was_cut"), false);
   // It still allows the healthy report.
   EXPECT_NEAR(costs.at("after").at("longest_statement_s").get<double>(), 27.5, 2.49);
+
+  Browser browser(folder);
+  expect_reads_well(browser, folder / "poolchaos-out/report.html");
+  EXPECT_EQ(Json::parse(browser.evaluate("return texts('.code pre')[0]").get<std::string>()),
+            Json::parse(read_file(run_folder() / "fixed-pool.json")));
+  EXPECT_THAT(browser.evaluate("return texts('article .figures').join()"),
+              AllOf(HasSubstr("before"), HasSubstr("after")));
+  browser.evaluate("all('.experiment summary').at(-1).click(); all('.experiment').at(-1).scrollIntoView()");
+  browser.evaluate("");
+  EXPECT_GT(browser.evaluate("return all('.experiment[open] .plot .call').length"), 0);
   EXPECT_EQ(poolchaos({"run", "s.json", "--pool", run_folder() / "fixed-pool.json"}), 0) << output;
 }
 

@@ -2,7 +2,7 @@
 
 #include "harness/experiments/search/symptoms.hpp"
 #include "harness/host/stored_runs.hpp"
-#include "tests/support/workspace.hpp"
+#include "tests/support/page_expectations.hpp"
 
 namespace poolchaos {
 namespace {
@@ -25,6 +25,10 @@ TEST_F(WarpSearches, KeepWhatTheyFoundWhenInterruptedAndMergeWithOtherShards) {
   search.process->signal(SIGINT);
   EXPECT_EQ(search.wait(), "exited with status 130");
   const std::string name = summary("one").at("findings").front().at("name");
+  Browser browser(folder);
+  expect_reads_well(browser, folder / "one/report.html");
+  EXPECT_THAT(browser.evaluate("return texts('.lead .code pre').join()"),
+              HasSubstr("poolchaos run one/findings/" + name + ".json --prove"));
 
   EXPECT_THAT(poolchaos({"search", "--pool", pool, "--shard", "2/2", "--runs", "2", "--out", "two"}),
               testing::AnyOf(0, 1));

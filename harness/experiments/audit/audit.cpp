@@ -4,6 +4,7 @@
 
 #include "harness/experiments/audit/proposal.hpp"
 #include "harness/host/run_folder.hpp"
+#include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
@@ -53,6 +54,7 @@ class Auditor {
     } catch (const Interrupted& interrupted) {
       found_.interrupted_by = interrupted.signal;
     }
+    attach_experiments();
     return found_;
   }
 
@@ -72,6 +74,21 @@ class Auditor {
   static bool broke_off(const Gate& gate) {
     return std::ranges::any_of(
         gate, [](const GateRun& run) { return !run.report.error.empty() || run.report.interrupted_by != 0; });
+  }
+
+  /// Each goes with the run of its scenario that its data source began with.
+  void attach_experiments() {
+    for (RunReport& experiment : load_experiments(request_.out)) {
+      RunReport* owner = nullptr;
+      for (SourceAudit& source : found_.sources) {
+        const auto run = std::ranges::find(source.before, experiment.scenario, &RunReport::scenario);
+        if (run == source.before.end() || run->result.is_null()) continue;
+        const bool is_its_own =
+            experiment.pool == run->pool || experiment.pool == replaced(run->pool, "before", "after");
+        if (owner == nullptr || is_its_own) owner = &*run;
+      }
+      if (owner != nullptr) owner->experiments.push_back(std::move(experiment));
+    }
   }
 
   static bool any_run(const GateRun& /*run*/) { return true; }

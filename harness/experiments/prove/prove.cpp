@@ -6,6 +6,7 @@
 #include "harness/experiments/prove/costs.hpp"
 #include "harness/experiments/prove/fix_finder.hpp"
 #include "harness/host/run_folder.hpp"
+#include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
 
 namespace poolchaos {
@@ -102,6 +103,7 @@ void prove(const PlannedRun& run, TrialOptions options, const std::function<void
   try {
     report.result = without_advice(Proof(Failure(*run.scenario, report), trials).make());
     write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
+    load_proof(report);
   } catch (const Interrupted& interrupted) {
     report.interrupted_by = interrupted.signal;
   }

@@ -94,7 +94,7 @@ Path java_server(const std::string& engine) {
   Names command = java_command(pool, built_adapter(pool, "", cache));
   command.push_back(pool.descriptor().at("server"));
   std::string script = "#!/bin/sh\nexec";
-  for (const std::string& word : command) script += " '" + replaced(word, "'", R"('\'')") + "'";
+  for (const std::string& word : command) script += " " + shell_word(word);
   return cached(cache, "java-server", script,
                 [&](const Path& folder) {
                   write_file(folder / engine, script + " \"$1\"\n");

@@ -118,6 +118,8 @@ class CallStory {
       facts[0].kind = call_.error != nullptr ? &says::kFailedAtOnce : &says::kNoLongWait;
     } else if (!span_.operation->end) {
       facts[0].other = "was still waiting when the run ended";
+    } else if (call_.end && call_.attempts == 1 && span_.length() * 2 < history_.duration_of(call_)) {
+      facts[0].kind = &says::kWaitedInPart;
     } else {
       facts[0].other = !call_.end                          ? "had not finished when the run ended"
                        : call_.error != nullptr            ? "failed"

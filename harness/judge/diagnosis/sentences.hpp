@@ -9,6 +9,7 @@ using enum FactKind::Role;
 
 // Where a call waited. The subject is a place, as in Span.
 inline constexpr FactKind kWaited{"waited", "{call} waited {length} {place}, and {other}"};
+inline constexpr FactKind kWaitedInPart{"waited", "{call} {fate}; its longest wait was {length} {place}"};
 inline constexpr FactKind kFailedAtOnce{"failed_at_once",
                                         "{call} waited only {length} {place}, and failed ({error})"};
 inline constexpr FactKind kNoLongWait{"no_long_wait", "{call} {fate}, with no single long wait"};

@@ -1,0 +1,96 @@
+#include "reports/ranking_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "harness/base/time.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The first few, and how many more there are.
+std::string some_of_them(Names parts, const char* separator = "; ") {
+  constexpr size_t kTold = 3;
+  if (const size_t all = parts.size(); all > kTold + 1) {
+    parts.resize(kTold);
+    parts.push_back(fmt::format("and {} more", all - kTold));
+  }
+  return join(parts, separator);
+}
+
+std::string advantage_in_words(const Advantage& advantage) {
+  using enum Advantage::Measure;
+  const auto time = [](double seconds) { return describe(from_seconds(seconds)); };
+  const bool other_never_ends = std::isinf(advantage.others);
+  switch (advantage.measure) {
+    case check:
+      return fmt::format("only it passes {}", advantage.check);
+    case longest_call:
+      return fmt::format("its longest call is {}, against {}", time(advantage.own),
+                         other_never_ends ? "one still hung" : time(advantage.others));
+    case recovery:
+      return fmt::format("it recovers in {}, against {}", time(advantage.own),
+                         other_never_ends ? "no recovery" : time(advantage.others));
+    default:
+      return fmt::format("it fails {:g} of the calls, against {:g}", advantage.own, advantage.others);
+  }
+}
+
+std::string advantages_in_words(const std::vector<Advantage>& advantages) {
+  Names parts;
+  for (const Advantage& each : advantages)
+    parts.push_back(fmt::format("in {}, {}", each.scenario, advantage_in_words(each)));
+  return some_of_them(parts);
+}
+
+std::string settings_in_words(const Duel& duel) {
+  Names parts;
+  const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
+  for (const auto& [name, values] : duel.settings)
+    parts.push_back(fmt::format("{} ({}, against {})", name, shown(values[0]), shown(values[1])));
+  return parts.empty() ? "Their settings are the same."
+                       : fmt::format("They differ in {}.", some_of_them(parts, ", "));
+}
+
+std::string draw_in_words(const Duel& duel) {
+  if (duel.advantages[0].empty())
+    return fmt::format("{} and {} tie: what differs is within the noise.", duel.pools[0], duel.pools[1]);
+  return fmt::format("{0} or {1} is a trade. For {0}: {2}. For {1}: {3}.", duel.pools[0], duel.pools[1],
+                     advantages_in_words(duel.advantages[0]), advantages_in_words(duel.advantages[1]));
+}
+
+/// Being the best is no pass.
+std::string shortcomings_of(const std::string& pool, const std::vector<Contest>& contests) {
+  Names scenarios;
+  for (const Contest& contest : contests) {
+    if (std::ranges::find(contest.contenders, pool, &Contender::pool)->verdict != "pass")
+      scenarios.push_back(contest.scenario);
+  }
+  return scenarios.empty() ? "" : fmt::format(" {} does not pass {}.", pool, some_of_them(scenarios, ", "));
+}
+
+}  // namespace
+
+Names ranking_lines(const Comparison& comparison) {
+  const Ranking& ranking = comparison.ranking;
+  if (ranking.ranked.size() + ranking.unranked.size() < 2) return {};
+  if (ranking.ranked.size() < 2) return {"No pool is called best, since no two ran all the same scenarios."};
+  std::string answer = ranking.best.empty() ? "No pool is best: each is beaten by another."
+                                            : fmt::format("Best: {}. No other pool beats {} over {}.",
+                                                          join(ranking.best, " and "),
+                                                          ranking.best.size() == 1 ? "it" : "them",
+                                                          counted(comparison.contests.size(), "scenario"));
+  for (const std::string& pool : ranking.best) answer += shortcomings_of(pool, comparison.contests);
+  Names lines{answer};
+  for (const Duel& duel : ranking.draws) lines.push_back(draw_in_words(duel) + " " + settings_in_words(duel));
+  for (const Duel& duel : ranking.wins) {
+    lines.push_back(fmt::format("{} beats {}: {}. {}", duel.pools[0], duel.pools[1],
+                                advantages_in_words(duel.advantages[0]), settings_in_words(duel)));
+  }
+  if (!ranking.unranked.empty())
+    lines.push_back(fmt::format("Left out, for not having run every scenario: {}.", join(ranking.unranked)));
+  return lines;
+}
+
+}  // namespace poolchaos

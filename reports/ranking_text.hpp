@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/judge/comparison.hpp"
+
+namespace poolchaos {
+
+/// The answer, and then a sentence for each win, trade and tie. Empty if there is only one pool.
+Names ranking_lines(const Comparison& comparison);
+
+}  // namespace poolchaos

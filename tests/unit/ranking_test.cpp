@@ -1,0 +1,78 @@
+#include "harness/experiments/ranking.hpp"
+
+#include <gmock/gmock.h>
+
+#include "reports/ranking_text.hpp"
+
+namespace poolchaos {
+namespace {
+
+class Rankings : public testing::Test {
+ protected:
+  /// A pool that passes, with a longest call for each of its repeats.
+  Contender& enter(const std::string& scenario, const std::string& pool,
+                   const std::vector<double>& longest_s) {
+    std::vector<Contest>& contests = comparison.contests;
+    if (contests.empty() || contests.back().scenario != scenario) contests.push_back({scenario});
+    Contender& contender = contests.back().contenders.emplace_back();
+    contender.pool = pool;
+    contender.verdict = "pass";
+    contender.checks = {{"bounded", "pass"}};
+    contender.runs.resize(longest_s.size());
+    contender.longest_s = longest_s;
+    contender.failed_calls.resize(longest_s.size());
+    return contender;
+  }
+
+  Names best() { return (comparison.ranking = rank_pools(comparison.contests)).best; }
+  std::string words() const { return join(ranking_lines(comparison), " "); }
+
+  Comparison comparison;
+};
+
+TEST_F(Rankings, NameTheWinnerAndTheSettingThatMakesIt) {
+  enter("drop", "slow", {30});
+  enter("drop", "quick", {5});
+  comparison.contests.back().settings = {{"timeouts.socket", {"30s", "5s"}}};
+  EXPECT_EQ(best(), Names{"quick"});
+  EXPECT_THAT(words(), testing::HasSubstr(
+                           "quick beats slow: in drop, its longest call is 5 s, against 30 s. They differ in "
+                           "timeouts.socket (5s, against 30s)."));
+}
+
+TEST_F(Rankings, SayWhatIsTradedWhereNoneWinsOutright) {
+  enter("drop", "slow", {30});
+  enter("drop", "quick", {5});
+  enter("report", "slow", {20});
+  Contender& cut_short = enter("report", "quick", {5});
+  cut_short.checks["bounded"] = cut_short.verdict = "fail";
+  EXPECT_EQ(best(), (Names{"slow", "quick"}));
+  EXPECT_THAT(words(), testing::AllOf(testing::HasSubstr("For slow: in report, only it passes bounded."),
+                                      testing::HasSubstr("quick does not pass report.")));
+}
+
+TEST_F(Rankings, CallOverlappingRepeatsATie) {
+  enter("drop", "one", {4, 5, 9});
+  enter("drop", "other", {8, 10, 11});
+  EXPECT_EQ(best(), (Names{"one", "other"}));
+  EXPECT_THAT(words(), testing::HasSubstr("one and other tie"));
+}
+
+TEST_F(Rankings, TakeAHungCallForLongerThanAnyThatEnded) {
+  enter("drop", "hung", {3}).hung = 1;
+  enter("drop", "ended", {50});
+  EXPECT_EQ(best(), Names{"ended"});
+}
+
+TEST_F(Rankings, LeaveOutAPoolThatMissedAScenario) {
+  enter("drop", "slow", {30});
+  enter("drop", "quick", {5});
+  enter("drop", "absent", {1});
+  enter("freeze", "slow", {30});
+  enter("freeze", "quick", {5});
+  EXPECT_EQ(best(), Names{"quick"});
+  EXPECT_EQ(comparison.ranking.unranked, Names{"absent"});
+}
+
+}  // namespace
+}  // namespace poolchaos
