@@ -18,6 +18,12 @@ add_sources_by_folder(harness base os scenario scenario/secrets history judge ju
   host host/machines host/machines/warp host/toolchains
   experiments experiments/audit experiments/prove experiments/search experiments/project experiments/spring
   experiments/declared inject cli ../reports)
+# These see every event or every call.
+if(NOT CMAKE_BUILD_TYPE)
+  foreach(name history judge judge_checks)
+    set_property(SOURCE ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness_${name}.cpp PROPERTY COMPILE_OPTIONS -O2)
+  endforeach()
+endif()
 
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)

@@ -60,6 +60,12 @@ std::string draw_in_words(const Duel& duel) {
                      advantages_in_words(duel.advantages[0]), advantages_in_words(duel.advantages[1]));
 }
 
+bool differs_in_a_timeout(const Duel& duel) {
+  return std::ranges::any_of(duel.settings, [](const Duel::Setting& each) {
+    return each.name.find("timeout") != std::string::npos || each.name.find("Timeout") != std::string::npos;
+  });
+}
+
 /// Being the best is no pass.
 std::string shortcomings_of(const std::string& pool, const std::vector<Contest>& contests) {
   Names scenarios;
@@ -88,6 +94,10 @@ Names ranking_lines(const Comparison& comparison) {
     lines.push_back(fmt::format("{} beats {}: {}. {}", duel.pools[0], duel.pools[1],
                                 advantages_in_words(duel.advantages[0]), settings_in_words(duel)));
   }
+  if (std::ranges::any_of(ranking.wins, differs_in_a_timeout))
+    lines.emplace_back(
+        "A shorter timeout wins unless a scenario has a healthy call that it cuts, so check it against your "
+        "own longest statement.");
   if (!ranking.unranked.empty())
     lines.push_back(fmt::format("Left out, for not having run every scenario: {}.", join(ranking.unranked)));
   return lines;

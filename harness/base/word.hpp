@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -13,13 +14,17 @@ class Word {
   Word(std::string_view text);
   Word(const char* text) : Word(std::string_view(text)) {}
 
-  const std::string& text() const;
+  const std::string& text() const { return *texts_[index_]; }
   bool empty() const { return index_ == 0; }
   bool operator==(const Word&) const = default;
   bool operator==(std::string_view other) const { return text() == other; }
   bool operator==(const char* other) const { return text() == other; }
 
  private:
+  static uint16_t intern(std::string_view text);
+
+  /// An entry never changes once a Word has its index, so reading needs no lock.
+  static std::array<const std::string*, UINT16_MAX> texts_;
   uint16_t index_ = 0;
 };
 

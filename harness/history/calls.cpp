@@ -10,8 +10,8 @@ Call& Calls::begin_call(Duration at, Word workload) {
   const int id = static_cast<int>(size() + 1);
   in_flight_.insert(in_flight_.end(), id);
   return list_.push_back({.start = at,
-                          .operations = std::pmr::vector<Operation>(spill_.get()),
-                          .fired = std::pmr::vector<Firing>(spill_.get()),
+                          .operations = std::pmr::vector<Operation>(spill_->aside()),
+                          .fired = std::pmr::vector<Firing>(spill_->aside()),
                           .id = id,
                           .workload = workload});
 }

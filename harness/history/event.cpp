@@ -6,73 +6,66 @@
 
 namespace poolchaos {
 
-struct Event::Parser : simdjson::dom::parser {
-  /// With the room after the line that the parser needs.
-  std::string padded;
-};
+struct EventBatch::Parser : simdjson::ondemand::parser {};
 
-Event::Event() : parser_(std::make_unique<Parser>()) {}
-Event::~Event() = default;
+EventBatch::EventBatch() : parser_(std::make_unique<Parser>()) {}
+EventBatch::~EventBatch() = default;
 
-void Event::read(std::string_view line) {
-  parser_->padded.reserve(line.size() + simdjson::SIMDJSON_PADDING);
-  line_ = parser_->padded.assign(line);
-  simdjson::dom::object object;
-  if (const auto problem = parser_->parse(parser_->padded).get(object))
-    throw Error("{}", simdjson::error_message(problem));
+std::span<const Event> EventBatch::read(std::string_view lines) {
+  events_.clear();
+  if (lines.empty()) return {};
+  // The parser is quicker with one long list than with many short documents.
+  list_.reserve(lines.size() + 1 + simdjson::SIMDJSON_PADDING);
+  list_.assign(1, '[').append(lines);
+  for (size_t start = 1, end = 0; (end = list_.find('\n', start)) != std::string::npos; start = end + 1) {
+    events_.emplace_back().line_ = std::string_view(list_).substr(start, end - start);
+    list_[end] = ',';
+  }
+  list_.back() = ']';
   members_.clear();
-  for (const auto [key, value] : object) {
-    if (value.is_null()) continue;
-    members_.emplace_back(key, value.is_string()   ? Value(value.get_string().value_unsafe())
-                               : value.is_number() ? Value(value.get_double().value_unsafe())
-                               : value.is_bool()   ? Value(value.get_bool().value_unsafe())
-                                                   : Value());
+  // So that they never move. The shortest is "":0 and a comma.
+  members_.reserve(lines.size() / 5);
+  try {
+    read_list();
+  } catch (const simdjson::simdjson_error& problem) {
+    throw Error("{}", problem.what());
   }
-  kind_ = text("event");
-  at_ = time("t");
+  return events_;
 }
 
-const Event::Value* Event::find(std::string_view key) const {
-  for (const auto& [name, value] : members_) {
-    if (name == key) return &value;
+[[gnu::flatten]] void EventBatch::read_list() {
+  using simdjson::ondemand::json_type;
+  simdjson::ondemand::document list = parser_->iterate(list_.data(), list_.size(), list_.capacity());
+  auto event = events_.begin();
+  for (simdjson::ondemand::object object : list.get_array()) {
+    if (event == events_.end()) throw Error("it is more than one JSON object");
+    const size_t first = members_.size();
+    for (simdjson::ondemand::field field : object) {
+      // No key that is looked for has an escape.
+      const char* raw = field.key().raw();
+      size_t length = 0;
+      while (raw[length] != '"') ++length;
+      const std::string_view key(raw, length);
+      simdjson::ondemand::value value = field.value();
+      const json_type type = value.type();
+      if (type == json_type::null) continue;
+      Event::Member& member = members_.emplace_back();
+      member.key = key.data();
+      member.outline = Event::outline_of(key);
+      if (type == json_type::string) member.value.emplace<std::string_view>(value.get_string().value());
+      if (type == json_type::number) member.value.emplace<double>(value.get_double().value());
+      if (type == json_type::boolean) member.value.emplace<bool>(value.get_bool().value());
+    }
+    event->members_ = std::span(members_).subspan(first);
+    event->kind_ = event->text("event");
+    event->at_ = event->time("t");
+    ++event;
   }
-  return nullptr;
+  if (event != events_.end()) throw Error("it is not a JSON object");
 }
 
-std::string_view Event::text(std::string_view key) const {
-  const Value* value = find(key);
-  if (value != nullptr && !std::holds_alternative<std::string_view>(*value))
-    throw Error("\"{}\" is not text", key);
-  return value != nullptr ? std::get<std::string_view>(*value) : "";
-}
-
-double Event::number(std::string_view key) const {
-  constexpr double kBeyondAnyRun = 1e12;
-  const double* value = std::get_if<double>(find(key));
-  if (value == nullptr || std::abs(*value) > kBeyondAnyRun)
-    throw Error("\"{}\" is missing, or is not a fit number", key);
-  return *value;
-}
-
-long long Event::integer(std::string_view key) const {
-  return static_cast<long long>(number(key));
-}
-
-std::optional<int> Event::integer_if_any(std::string_view key) const {
-  return has(key) ? std::optional(static_cast<int>(integer(key))) : std::nullopt;
-}
-
-Duration Event::time(std::string_view key) const {
-  return from_seconds(number(key));
-}
-
-std::optional<Duration> Event::time_if_any(std::string_view key) const {
-  return has(key) ? std::optional(time(key)) : std::nullopt;
-}
-
-bool Event::flag(std::string_view key) const {
-  const bool* value = std::get_if<bool>(find(key));
-  return value != nullptr && *value;
+void Event::refuse(std::string_view key, const char* fault) {
+  throw Error("\"{}\" {}", key, fault);
 }
 
 }  // namespace poolchaos

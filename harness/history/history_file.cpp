@@ -1,31 +1,110 @@
 #include <fcntl.h>
 
+#include <array>
+#include <condition_variable>
+#include <thread>
+
 #include "harness/base/error.hpp"
 #include "harness/history/history.hpp"
 #include "harness/os/stream.hpp"
 
 namespace poolchaos {
+namespace {
+
+/// A second thread parses the next blocks of the file while this one adds events to the history.
+class HistoryLoader {
+ public:
+  explicit HistoryLoader(const Path& file) : file_(file), input_(open_file(file, O_RDONLY)) {}
+
+  void load(History& history) {
+    const std::jthread parser([this](const std::stop_token& stop) { parse_all(stop); });
+    for (size_t added = 0;; ++added) {
+      while (read_ < added + blocks_.size()) {
+        read_lines(block_at(read_).lines);
+        advance(read_);
+      }
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return parsed_ > added; });
+      lock.unlock();
+      if (block_at(added).lines.empty()) return;
+      add(block_at(added), history);
+    }
+  }
+
+ private:
+  struct Block {
+    /// None at the file's end, where a line that was cut off is dropped.
+    std::string lines;
+    EventBatch batch;
+    /// None if a line is bad.
+    std::span<const Event> events;
+  };
+
+  Block& block_at(size_t number) { return blocks_.at(number % blocks_.size()); }
+
+  void advance(size_t& count) {
+    const std::lock_guard lock(mutex_);
+    ++count;
+    changed_.notify_all();
+  }
+
+  void parse_all(const std::stop_token& stop) {
+    for (;; advance(parsed_)) {
+      if (std::unique_lock lock(mutex_); !changed_.wait(lock, stop, [&] { return parsed_ < read_; })) return;
+      Block& block = block_at(parsed_);
+      try {
+        block.events = block.batch.read(block.lines);
+      } catch (const std::exception&) {
+        block.events = {};
+      }
+    }
+  }
+
+  void read_lines(std::string& lines) {
+    lines = rest_;
+    size_t whole = 0;
+    for (ssize_t size = 1; size > 0 && whole == 0; whole = lines.rfind('\n') + 1) {
+      size = checked(::read(input_.get(), buffer_.data(), buffer_.size()), "read " + file_.string());
+      lines.append(buffer_.data(), size);
+    }
+    rest_ = lines.substr(whole);
+    lines.resize(whole);
+  }
+
+  void add(Block& block, History& history) {
+    const auto add_all = [&](std::span<const Event> events) {
+      for (const Event& event : events) {
+        history.add(event);
+        ++lines_added_;
+      }
+    };
+    try {
+      if (!block.events.empty()) return add_all(block.events);
+      // Taken singly, the bad line shows itself.
+      LineSplitter().feed(
+          block.lines, [&](std::string_view line) { add_all(block.batch.read(std::string(line) + "\n")); });
+    } catch (const std::exception& problem) {
+      throw Error("{}:{}: {}", file_.string(), lines_added_ + 1, problem.what());
+    }
+  }
+
+  const Path file_;
+  const Fd input_;
+  std::vector<char> buffer_ = std::vector<char>(1 << 16);
+  std::string rest_;
+  std::array<Block, 3> blocks_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  size_t read_ = 0;
+  size_t parsed_ = 0;
+  size_t lines_added_ = 0;
+};
+
+}  // namespace
 
 History load_history(const Path& file) {
-  const Fd input = open_file(file, O_RDONLY);
   History history(absolute(file).parent_path());
-  Event event;
-  LineSplitter lines;
-  size_t number = 0;
-  const Reader::OnBytes on_line = [&](std::string_view line) {
-    ++number;
-    try {
-      event.read(line);
-      history.add(event);
-    } catch (const std::exception& problem) {
-      throw Error("{}:{}: {}", file.string(), number, problem.what());
-    }
-  };
-  std::vector<char> block(1 << 18);
-  while (const ssize_t size =
-             checked(::read(input.get(), block.data(), block.size()), "read " + file.string())) {
-    lines.feed({block.data(), static_cast<size_t>(size)}, on_line);
-  }
+  HistoryLoader(file).load(history);
   return history;
 }
 

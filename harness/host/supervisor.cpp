@@ -191,13 +191,12 @@ class Supervisor {
     });
     // What the user has been told of must already be in the file.
     folder_.append("history.jsonl", stored);
-    LineSplitter().feed(stored, [this](std::string_view line) {
-      event_.read(line);
-      history_.add(event_);
-      if (event_.kind() == "fault_by_hand")
-        faults_by_hand_[event_.integer("position")] = event_.json().at("spec");
-      if (progress_.on_event) progress_.on_event(event_, history_);
-    });
+    for (const Event& event : events_.read(stored)) {
+      history_.add(event);
+      if (event.kind() == "fault_by_hand")
+        faults_by_hand_[event.integer("position")] = event.json().at("spec");
+      if (progress_.on_event) progress_.on_event(event, history_);
+    }
   }
 
   void tick() {
@@ -230,7 +229,7 @@ class Supervisor {
   std::map<std::string, SecretFilter> logs_;
   SecretFilter screen_;
   std::map<size_t, Json> faults_by_hand_;
-  Event event_;
+  EventBatch events_;
   std::optional<Instant> last_event_;
   Instant began_ = now();
   Instant first_event_;

@@ -101,7 +101,7 @@ Json judge_run(const Scenario& scenario, const History& history) {
                       {"verdict", name_of(finding.verdict)},
                       {"expected", name_of(expected)},
                       {"message", finding.message}});
-    if (!finding.details.is_null()) checks.back().update(finding.details);
+    for (const auto& [key, value] : finding.details) checks.back()[key] = value;
     if (finding.call != nullptr) checks.back()["call"] = finding.call->id;
     if (finding.verdict == Verdict::fail)
       checks.back().update(explanation(scenario, history, *check, finding));

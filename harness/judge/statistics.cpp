@@ -23,10 +23,33 @@ Json call_summary(const History& history, const Call& call) {
           {"error", error}};
 }
 
+/// Exact, in less room: where there are a million calls, nearly all take under 65 ms.
+class Durations {
+ public:
+  void add(Duration each) {
+    each.count() <= UINT16_MAX ? short_.push_back(static_cast<uint16_t>(std::max(each, Duration()).count()))
+                               : long_.push_back(each.count());
+  }
+  size_t size() const { return short_.size() + long_.size(); }
+  /// In rising order, from 0.
+  Duration nth(size_t rank) {
+    return rank < short_.size() ? nth_of(short_, rank) : nth_of(long_, rank - short_.size());
+  }
+
+ private:
+  static Duration nth_of(auto& counts, size_t rank) {
+    std::ranges::nth_element(counts, counts.begin() + static_cast<long>(rank));
+    return Duration(counts[rank]);
+  }
+
+  std::deque<uint16_t> short_;
+  std::deque<Duration::rep> long_;
+};
+
 struct WorkloadTally {
   std::map<std::string_view, size_t> outcomes;
   std::map<std::string, size_t> served_by;
-  std::deque<Duration> durations;
+  Durations durations;
   const Call* slowest = nullptr;
   Duration longest = Duration::min();
 
@@ -35,7 +58,7 @@ struct WorkloadTally {
     for (const Operation& operation : call.operations) {
       if (!operation.server.empty()) ++served_by[operation.server.text()];
     }
-    durations.push_back(duration);
+    durations.add(duration);
     if (duration > longest) std::tie(slowest, longest) = std::pair(&call, duration);
   }
 };
@@ -44,10 +67,8 @@ Json statistics_of(const History& history, WorkloadTally& tally) {
   auto& durations = tally.durations;
   // By nearest rank, so that each figure is the time of a real call.
   const auto percentile = [&](size_t percent) {
-    if (durations.empty()) return Json();
-    const auto nth = durations.begin() + static_cast<long>((durations.size() * percent + 99) / 100 - 1);
-    std::ranges::nth_element(durations, nth);
-    return Json(to_seconds(*nth));
+    if (durations.size() == 0) return Json();
+    return Json(to_seconds(durations.nth(((durations.size() * percent + 99) / 100) - 1)));
   };
   return {{"calls", durations.size()},
           {"ok", tally.outcomes["ok"]},
@@ -57,7 +78,7 @@ Json statistics_of(const History& history, WorkloadTally& tally) {
           {"p99_s", percentile(99)},
           {"max_s", percentile(100)},
           {"served_by", tally.served_by},
-          {"slowest", durations.empty() ? Json() : call_summary(history, *tally.slowest)}};
+          {"slowest", tally.slowest == nullptr ? Json() : call_summary(history, *tally.slowest)}};
 }
 
 }  // namespace

@@ -27,10 +27,19 @@ void Spill::note_use(size_t bytes) {
 void* Spill::do_allocate(size_t bytes, size_t alignment) {
   note_use(bytes);
   if (free_ == nullptr || std::align(alignment, bytes, free_, free_size_) == nullptr) {
-    const size_t size = (std::max(bytes, file_size_ / 4) / kSpillStep + 1) * kSpillStep;
+    const size_t size = (std::max(bytes, file_size_ / 2) / kSpillStep + 1) * kSpillStep;
     void* segment = free_ == nullptr ? nullptr : extend_file(size);
     free_ = segment != nullptr ? segment : in_memory_.allocate(size);
     free_size_ = size;
+  }
+  free_size_ -= bytes;
+  return std::exchange(free_, static_cast<std::byte*>(free_) + bytes);
+}
+
+void* Spill::Aside::do_allocate(size_t bytes, size_t alignment) {
+  if (free_ == nullptr || std::align(alignment, bytes, free_, free_size_) == nullptr) {
+    free_size_ = std::max(bytes, kSpillStep / 2);
+    free_ = spill_.allocate(free_size_);
   }
   free_size_ -= bytes;
   return std::exchange(free_, static_cast<std::byte*>(free_) + bytes);

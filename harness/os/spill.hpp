@@ -21,9 +21,25 @@ class Spill : public std::pmr::memory_resource {
 
   /// Counts bytes as used. After enough of them, the file's pages leave memory until they are next needed.
   void note_use(size_t bytes);
+  /// The same storage, in stretches of its own, so that a walk over the rest does not bring it in.
+  std::pmr::memory_resource* aside() { return &aside_; }
   size_t bytes_in_file() const { return file_size_; }
 
  private:
+  class Aside : public std::pmr::memory_resource {
+   public:
+    explicit Aside(Spill& spill) : spill_(spill) {}
+
+   private:
+    void* do_allocate(size_t bytes, size_t alignment) override;
+    void do_deallocate(void* /*address*/, size_t /*bytes*/, size_t /*alignment*/) override {}
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    Spill& spill_;
+    void* free_ = nullptr;
+    size_t free_size_ = 0;
+  };
+
   void* do_allocate(size_t bytes, size_t alignment) override;
   void do_deallocate(void* /*address*/, size_t /*bytes*/, size_t /*alignment*/) override {}
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
@@ -39,6 +55,7 @@ class Spill : public std::pmr::memory_resource {
   void* free_ = nullptr;
   size_t free_size_ = 0;
   size_t used_ = 0;
+  Aside aside_{*this};
 };
 
 }  // namespace poolchaos

@@ -42,11 +42,8 @@ bool takes_history(const std::string& input) {
       read_resolved(Document::load(kTree / "tests/stored/version-1/scenario.json")->root, "stored");
   try {
     History history;
-    Event event;
-    LineSplitter().feed(input, [&](std::string_view line) {
-      event.read(line);
-      history.add(event);
-    });
+    EventBatch batch;
+    for (const Event& event : batch.read(input.substr(0, input.rfind('\n') + 1))) history.add(event);
     timeline_data(scenario, history, judge_run(scenario, history));
     return true;
   } catch (const std::exception&) {

@@ -24,9 +24,8 @@ Story::Story(const Json& timeouts, const Names& capabilities, const Path& spill_
 Story& Story::event(double t, const std::string& kind, Json fields) {
   fields["t"] = t;
   fields["event"] = kind;
-  Event line;
-  line.read(to_text(fields));
-  history.add(line);
+  EventBatch batch;
+  history.add(batch.read(to_text(fields) + "\n").front());
   return *this;
 }
 

@@ -37,7 +37,7 @@ TEST_F(Rankings, NameTheWinnerAndTheSettingThatMakesIt) {
   EXPECT_EQ(best(), Names{"quick"});
   EXPECT_THAT(words(), testing::HasSubstr(
                            "quick beats slow: in drop, its longest call is 5 s, against 30 s. They differ in "
-                           "timeouts.socket (5s, against 30s)."));
+                           "timeouts.socket (5s, against 30s). A shorter timeout wins unless"));
 }
 
 TEST_F(Rankings, SayWhatIsTradedWhereNoneWinsOutright) {

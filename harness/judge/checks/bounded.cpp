@@ -13,7 +13,8 @@ class Bounded : public Check {
     const auto judge_call = [&](const Call& call) -> Finding {
       if (call.end) longest = std::max(longest, history.duration_of(call));
       const Verdict verdict = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
-      if (verdict == Verdict::pass && !call.end) {
+      if (verdict == Verdict::pass && call.end) return {verdict};
+      if (verdict == Verdict::pass) {
         return {Verdict::unknown, fmt::format("{}, short of the limit of {}", unfinished_fate(history, call),
                                               describe(within_))};
       }

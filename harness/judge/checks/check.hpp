@@ -21,7 +21,7 @@ struct Finding {
   /// The call that it is about, if one.
   const Call* call = nullptr;
   /// Further members for the check's entry in the result.
-  Json details;
+  std::vector<std::pair<std::string, Json>> details;
   /// For the diagnosis: how long the check lets a call take, and the count that it found too high.
   std::optional<Duration> limit;
   const ServerSample* sample = nullptr;

@@ -40,6 +40,7 @@ class TimeoutOrder : public Check {
         return {Verdict::unknown, (call.end ? fate : unfinished_fate)(history, call) +
                                       ", and the evidence does not show which timeouts fired"};
       }
+      if (call.end && call.fired.empty()) return judge_order(history, call);
       Finding order = call.end ? judge_order(history, call) : judge_hung(history, call);
       if (order.verdict == Verdict::fail) return order;
       const Finding times = judge_times(history, call);
