@@ -79,7 +79,8 @@ class HistoryLoader {
       }
     };
     try {
-      if (!block.events.empty()) return add_all(block.events);
+      add_all(block.events);
+      if (!block.events.empty()) return;
       // Taken singly, the bad line shows itself.
       LineSplitter().feed(
           block.lines, [&](std::string_view line) { add_all(block.batch.read(std::string(line) + "\n")); });

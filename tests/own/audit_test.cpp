@@ -45,7 +45,8 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
 
   Browser browser(folder);
   expect_reads_well(browser, folder / "poolchaos-out/report.html");
-  EXPECT_THAT(browser.evaluate("return texts('.lead .code pre').join()"), HasSubstr("+        socketTimeout: "));
+  EXPECT_THAT(browser.evaluate("return texts('.lead .code pre').join()"),
+              HasSubstr("+        socketTimeout: "));
   EXPECT_EQ(browser.evaluate("return texts('.matrix th').slice(1, 3)"), Json({"before", "after"}));
   EXPECT_GT(browser.evaluate("return all('.experiment .timeline').length"), 0);
 }

@@ -34,7 +34,8 @@ TEST_F(Diagnoses, TellTheWaitTheNetworkTheTimerAndTheSettingInEveryOutput) {
 
 TEST_F(Diagnoses, DoNotTakeOneOfManyWaitsForTheWholeCall) {
   ASSERT_EQ(poolchaos({"run", "long-transaction"}), 0) << output;
-  EXPECT_THAT(output, testing::ContainsRegex("why: [^.]*after 2[.0-9]* s; its longest wait was 5[0-9][0-9] ms"));
+  EXPECT_THAT(output,
+              testing::ContainsRegex("why: [^.]*after 2[.0-9]* s; its longest wait was 5[0-9][0-9] ms"));
 }
 
 TEST_F(Diagnoses, FollowFromTheHistory) {
