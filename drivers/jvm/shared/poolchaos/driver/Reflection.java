@@ -1,5 +1,6 @@
 package poolchaos.driver;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -10,7 +11,10 @@ public final class Reflection {
 
   public static Object create(String className) throws Exception {
     try {
-      return Class.forName(className).getDeclaredConstructor().newInstance();
+      Constructor<?> constructor = Class.forName(className).getDeclaredConstructor();
+      // Adapters are private to their own packages.
+      constructor.setAccessible(true);
+      return constructor.newInstance();
     } catch (InvocationTargetException e) {
       throw cause(e);
     }
