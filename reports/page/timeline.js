@@ -72,7 +72,7 @@ function drawLanes(svg, run, view, right, chosen, choose) {
   for (const [time, text] of ticks(view.from, view.to, Math.min(8, (right - GUTTER) / 60))) {
     add(labels, "line", { class: "grid", x1: x(time), x2: x(time), y1: 0, y2: bottom });
     const half = (text.length * LETTER) / 2;
-    const middle = Math.min(x(time), right + 12 - half);
+    const middle = Math.min(x(time), right + 6 - half);
     if (middle - half < freeFrom) continue;
     words(labels, text, middle, bottom + 9, "middle", "tick");
     freeFrom = middle + half + 4;
