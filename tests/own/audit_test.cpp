@@ -53,7 +53,7 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
 
 TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
   EXPECT_EQ(poolchaos({"audit", "reference"}), 0);
-  EXPECT_THAT(output, HasSubstr("As it is, 0 of 12 scenarios exceed a budget."));
+  EXPECT_THAT(output, HasSubstr("As it is, 0 of 13 scenarios exceed a budget."));
   EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
 }
 

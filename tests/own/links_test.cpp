@@ -36,7 +36,8 @@ TEST_F(BehindAProxy, EachSilentFaultHangsTheCallAndIsNamed) {
         R"("kind": "idle_kill", "at": "0s", "after": "500ms")", R"("kind": "freeze", "at": "800ms")"}) {
     EXPECT_EQ(run_behind(fault + R"(, "server": "primary", "must_hit": true)"), 1) << fault << output;
     EXPECT_EQ(outcomes("first") + outcomes("w"), "oh") << fault;
-    EXPECT_THAT(why(), testing::HasSubstr(fmt::format("on connection {}, from bouncer to primary", link())));
+    EXPECT_THAT(why(), testing::ContainsRegex(fmt::format(
+                           "bouncer itself was waiting.* on its connection {}, to primary", link())));
     EXPECT_EQ(result().at("peak_connections"), 1) << "only the client's count";
   }
 }
