@@ -31,7 +31,7 @@ Word::Word(std::string_view text) {
   uint16_t& guess = recent[(text.size() * 31 + static_cast<unsigned char>(text.front()) +
                             static_cast<unsigned char>(text.back())) %
                            recent.size()];
-  if (*texts_[guess] != text) guess = intern(text);
+  if (!is_same_text(*texts_[guess], text)) guess = intern(text);
   index_ = guess;
 }
 

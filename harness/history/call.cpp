@@ -51,7 +51,7 @@ std::optional<Duration> Call::transaction_start() const {
 
 Names Call::fired_layers() const {
   Names layers;
-  for (const Firing& firing : fired) layers.push_back(firing.layer);
+  for (const Firing& firing : fired) layers.push_back(firing.layer.text());
   return layers;
 }
 

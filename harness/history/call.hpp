@@ -64,7 +64,7 @@ struct Operation {
 
 /// A timeout that expired.
 struct Firing {
-  Layer layer;
+  Word layer;
   Duration at{};
   /// When its timer began; none for `os` and `server`, whose timers are not the pool's.
   std::optional<Duration> since;

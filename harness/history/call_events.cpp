@@ -26,16 +26,16 @@ std::optional<Duration> timer_start(const Call& call, const Layer& layer, const 
   return since;
 }
 
-uint32_t short_milliseconds(Duration length) {
-  return static_cast<uint32_t>(std::clamp<long long>(to_milliseconds(length), 0, UINT32_MAX));
+uint32_t short_milliseconds(std::optional<Duration> length) {
+  return length ? static_cast<uint32_t>(std::clamp<long long>(to_milliseconds(*length), 0, UINT32_MAX)) : 0;
 }
 
 Operation read_operation(const Event& event) {
   return {.start = event.at(),
           .id = static_cast<int>(event.integer("id")),
           .tag = parse_tag(event.text("tag")).second,
-          .timeout_ms = short_milliseconds(event.time_if_any("timeout_s").value_or(0s)),
-          .planned_ms = short_milliseconds(event.time_if_any("length_s").value_or(0s)),
+          .timeout_ms = short_milliseconds(event.time_if_any("timeout_s")),
+          .planned_ms = short_milliseconds(event.time_if_any("length_s")),
           .op = event.text("op"),
           .step = event.text("step"),
           .slot = static_cast<int16_t>(event.integer_if_any("slot").value_or(0)),
@@ -52,18 +52,17 @@ WriteTag parse_tag(std::string_view text) {
 }
 
 void History::add_call_event(const Event& event) {
-  const std::string_view kind = event.kind();
   const long long id = event.integer("call");
-  if (id < 1 || id > std::ssize(calls) + (kind == "call_start" ? 1 : 0) ||
-      (kind == "call_start" && id <= std::ssize(calls))) {
+  if (id < 1 || id > std::ssize(calls) + (event.is("call_start") ? 1 : 0) ||
+      (event.is("call_start") && id <= std::ssize(calls))) {
     throw Error("call {} is out of order", id);
   }
-  if (kind == "call_start") {
+  if (event.is("call_start")) {
     calls.begin_call(event.at(), event.text("workload")).fired_is_known = has_layers_;
     return;
   }
   Call& call = calls.edit(id);
-  if (kind == "operation_start") {
+  if (event.is("operation_start")) {
     constexpr size_t kOfTheShortestCall = 3;
     call.operations.reserve(kOfTheShortestCall);
     call.operations.push_back(read_operation(event));
@@ -72,26 +71,26 @@ void History::add_call_event(const Event& event) {
     if (call.operations.back().op == "open") call.fired_is_known = false;
     call.phase.reset();
     note_connection(call, event);
-  } else if (kind == "call_retry") {
+  } else if (event.is("call_retry")) {
     ++call.attempts;
     call.attempt_begins = static_cast<int>(call.operations.size());
     call.error = nullptr;
     call.ended_by = {};
     call.ended_by_is_known = true;
-  } else if (kind == "call_end") {
+  } else if (event.is("call_end")) {
     calls.end_call(call, event.at());
   } else if (call.operations.empty()) {
     return;
-  } else if (kind == "operation_end") {
+  } else if (event.is("operation_end")) {
     end_operation(call, event);
-  } else if (kind == "phase") {
+  } else if (event.is("phase")) {
     call.phase = event.at();
     note_connection(call, event);
     phases.push_back({event.at(), call.id, call.operations.back().connection.value_or(0),
                       event.text("phase") == "connect"});
-  } else if (kind == "timeout") {
+  } else if (event.is("timeout")) {
     const Layer layer(event.text("layer"));
-    call.fired.push_back({layer, event.at(), timer_start(call, layer, event),
+    call.fired.push_back({Word(layer), event.at(), timer_start(call, layer, event),
                           layer == "statement" ? call.operations.back().timeout() : std::nullopt});
   }
 }

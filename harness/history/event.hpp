@@ -10,6 +10,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/base/time.hpp"
+#include "harness/base/word.hpp"
 
 namespace poolchaos {
 
@@ -21,6 +22,7 @@ class Event {
   Duration at() const { return at_; }
 
   // These are inlined so that each key is a constant.
+  [[gnu::always_inline]] bool is(std::string_view kind) const { return is_same_text(kind_, kind); }
   [[gnu::always_inline]] bool has(std::string_view key) const { return find(key) != nullptr; }
   /// Empty if it is absent.
   [[gnu::always_inline]] std::string_view text(std::string_view key) const {

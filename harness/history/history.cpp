@@ -22,7 +22,7 @@ void History::add(const Event& event) {
   if (!workload_ended_) elapsed = std::max(elapsed, event.at());
   if (event.has("call")) {
     if (!workload_ended_) add_call_event(event);
-  } else if (event.kind() == "pool") {
+  } else if (event.is("pool")) {
     const auto total = event.integer_if_any("total");
     if (total && !workload_ended_ && (pool_totals.empty() || pool_totals.back().second != total))
       pool_totals.emplace_back(event.at(), *total);

@@ -11,23 +11,24 @@
 namespace poolchaos {
 namespace {
 
-/// A second thread parses the next blocks of the file while this one adds events to the history.
+/// A second thread parses the next blocks of the file while this one adds events to the history. This one
+/// parses too, when it would have to wait.
 class HistoryLoader {
  public:
   explicit HistoryLoader(const Path& file) : file_(file), input_(open_file(file, O_RDONLY)) {}
 
   void load(History& history) {
-    const std::jthread parser([this](const std::stop_token& stop) { parse_all(stop); });
-    for (size_t added = 0;; ++added) {
-      while (read_ < added + blocks_.size()) {
-        read_lines(block_at(read_).lines);
-        advance(read_);
-      }
+    const std::jthread parser([this](const std::stop_token& stop) {
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return parsed_ > added; });
-      lock.unlock();
-      if (block_at(added).lines.empty()) return;
-      add(block_at(added), history);
+      while (changed_.wait(lock, stop, [&] { return taken_ < read_; })) parse_next(lock);
+    });
+    for (size_t added = 0;; ++added) {
+      while (read_ < added + blocks_.size()) read_next();
+      Block& block = block_at(added);
+      for (std::unique_lock lock(mutex_); !block.is_parsed;)
+        taken_ < read_ ? parse_next(lock) : changed_.wait(lock);
+      if (block.lines.empty()) return;
+      add(block, history);
     }
   }
 
@@ -38,37 +39,39 @@ class HistoryLoader {
     EventBatch batch;
     /// None if a line is bad.
     std::span<const Event> events;
+    bool is_parsed = false;
   };
 
   Block& block_at(size_t number) { return blocks_.at(number % blocks_.size()); }
 
-  void advance(size_t& count) {
-    const std::lock_guard lock(mutex_);
-    ++count;
+  /// Lets go of the lock meanwhile.
+  void parse_next(std::unique_lock<std::mutex>& lock) {
+    Block& block = block_at(taken_++);
+    lock.unlock();
+    try {
+      block.events = block.batch.read(block.lines);
+    } catch (const std::exception&) {
+      block.events = {};
+    }
+    lock.lock();
+    block.is_parsed = true;
     changed_.notify_all();
   }
 
-  void parse_all(const std::stop_token& stop) {
-    for (;; advance(parsed_)) {
-      if (std::unique_lock lock(mutex_); !changed_.wait(lock, stop, [&] { return parsed_ < read_; })) return;
-      Block& block = block_at(parsed_);
-      try {
-        block.events = block.batch.read(block.lines);
-      } catch (const std::exception&) {
-        block.events = {};
-      }
-    }
-  }
-
-  void read_lines(std::string& lines) {
-    lines = rest_;
+  void read_next() {
+    Block& block = block_at(read_);
+    block.lines = rest_;
     size_t whole = 0;
-    for (ssize_t size = 1; size > 0 && whole == 0; whole = lines.rfind('\n') + 1) {
+    for (ssize_t size = 1; size > 0 && whole == 0; whole = block.lines.rfind('\n') + 1) {
       size = checked(::read(input_.get(), buffer_.data(), buffer_.size()), "read " + file_.string());
-      lines.append(buffer_.data(), size);
+      block.lines.append(buffer_.data(), size);
     }
-    rest_ = lines.substr(whole);
-    lines.resize(whole);
+    rest_ = block.lines.substr(whole);
+    block.lines.resize(whole);
+    const std::lock_guard lock(mutex_);
+    block.is_parsed = false;
+    ++read_;
+    changed_.notify_all();
   }
 
   void add(Block& block, History& history) {
@@ -91,13 +94,14 @@ class HistoryLoader {
 
   const Path file_;
   const Fd input_;
-  std::vector<char> buffer_ = std::vector<char>(1 << 16);
+  std::vector<char> buffer_ = std::vector<char>(1 << 15);
   std::string rest_;
-  std::array<Block, 3> blocks_;
+  std::array<Block, 4> blocks_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
+  /// Counts of blocks: those read, and those that a thread has taken to parse.
   size_t read_ = 0;
-  size_t parsed_ = 0;
+  size_t taken_ = 0;
   size_t lines_added_ = 0;
 };
 

@@ -29,8 +29,8 @@ class Inference {
     if (borrows(operation_) || operation_.op == "release") infer_borrowing();
     if (operation_.op == "query" || operation_.op == "execute") infer_cancel();
     if (named_)
-      call_.fired.push_back(
-          {*named_, until_, start_of(*named_), *named_ == "statement" ? operation_.timeout() : std::nullopt});
+      call_.fired.push_back({Word(*named_), until_, start_of(*named_),
+                             *named_ == "statement" ? operation_.timeout() : std::nullopt});
     std::ranges::stable_sort(call_.fired, {}, &Firing::at);
   }
 
@@ -71,7 +71,7 @@ class Inference {
         continue;
       const bool is_shared = another_call_was_borrowing(*connection.awaited_since);
       if (is_shared) call_.fired_is_known = false;
-      call_.fired.push_back({layer, *connection.closed,
+      call_.fired.push_back({Word(layer), *connection.closed,
                              layer == "os" ? std::nullopt : connection.awaited_since, std::nullopt, id});
       unexplained -= waited;
       explained_to_ = *connection.closed;
@@ -90,7 +90,8 @@ class Inference {
     std::optional<Firing> first;
     const auto consider = [&](const Layer& layer, std::optional<Duration> since,
                               std::optional<Duration> limit) {
-      if (since && limit && (!first || *since + *limit < first->at)) first = {layer, *since + *limit, since};
+      if (since && limit && (!first || *since + *limit < first->at))
+        first = {Word(layer), *since + *limit, since};
     };
     consider("statement", operation_.start,
              operation_.timeout() ? operation_.timeout() : history_.timeout("statement"));

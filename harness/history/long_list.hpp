@@ -10,7 +10,7 @@
 namespace poolchaos {
 
 /// A list in a Spill, which takes little memory however long it is. References to its items stay valid.
-/// A copy is in ordinary memory.
+/// They are never destroyed, so they may own nothing outside the Spill. A copy is in ordinary memory.
 template <typename Item>
 class LongList {
  public:
@@ -18,7 +18,8 @@ class LongList {
   LongList(const LongList&) = default;
   LongList(LongList&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's can throw.
   ~LongList() {
-    for (; !items_.empty(); items_.pop_back()) spill_->note_use(kBytesOfAStep);
+    // Forgetting the items saves bringing each back into memory to destroy it.
+    if (items_.get_allocator().resource() == spill_.get()) std::construct_at(&items_);
   }
 
   Item& push_back(const Item& item) { return items_.emplace_back(item); }

@@ -85,10 +85,11 @@ Json call_data(const History& history, const Call& call, size_t stands_for) {
         {span.what, to_seconds(span.from), to_seconds(span.to), or_null(span.connection)});
   for (const Firing& firing : std::span(call.fired).first(std::min(call.fired.size(), kMostSpansOfACall))) {
     data["fired"].push_back(
-        {{"layer", firing.layer},
+        {{"layer", firing.layer.text()},
          {"at", to_seconds(firing.at)},
          {"since", seconds_or_null(firing.since)},
-         {"limit", seconds_or_null(firing.own_limit ? firing.own_limit : history.timeout(firing.layer))}});
+         {"limit",
+          seconds_or_null(firing.own_limit ? firing.own_limit : history.timeout(firing.layer.text()))}});
   }
   for (const Operation& operation : call.operations) {
     if (const auto own = operation.timeout()) data["statement_timeout"] = to_seconds(*own);

@@ -6,19 +6,12 @@
 #include <algorithm>
 
 namespace poolchaos {
-namespace {
-
-constexpr size_t kSpillStep = size_t{1} << 20;
-
-}  // namespace
 
 Spill::~Spill() {
   for (const auto segment : mapped_) ::munmap(segment.data(), segment.size());
 }
 
-void Spill::note_use(size_t bytes) {
-  used_ += bytes;
-  if (used_ < kSpillStep / 2) return;
+void Spill::leave_memory() {
   used_ = 0;
   // A shared mapping keeps its contents in the file.
   for (const auto segment : mapped_) ::madvise(segment.data(), segment.size(), MADV_DONTNEED);
@@ -27,7 +20,7 @@ void Spill::note_use(size_t bytes) {
 void* Spill::do_allocate(size_t bytes, size_t alignment) {
   note_use(bytes);
   if (free_ == nullptr || std::align(alignment, bytes, free_, free_size_) == nullptr) {
-    const size_t size = (std::max(bytes, file_size_ / 2) / kSpillStep + 1) * kSpillStep;
+    const size_t size = (std::max(bytes, file_size_ / 2) / kStep + 1) * kStep;
     void* segment = free_ == nullptr ? nullptr : extend_file(size);
     free_ = segment != nullptr ? segment : in_memory_.allocate(size);
     free_size_ = size;
@@ -38,7 +31,7 @@ void* Spill::do_allocate(size_t bytes, size_t alignment) {
 
 void* Spill::Aside::do_allocate(size_t bytes, size_t alignment) {
   if (free_ == nullptr || std::align(alignment, bytes, free_, free_size_) == nullptr) {
-    free_size_ = std::max(bytes, kSpillStep / 2);
+    free_size_ = std::max(bytes, kStep / 2);
     free_ = spill_.allocate(free_size_);
   }
   free_size_ -= bytes;

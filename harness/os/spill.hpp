@@ -20,12 +20,17 @@ class Spill : public std::pmr::memory_resource {
   ~Spill() override;
 
   /// Counts bytes as used. After enough of them, the file's pages leave memory until they are next needed.
-  void note_use(size_t bytes);
+  void note_use(size_t bytes) {
+    used_ += bytes;
+    if (used_ >= kStep / 2) leave_memory();
+  }
   /// The same storage, in stretches of its own, so that a walk over the rest does not bring it in.
   std::pmr::memory_resource* aside() { return &aside_; }
   size_t bytes_in_file() const { return file_size_; }
 
  private:
+  static constexpr size_t kStep = size_t{1} << 20;
+
   class Aside : public std::pmr::memory_resource {
    public:
     explicit Aside(Spill& spill) : spill_(spill) {}
@@ -44,6 +49,7 @@ class Spill : public std::pmr::memory_resource {
   void do_deallocate(void* /*address*/, size_t /*bytes*/, size_t /*alignment*/) override {}
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
+  void leave_memory();
   /// Null if the folder cannot take that much more.
   void* extend_file(size_t bytes);
 

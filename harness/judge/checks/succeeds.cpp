@@ -12,32 +12,46 @@ class Succeeds : public Check {
   ForProgram for_program() const override { return ForProgram::counts_errors; }
 
   Finding judge(const History& history) const override {
-    size_t errors = 0;
-    size_t sure_errors = 0;
-    for (const Call& call : selected(history)) {
-      if (call.outcome() != "error") continue;
-      ++errors;
-      if (against(history, call, "").verdict == Verdict::fail) ++sure_errors;
-    }
+    // Counted at the first error, which saves most runs a walk over their calls.
+    Errors errors;
     const auto unfinished = standstills(history);
     const auto judge_call = [&](const Call& call) -> Finding {
       if (!call.end && unfinished.at(call.id) == Standstill::hung)
         return {Verdict::fail, fate(history, call)};
       if (!call.end) return {Verdict::unknown, unfinished_fate(history, call)};
-      if (!call.error || errors <= max_errors_) return {Verdict::pass};
+      if (!call.error) return {Verdict::pass};
+      if (errors.all == 0) errors = count_errors(history);
+      if (errors.all <= max_errors_) return {Verdict::pass};
       const std::string allowance = max_errors_ > 0 ? fmt::format("; max_errors is {}", max_errors_) : "";
       const Finding finding = against(history, call, fate(history, call) + allowance);
       // Errors within the allowance do not fail the check just because a stall may have caused others.
-      return finding.verdict == Verdict::fail && sure_errors <= max_errors_ ? Finding{Verdict::pass}
+      return finding.verdict == Verdict::fail && errors.sure <= max_errors_ ? Finding{Verdict::pass}
                                                                             : finding;
     };
     return judge_each(history, judge_call, [&](size_t count) {
-      if (errors == 0) return every_call(count) + " succeeded";
-      return fmt::format("{} of {} failed; max_errors is {}", errors, counted(count, "call"), max_errors_);
+      if (errors.all == 0) return every_call(count) + " succeeded";
+      return fmt::format("{} of {} failed; max_errors is {}", errors.all, counted(count, "call"),
+                         max_errors_);
     });
   }
 
  private:
+  struct Errors {
+    size_t all = 0;
+    /// Those that no stall can have caused.
+    size_t sure = 0;
+  };
+
+  Errors count_errors(const History& history) const {
+    Errors errors;
+    for (const Call& call : selected(history)) {
+      if (call.outcome() != "error") continue;
+      ++errors.all;
+      if (against(history, call, "").verdict == Verdict::fail) ++errors.sure;
+    }
+    return errors;
+  }
+
   size_t max_errors_ = source_.at("max_errors").integer();
 };
 

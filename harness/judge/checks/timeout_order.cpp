@@ -49,7 +49,7 @@ class TimeoutOrder : public Check {
     return judge_each(history, judge_call, [&](size_t count) {
       Names firings;
       for (const Firing& firing : last->fired) {
-        firings.push_back(fmt::format("{} after {}", firing.layer,
+        firings.push_back(fmt::format("{} after {}", firing.layer.text(),
                                       describe(firing.at - firing.since.value_or(last->start))));
       }
       return (count == 1 ? "fired " : every_call(count) + " agree; the last fired ") + sequence(firings);
@@ -142,7 +142,8 @@ class TimeoutOrder : public Check {
   Finding judge_times(const History& history, const Call& call) const {
     Finding worst{Verdict::pass};
     for (const Firing& firing : call.fired) {
-      if (!contains(kPoolLayers, firing.layer) || (!fired_ && firing.layer != ended_by_)) continue;
+      if (!contains(kPoolLayers, firing.layer.text()) || (!fired_ && firing.layer.text() != ended_by_))
+        continue;
       Finding finding = judge_time(history, firing);
       if (finding.verdict == Verdict::fail) finding = against(history, call, finding.message);
       if (finding.verdict > worst.verdict) worst = finding;
@@ -151,9 +152,9 @@ class TimeoutOrder : public Check {
   }
 
   Finding judge_time(const History& history, const Firing& firing) const {
-    const auto configured = firing.own_limit ? firing.own_limit : history.timeout(firing.layer);
+    const auto configured = firing.own_limit ? firing.own_limit : history.timeout(firing.layer.text());
     if (!configured || !firing.since) {
-      return {Verdict::unknown, fmt::format("fired {}, but the driver did not say {}", firing.layer,
+      return {Verdict::unknown, fmt::format("fired {}, but the driver did not say {}", firing.layer.text(),
                                             configured ? "when its timer began" : "what it is set to")};
     }
     const Duration tolerance = tolerance_for(*configured);
@@ -162,8 +163,9 @@ class TimeoutOrder : public Check {
     const Verdict verdict = took >= *configured
                                 ? took_at_most(history, *firing.since, firing.at, *configured + tolerance)
                                 : took_at_least(history, *firing.since, firing.at, *configured - tolerance);
-    return timing(verdict, fmt::format("fired {} after {}; it is set to {}, give or take {}", firing.layer,
-                                       describe(took), describe(*configured), describe(tolerance)));
+    return timing(verdict,
+                  fmt::format("fired {} after {}; it is set to {}, give or take {}", firing.layer.text(),
+                              describe(took), describe(*configured), describe(tolerance)));
   }
 
   std::optional<Duration> tolerance_ = source_.duration_at("tolerance");

@@ -154,11 +154,13 @@ class CallStory {
     Facts told;
     for (const Firing& firing : call_.fired) {
       // Where the evidence does not decide, only the layer that the error names is sure.
-      if (!call_.fired_is_known && call_.ended_by.text() != firing.layer) continue;
-      if (firing.layer == "os" || (!told.empty() && told.back().subject == firing.layer)) continue;
+      if (!call_.fired_is_known && call_.ended_by.text() != firing.layer.text()) continue;
+      if (firing.layer == "os" || (!told.empty() && told.back().subject == firing.layer.text())) continue;
       if (!firing.since && firing.layer != "server") {
-        told.push_back(
-            {.kind = &says::kFiredUntimed, .call = call_.id, .at = firing.at, .subject = firing.layer});
+        told.push_back({.kind = &says::kFiredUntimed,
+                        .call = call_.id,
+                        .at = firing.at,
+                        .subject = firing.layer.text()});
         continue;
       }
       const bool is_cancel = firing.layer == "statement" || firing.layer == "transaction";
@@ -169,7 +171,7 @@ class CallStory {
                       .call = call_.id,
                       .at = firing.at,
                       .length = firing.at - firing.since.value_or(call_.start),
-                      .subject = firing.layer});
+                      .subject = firing.layer.text()});
     }
     if (!waited() || span_.what == "open") return told;
     const Layer guard = guard_of(span_);
