@@ -41,9 +41,7 @@ TEST_F(WarpSearches, SayWhatTheyCoveredOfASoundPool) {
   EXPECT_EQ(poolchaos({"search", "--pool", "reference", "--runs", "4"}), 0) << output;
   EXPECT_THAT(output, HasSubstr("Faults that hit something: "));
   EXPECT_EQ(summary().at("runs"), 4);
-  // One fault may keep a call from the operation that another waits for.
-  EXPECT_THAT(to_text(summary().at("unjudged")),
-              testing::MatchesRegex(R"(\{("fault [^:]* was never triggered":1)?\})"));
+  EXPECT_EQ(summary().at("unjudged"), Json::object());
 }
 
 TEST_F(WarpSearches, DoNotBlameAPoolForAStallThatOutwaitedTheWork) {

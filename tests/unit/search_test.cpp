@@ -74,6 +74,38 @@ TEST(Searches, CallAFaultUnfairIfItLeavesNoWayToAServer) {
   EXPECT_TRUE((Plot{{{{{"kind", "crash"}, {"server", kPrimary}}, 1s}, promotion, move}}.is_fair()));
 }
 
+TEST(Searches, BringTheVictimToItsTriggerAtTheFaultsTime) {
+  const Subject subject = a_subject();
+  size_t triggers = 0;
+  for (const Plot& plot : drawn_plots(subject, 1, 600)) {
+    if (!plot.strikes.front().keys.contains("on")) continue;
+    const Json& on = plot.strikes.front().keys.at("on");
+    const Scenario scenario = scenario_from(to_text(scenario_of(plot, subject)));
+    const Workload& victim = named(scenario.workloads, kVictim);
+    Duration reached = victim.at;
+    int to_come = on.value("nth", 1);
+    for (const Action& action : victim.actions) {
+      if (action.operation() == on.at("before") && --to_come == 0) break;
+      reached += action.length;
+    }
+    EXPECT_EQ(to_come, 0) << on;
+    EXPECT_EQ(reached, plot.strikes.front().at) << on;
+    ++triggers;
+  }
+  EXPECT_GT(triggers, 100U);
+}
+
+TEST(Searches, LetFaultsThatBeginTogetherWaitForOneOperation) {
+  const Json trigger{{"workload", kVictim}, {"before", "release"}};
+  const Plot plot{{{{{"kind", "stall"}, {"count", 1}, {"on", trigger}}, 9s},
+                   {{{"kind", "kill_connections"}}, 9s},
+                   {{{"kind", "reset"}}, 20s, 1s}},
+                  {{kVictim, Json::array({"read"}), 9s}}};
+  const Json faults = scenario_of(plot, a_subject()).at("faults");
+  EXPECT_EQ(faults[1], (Json{{"kind", "kill_connections"}, {"on", trigger}}));
+  EXPECT_EQ(faults[2].at("at"), "20s");
+}
+
 TEST(Searches, ShrinkToWhatTheFailureNeeds) {
   const Plot plot{{{{{"kind", "reset"}}, 83127ms, 312ms},
                    {{{"kind", "drop"}, {"direction", "to_client"}}, 84400ms, 97123ms},

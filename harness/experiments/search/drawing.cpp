@@ -171,7 +171,17 @@ void Drawing::set_victim(Plot& plot) {
                             ? one_of({"acquire", "begin", "query", "query", "commit", "commit", "release"})
                             : one_of({"acquire", "query", "query", "query", "release"});
     first.keys["on"] = {{"workload", kVictim}, {"before", before}};
-    if (is_transaction && before == "query" && one_in(2)) first.keys["on"]["nth"] = 2;
+    const Json& own_steps = is_transaction ? victim.steps[0].at("transaction") : victim.steps;
+    const bool is_second =
+        is_transaction && before == "query" && one_in(2) && !own_steps.back().contains("wait");
+    if (is_second) first.keys["on"]["nth"] = 2;
+    // It reaches that operation at the fault's time, or a later fault might stop it on the way.
+    const auto done = is_second                                   ? own_steps.end() - 1
+                      : before == "commit" || before == "release" ? own_steps.end()
+                                                                  : own_steps.begin();
+    if (std::any_of(own_steps.begin(), done,
+                    [](const Json& step) { return step.contains("slow") || step.contains("wait"); }))
+      victim.at -= slow_;
   }
   plot.works.push_back(victim);
 }

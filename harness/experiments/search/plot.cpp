@@ -54,6 +54,9 @@ Json faults_of(const Plot& plot) {
     Json fault = strike.keys;
     if (const std::string name = name_of(plot, faults.size()); name != strike.kind().name)
       fault["name"] = name;
+    // Those that begin together wait for the same operation, or one would keep the victim from reaching it.
+    const Strike& first = plot.strikes.front();
+    if (first.keys.contains("on") && strike.at == first.at) fault["on"] = first.keys.at("on");
     if (!fault.contains("on")) fault["at"] = written(strike.at);
     if (strike.lasts) fault["for"] = written(*strike.lasts);
     faults.push_back(fault);
