@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "harness/base/time.hpp"
 
@@ -19,6 +20,13 @@ std::string some_of_them(Names parts, const char* separator = "; ") {
   return join(parts, separator);
 }
 
+/// "a, b and c"
+std::string listed(Names names) {
+  const std::string last = names.back();
+  names.pop_back();
+  return names.empty() ? last : fmt::format("{} and {}", join(names), last);
+}
+
 std::string advantage_in_words(const Advantage& advantage) {
   using enum Advantage::Measure;
   const auto time = [](double seconds) { return describe(from_seconds(seconds)); };
@@ -33,7 +41,8 @@ std::string advantage_in_words(const Advantage& advantage) {
       return fmt::format("it recovers in {}, against {}", time(advantage.own),
                          other_never_ends ? "no recovery" : time(advantage.others));
     default:
-      return fmt::format("it fails {:g} of the calls, against {:g}", advantage.own, advantage.others);
+      return fmt::format("it has {:g} failed {}, against {:g}", advantage.own,
+                         advantage.own == 1 ? "call" : "calls", advantage.others);
   }
 }
 
@@ -44,13 +53,13 @@ std::string advantages_in_words(const std::vector<Advantage>& advantages) {
   return some_of_them(parts);
 }
 
+/// All of them, since any may be the one that counts.
 std::string settings_in_words(const Duel& duel) {
   Names parts;
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
   for (const auto& [name, values] : duel.settings)
     parts.push_back(fmt::format("{} ({}, against {})", name, shown(values[0]), shown(values[1])));
-  return parts.empty() ? "Their settings are the same."
-                       : fmt::format("They differ in {}.", some_of_them(parts, ", "));
+  return parts.empty() ? "Their settings are the same." : fmt::format("They differ in {}.", listed(parts));
 }
 
 std::string draw_in_words(const Duel& duel) {
@@ -64,6 +73,19 @@ bool differs_in_a_timeout(const Duel& duel) {
   return std::ranges::any_of(duel.settings, [](const Duel::Setting& each) {
     return each.name.find("timeout") != std::string::npos || each.name.find("Timeout") != std::string::npos;
   });
+}
+
+/// Whether it took a figure for better, with no repeats to show that figure's noise.
+bool rests_on_single_runs(const Comparison& comparison) {
+  const auto is_single = [&](const Advantage& each) {
+    const Contest& contest = *std::ranges::find(comparison.contests, each.scenario, &Contest::scenario);
+    return each.measure != Advantage::Measure::check && contest.contenders.front().runs.size() == 1;
+  };
+  const auto has_one = [&](const Duel& duel) {
+    return std::ranges::any_of(duel.advantages | std::views::join, is_single);
+  };
+  return std::ranges::any_of(comparison.ranking.wins, has_one) ||
+         std::ranges::any_of(comparison.ranking.draws, has_one);
 }
 
 /// Being the best is no pass.
@@ -81,12 +103,13 @@ std::string shortcomings_of(const std::string& pool, const std::vector<Contest>&
 Names ranking_lines(const Comparison& comparison) {
   const Ranking& ranking = comparison.ranking;
   if (ranking.ranked.size() + ranking.unranked.size() < 2) return {};
-  if (ranking.ranked.size() < 2) return {"No pool is called best, since no two ran all the same scenarios."};
-  std::string answer = ranking.best.empty() ? "No pool is best: each is beaten by another."
-                                            : fmt::format("Best: {}. No other pool beats {} over {}.",
-                                                          join(ranking.best, " and "),
-                                                          ranking.best.size() == 1 ? "it" : "them",
-                                                          counted(comparison.contests.size(), "scenario"));
+  if (ranking.ranked.size() < 2)
+    return {"No pool is called best, since no two were judged in every scenario."};
+  std::string answer = ranking.best.empty()
+                           ? "No pool is best: each is beaten by another."
+                           : fmt::format("Best: {}. No other pool beats {} over {}.", listed(ranking.best),
+                                         ranking.best.size() == 1 ? "it" : "them",
+                                         counted(comparison.contests.size(), "scenario"));
   for (const std::string& pool : ranking.best) answer += shortcomings_of(pool, comparison.contests);
   Names lines{answer};
   for (const Duel& duel : ranking.draws) lines.push_back(draw_in_words(duel) + " " + settings_in_words(duel));
@@ -98,8 +121,13 @@ Names ranking_lines(const Comparison& comparison) {
     lines.emplace_back(
         "A shorter timeout wins unless a scenario has a healthy call that it cuts, so check it against your "
         "own longest statement.");
+  if (rests_on_single_runs(comparison))
+    lines.emplace_back(
+        "Figures of single runs may differ by luck, such as when a lifetime happens to end; --repeat shows "
+        "how much.");
   if (!ranking.unranked.empty())
-    lines.push_back(fmt::format("Left out, for not having run every scenario: {}.", join(ranking.unranked)));
+    lines.push_back(
+        fmt::format("Left out, for not having been judged in every scenario: {}.", join(ranking.unranked)));
   return lines;
 }
 

@@ -37,8 +37,6 @@ std::vector<Advantage> checks_only_passed_by(const Contest& contest, const Conte
 std::vector<Advantage> advantages_in(const Contest& contest, const Contender& one, const Contender& other) {
   std::vector<Advantage> found = checks_only_passed_by(contest, one, other);
   if (!found.empty() || !checks_only_passed_by(contest, other, one).empty()) return found;
-  // Its figures may be the machine's.
-  if (!one.not_judged.empty() || !other.not_judged.empty()) return found;
   for (const Measure measure : {Measure::longest_call, Measure::recovery, Measure::failed_calls}) {
     const std::vector<double> own = figures_of(one, measure);
     const std::vector<double> others = figures_of(other, measure);
@@ -73,13 +71,16 @@ Ranking rank_pools(const std::vector<Contest>& contests) {
   Ranking ranking;
   for (const Contest& contest : contests) {
     for (const Contender& contender : contest.contenders) {
+      // The verdicts and figures of a run that was not judged may be the machine's.
       const auto has_it = [&](const Contest& each) {
-        return column_of(each, contender.pool) < each.contenders.size();
+        const size_t column = column_of(each, contender.pool);
+        return column < each.contenders.size() && each.contenders[column].not_judged.empty();
       };
       Names& list = std::ranges::all_of(contests, has_it) ? ranking.ranked : ranking.unranked;
       if (!contains(list, contender.pool)) list.push_back(contender.pool);
     }
   }
+  if (ranking.ranked.size() == 1 && !ranking.unranked.empty()) return ranking;
   for (const std::string& pool : ranking.ranked) {
     std::optional<Duel> nearest;
     for (const std::string& other : ranking.ranked) {

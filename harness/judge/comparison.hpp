@@ -77,7 +77,7 @@ struct Duel {
 };
 
 struct Ranking {
-  /// Those that ran every scenario, and of them those that no other beats.
+  /// Those that were judged in every scenario, and of them those that no other beats.
   Names ranked;
   Names best;
   Names unranked;

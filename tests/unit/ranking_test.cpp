@@ -51,6 +51,27 @@ TEST_F(Rankings, SayWhatIsTradedWhereNoneWinsOutright) {
                                       testing::HasSubstr("quick does not pass report.")));
 }
 
+// After three published HikariCP files, of which each is best at something.
+TEST_F(Rankings, NameEverySettingOfATradeAndWarnOfSingleRuns) {
+  for (const std::string scenario : {"a", "b", "c"}) {
+    for (const std::string pool : {"a", "b", "c"}) enter(scenario, pool, {pool == scenario ? 5.0 : 30.0});
+  }
+  for (const char* name :
+       {"connectionTestQuery", "connectionTimeout", "idleTimeout", "keepaliveTime", "maxLifetime"})
+    comparison.contests.back().settings.push_back({name, {"1", "2", ""}});
+  EXPECT_EQ(best().size(), 3U);
+  EXPECT_THAT(words(), testing::AllOf(testing::StartsWith("Best: a, b and c."),
+                                      testing::HasSubstr(" and maxLifetime (1, against 2)."),
+                                      testing::HasSubstr("may differ by luck")));
+}
+
+TEST_F(Rankings, DoNotWarnOfLuckWhereRepeatsRuleItOut) {
+  enter("drop", "slow", {29, 30});
+  enter("drop", "quick", {4, 5});
+  EXPECT_EQ(best(), Names{"quick"});
+  EXPECT_THAT(words(), testing::Not(testing::HasSubstr("luck")));
+}
+
 TEST_F(Rankings, CallOverlappingRepeatsATie) {
   enter("drop", "one", {4, 5, 9});
   enter("drop", "other", {8, 10, 11});
@@ -72,6 +93,15 @@ TEST_F(Rankings, LeaveOutAPoolThatMissedAScenario) {
   enter("freeze", "quick", {5});
   EXPECT_EQ(best(), Names{"quick"});
   EXPECT_EQ(comparison.ranking.unranked, Names{"absent"});
+}
+
+TEST_F(Rankings, DoNotCountASlowMachineAgainstAPool) {
+  enter("drop", "slow", {30});
+  Contender& unlucky = enter("drop", "quick", {5});
+  unlucky.checks["bounded"] = unlucky.verdict = "unknown";
+  unlucky.not_judged = "the harness was 2 s late";
+  EXPECT_EQ(best(), Names());
+  EXPECT_THAT(words(), testing::StartsWith("No pool is called best"));
 }
 
 }  // namespace
