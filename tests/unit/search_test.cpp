@@ -85,7 +85,7 @@ TEST(Searches, BringTheVictimToItsTriggerAtTheFaultsTime) {
     Duration reached = victim.at;
     int to_come = on.value("nth", 1);
     for (const Action& action : victim.actions) {
-      if (action.operation() == on.at("before") && --to_come == 0) break;
+      if (action.operation() == on.at("before").get<std::string>() && --to_come == 0) break;
       reached += action.length;
     }
     EXPECT_EQ(to_come, 0) << on;
