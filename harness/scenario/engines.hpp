@@ -33,6 +33,8 @@ struct EngineKind {
   int slowness = 1;
 
   bool speaks_sql() const { return protocol == Protocol::mysql || protocol == Protocol::postgresql; }
+  /// Whether a statement can carry a comment, which the server's list of sessions then shows.
+  bool has_comments() const { return speaks_sql(); }
   /// As URLs and descriptors have it.
   std::string protocol_name() const { return protocol == Protocol::mysql ? "mysql" : name; }
 };

@@ -35,6 +35,17 @@ TEST_F(RedisServers, RefuseWritesWhileReadOnlyAndKeepThemThroughACrash) {
   EXPECT_EQ(outcomes("w"), "oeo");
 }
 
+TEST_F(RedisServers, GoOnWithABlockedCommandUntilItsClientLeaves) {
+  const std::string members = R"("workload": [{"name": "w", "steps": ["read", {"slow": "30s"}]}],
+    "checks": [{"kind": "cancelled", "within": "1s"}])";
+  EXPECT_EQ(run_on_redis(members, R"("driver": "jedis", "timeouts": {"socket": "1s"})"), 0);
+  // It keeps the connection of a command that has timed out.
+  EXPECT_EQ(run_on_redis(members, R"("driver": "lettuce", "max_size": 2, "timeouts": {"statement": "1s"})"),
+            1);
+  EXPECT_THAT(result().at("checks").at(0).at("message"), HasSubstr("still ran its statement"));
+  EXPECT_THAT(result().at("checks").at(0).dump(), testing::Not(HasSubstr("server_timeout")));
+}
+
 TEST_F(RedisServers, SkipWhatHasNoMeaningThereByName) {
   for (const auto& [steps, name] : {std::pair(R"({"transaction": [{"lock": "k"}]})", "lock"),
                                     {R"({"transaction": [{"slow": "1s"}]})", "slow in a transaction"}}) {

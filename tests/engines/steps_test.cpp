@@ -10,11 +10,13 @@ using testing::SizeIs;
 class Steps : public OnEachEngine {};
 
 TEST_P(Steps, SlowOutlivesItsClient) {
+  // This would hide it from the harness, if it were obeyed.
+  const char* server = engine() == "postgresql" ? R"("settings": {"track_activities": "off"})" : "";
   EXPECT_EQ(
       run_on_engine(
           R"("workload": [{"name": "w", "steps": [{"slow": "30s"}]}], "expect_fail": {"p": ["cancelled"]},
                              "checks": [{"kind": "cancelled", "within": "6s"}])",
-          R"("timeouts": {"socket": "300ms"})"),
+          R"("timeouts": {"socket": "300ms"})", server),
       0);
 }
 

@@ -121,6 +121,7 @@ class PostgreSql : public Engine {
     set("listen_addresses", site.address);
     set("port", std::to_string(site.port));
     set("unix_socket_directories", site.folder);
+    set("track_activities", "on");
     set("poolchaos.number", std::to_string(site.number));
     if (site.tls) {
       set("ssl", "on");

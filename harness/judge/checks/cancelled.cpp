@@ -44,11 +44,11 @@ std::vector<Abandoned> abandoned_work(const History& history, const Call& call) 
 /// Whether other work may have had that connection while the sample was taken.
 bool is_lent_again(const History& history, const Call& call, const Abandoned& work,
                    const ServerSample& sample) {
-  const auto is_later_use = [&](const Operation& exchange) {
-    return exchange.connection == work.operation->connection && exchange.start > work.at &&
-           exchange.start <= sample.answered;
-  };
-  if (std::ranges::any_of(history.exchanges.all(), is_later_use)) return true;
+  const auto exchanges = history.exchanges.all();
+  for (auto later = std::ranges::upper_bound(exchanges, work.at, {}, &Operation::start);
+       later != exchanges.end() && (*later).start <= sample.answered; ++later) {
+    if ((*later).connection == work.operation->connection) return true;
+  }
   return history.calls.any_during(sample.asked, sample.answered, [&](const Call& other) {
     const auto has_it = [&](const Operation& operation) {
       return operation.op == "acquire" && operation.connection == work.operation->connection &&
@@ -113,7 +113,10 @@ class Cancelled : public Check {
                       .role = "statement"}});
     } else {
       facts.push_back({&says::kNoCancelTookEffect});
-      append(facts, advise_server_timeouts(inquiry));
+      // Redis's one timeout spares a client that is blocked in a command.
+      if (scenario_.engine_kind().protocol != Protocol::redis ||
+          std::ranges::any_of(call.operations, &Operation::in_transaction))
+        append(facts, advise_server_timeouts(inquiry));
     }
     return facts;
   }
@@ -123,6 +126,9 @@ class Cancelled : public Check {
                    const Abandoned& work) const {
     const Operation& operation = *work.operation;
     const Duration deadline = work.at + within_;
+    // Then nothing else can be mistaken for it.
+    const bool is_known_by_number =
+        operation.step == "slow" && !operation.in_transaction && scenario_.engine_kind().has_comments();
     // Whether the server showed it gone in time. A statement that a fault held up can still arrive after
     // that.
     bool gone = false;
@@ -136,9 +142,7 @@ class Cancelled : public Check {
       };
       const auto suspect = std::find_if(sample.busy.begin(), sample.busy.end(), may_be_it);
       const bool running = std::any_of(sample.busy.begin(), sample.busy.end(), is_there);
-      // A `slow` statement carries its number, so outside a transaction nothing else can be mistaken for it.
-      if (!running &&
-          (suspect == sample.busy.end() || (operation.step == "slow" && !operation.in_transaction))) {
+      if (!running && (suspect == sample.busy.end() || is_known_by_number)) {
         gone = gone || sample.answered <= deadline + kSampleTime;
         if (history.faults.empty() || sample.asked >= deadline) break;
         continue;

@@ -160,10 +160,10 @@ void Application::send(ActiveCall& call, const std::string& operation, const Act
   if (action.operation() == "query") {
     // A call's attempts share their tags.
     const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
+    const auto number = lab_.engine.has_comments() ? std::optional(driver_.next_id()) : std::nullopt;
     request["sql"] = action.kind == Action::Kind::read && !has_own_servers_ ? lab_.engine.plain_read
-                     : action.kind == Action::Kind::query
-                         ? action.sql
-                         : sql_for(*lab_.dialect, action, tag, driver_.next_id());
+                     : action.kind == Action::Kind::query                   ? action.sql
+                                                          : sql_for(*lab_.dialect, action, tag, number);
     event["step"] = action.name();
     if (action.kind == Action::Kind::slow) event["length_s"] = to_seconds(action.length);
     if (action.kind == Action::Kind::write) event["tag"] = tag;

@@ -13,9 +13,9 @@ constexpr long long kLargestRow = 100'000;
 }  // namespace
 
 std::string sql_for(const Dialect& dialect, const Action& action, const std::string& tag,
-                    long long operation) {
+                    std::optional<long long> operation) {
   const auto marked = [&](const std::string& sql) {
-    return dialect.has_comments() ? fmt::format("{} {}{} */", sql, kOperationMark, operation) : sql;
+    return operation ? fmt::format("{} {}{} */", sql, kOperationMark, *operation) : sql;
   };
   switch (action.kind) {
     case Action::Kind::read:

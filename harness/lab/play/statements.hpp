@@ -5,9 +5,10 @@
 
 namespace poolchaos {
 
-/// The SQL for a step. A write inserts `tag`, and a slow statement carries the number of its `operation`.
+/// The SQL for a step. A write inserts `tag`, and a slow statement carries the number of its `operation`, if
+/// given.
 std::string sql_for(const Dialect& dialect, const Action& action, const std::string& tag,
-                    long long operation);
+                    std::optional<long long> operation);
 
 /// The operation that running SQL belongs to, if it says.
 std::optional<long long> operation_in(const std::string& sql);

@@ -38,8 +38,6 @@ class Dialect {
   virtual std::string writes_sql() const { return "SELECT tag, COUNT(*) FROM poolchaos_writes GROUP BY tag"; }
   /// It fails until the server is ready.
   virtual std::string version_sql() const { return "SELECT version()"; }
-  /// Whether a statement can carry a comment, which sessions() then shows.
-  virtual bool has_comments() const { return true; }
   /// Whether a driver's error means that one of the server's own timeouts expired.
   virtual bool is_server_timeout(const Json& error) const = 0;
 };

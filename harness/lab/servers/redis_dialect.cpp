@@ -62,7 +62,6 @@ class RedisDialect : public Dialect {
     return R"j(EVAL "return redis.call('INFO','server'):match('redis_version:([%d.]+)')" 0)j";
   }
 
-  bool has_comments() const override { return false; }
   /// Its idle timeout closes a connection without a word.
   bool is_server_timeout(const Json& /*error*/) const override { return false; }
 };
