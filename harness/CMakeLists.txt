@@ -18,11 +18,13 @@ add_sources_by_folder(harness base os scenario scenario/secrets history judge ju
   host host/machines host/machines/warp host/toolchains
   experiments experiments/audit experiments/prove experiments/search experiments/project experiments/spring
   experiments/declared inject cli ../reports)
-# These see every event or every call.
+# These see every event or every call. The JSON parser's own assertions would take a tenth of its time.
 if(NOT CMAKE_BUILD_TYPE)
-  foreach(name history judge judge_checks)
-    set_property(SOURCE ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness_${name}.cpp PROPERTY COMPILE_OPTIONS -O2)
-  endforeach()
+  set(unit ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness)
+  set_property(SOURCE ${unit}_history.cpp ${unit}_judge.cpp ${unit}_judge_checks.cpp PROPERTY COMPILE_OPTIONS -O2)
+  if(NOT POOLCHAOS_SANITIZE)
+    set_property(SOURCE ${unit}_history.cpp PROPERTY COMPILE_DEFINITIONS NDEBUG)
+  endif()
 endif()
 
 add_executable(poolchaos main.cpp)

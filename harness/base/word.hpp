@@ -25,6 +25,8 @@ class Word {
   const std::string& text() const { return *texts_[index_]; }
   bool empty() const { return index_ == 0; }
   bool operator==(const Word&) const = default;
+  /// For maps. It is quick, and not the order of the texts.
+  bool operator<(const Word& other) const { return index_ < other.index_; }
   bool operator==(std::string_view other) const { return text() == other; }
   [[gnu::always_inline]] bool operator==(const char* other) const { return is_same_text(text(), other); }
 

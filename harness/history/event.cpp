@@ -17,9 +17,9 @@ std::span<const Event> EventBatch::read(std::string_view lines) {
   // The parser is quicker with one long list than with many short documents.
   list_.reserve(lines.size() + 1 + simdjson::SIMDJSON_PADDING);
   list_.assign(1, '[').append(lines);
-  for (size_t start = 1, end = 0; (end = list_.find('\n', start)) != std::string::npos; start = end + 1) {
-    events_.emplace_back().line_ = std::string_view(list_).substr(start, end - start);
-    list_[end] = ',';
+  for (size_t start = 0, end = 0; (end = lines.find('\n', start)) != std::string::npos; start = end + 1) {
+    events_.emplace_back().line_ = {&list_[start + 1], end - start};
+    list_[end + 1] = ',';
   }
   list_.back() = ']';
   members_.clear();

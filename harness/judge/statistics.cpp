@@ -47,16 +47,18 @@ class Durations {
 };
 
 struct WorkloadTally {
-  std::map<std::string_view, size_t> outcomes;
-  std::map<std::string, size_t> served_by;
+  size_t errors = 0;
+  size_t hung = 0;
+  std::map<Word, size_t> served_by;
   Durations durations;
   const Call* slowest = nullptr;
   Duration longest = Duration::min();
 
   void add(const Call& call, Duration duration) {
-    ++outcomes[call.outcome()];
+    if (!call.end) ++hung;
+    if (call.end && call.error != nullptr) ++errors;
     for (const Operation& operation : call.operations) {
-      if (!operation.server.empty()) ++served_by[operation.server.text()];
+      if (!operation.server.empty()) ++served_by[operation.server];
     }
     durations.add(duration);
     if (duration > longest) std::tie(slowest, longest) = std::pair(&call, duration);
@@ -70,27 +72,28 @@ Json statistics_of(const History& history, WorkloadTally& tally) {
     if (durations.size() == 0) return Json();
     return Json(to_seconds(durations.nth(((durations.size() * percent + 99) / 100) - 1)));
   };
+  std::map<std::string, size_t> served_by;
+  for (const auto& [server, count] : tally.served_by) served_by[server.text()] = count;
   return {{"calls", durations.size()},
-          {"ok", tally.outcomes["ok"]},
-          {"errors", tally.outcomes["error"]},
-          {"hung", tally.outcomes["hung"]},
+          {"ok", durations.size() - tally.errors - tally.hung},
+          {"errors", tally.errors},
+          {"hung", tally.hung},
           {"p50_s", percentile(50)},
           {"p99_s", percentile(99)},
           {"max_s", percentile(100)},
-          {"served_by", tally.served_by},
+          {"served_by", served_by},
           {"slowest", tally.slowest == nullptr ? Json() : call_summary(history, *tally.slowest)}};
 }
 
 }  // namespace
 
 Json workload_statistics(const Scenario& scenario, const History& history) {
-  std::map<std::string, WorkloadTally> tallies;
-  for (const Call& call : history.calls.all())
-    tallies[call.workload.text()].add(call, history.duration_of(call));
+  std::map<Word, WorkloadTally> tallies;
+  for (const Call& call : history.calls.all()) tallies[call.workload].add(call, history.duration_of(call));
   Json statistics = Json::object();
   for (const Workload& workload : scenario.workloads) {
     if (scenario.pools.front().is_program() && !workload.is_http()) continue;
-    statistics[workload.name] = statistics_of(history, tallies[workload.name]);
+    statistics[workload.name] = statistics_of(history, tallies[Word(workload.name)]);
   }
   if (scenario.is_judged_by_wire())
     statistics[kWireWorkload] = statistics_of(history, tallies[kWireWorkload]);

@@ -41,11 +41,11 @@ Finding Check::judge_each(const History& history,
   };
   const auto unfinished = standstills(history);
   std::vector<std::pair<const Call*, Finding>> cut_off;
-  std::set<const std::string*> judged_to_the_end;
+  std::set<Word> judged_to_the_end;
   for (const Call& call : selected(history)) {
     const auto finding = judge_call(call);
     if (!finding) continue;
-    if (call.end) judged_to_the_end.insert(&call.workload.text());
+    if (call.end) judged_to_the_end.insert(call.workload);
     if (finding->verdict == Verdict::unknown && !call.end && unfinished.at(call.id) == Standstill::cut_off) {
       cut_off.emplace_back(&call, *finding);
     } else {
@@ -53,7 +53,7 @@ Finding Check::judge_each(const History& history,
     }
   }
   for (const auto& [call, finding] : cut_off) {
-    if (!judged_to_the_end.contains(&call->workload.text())) add(*call, finding);
+    if (!judged_to_the_end.contains(call->workload)) add(*call, finding);
   }
   if (judged == 0) return {Verdict::unknown, "there was no call for this check to judge"};
   if (worst.verdict == Verdict::pass) {

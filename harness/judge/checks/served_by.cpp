@@ -12,7 +12,7 @@ class ServedBy : public Check {
  public:
   ServedBy(const CheckSpec& spec, const Scenario& scenario) : Check(spec, scenario) {
     for (const Workload& workload : scenario.workloads) {
-      asked_[workload.name] = std::ranges::count_if(workload.actions, [](const Action& each) {
+      asked_[Word(workload.name)] = std::ranges::count_if(workload.actions, [](const Action& each) {
         return each.kind == Action::Kind::read || each.kind == Action::Kind::write;
       });
     }
@@ -24,9 +24,10 @@ class ServedBy : public Check {
       std::optional<Finding> finding;
       for (const Operation& operation : call.operations) {
         if (!is_read_or_write(operation)) continue;
-        if (!operation.server.empty() && operation.server.text() != server_) {
-          return Finding{Verdict::fail, fmt::format("had its {} answered by {}; expected {}",
-                                                    operation.step.text(), operation.server.text(), server_)};
+        if (!operation.server.empty() && operation.server != server_) {
+          return Finding{Verdict::fail,
+                         fmt::format("had its {} answered by {}; expected {}", operation.step.text(),
+                                     operation.server.text(), server_.text())};
         }
         if (operation.succeeded() && operation.server.empty()) {
           finding = {Verdict::unknown, "got an answer that does not show which server gave it"};
@@ -38,7 +39,7 @@ class ServedBy : public Check {
       return judge_unanswered(history, call, finding);
     };
     return judge_each(history, judge_call, [&](size_t count) {
-      return fmt::format("{} answered {}", server_, every_call(count));
+      return fmt::format("{} answered {}", server_.text(), every_call(count));
     });
   }
 
@@ -48,20 +49,20 @@ class ServedBy : public Check {
   std::optional<Finding> judge_unanswered(const History& history, const Call& call,
                                           const std::optional<Finding>& so_far) const {
     const auto answered = [](const Operation& each) { return is_read_or_write(each) && each.succeeded(); };
-    if (std::ranges::count_if(call.last_attempt(), answered) >= asked_.at(call.workload.text()))
-      return so_far;
+    if (std::ranges::count_if(call.last_attempt(), answered) >= asked_.at(call.workload)) return so_far;
     const Operation* failed = call.failed_operation();
     if (failed == nullptr)
       return call.end ? so_far : Finding{Verdict::unknown, unfinished_fate(history, call)};
     if (!is_read_or_write(*failed) && !contains({"open", "acquire", "begin", "connect"}, failed->op.text()))
       return so_far;
     if (!call.end) return Finding{Verdict::unknown, unfinished_fate(history, call)};
-    return against(history, call, fmt::format("{}, with no answer from {}", fate(history, call), server_));
+    return against(history, call,
+                   fmt::format("{}, with no answer from {}", fate(history, call), server_.text()));
   }
 
-  std::string server_ = source_.at("server").one_of(scenario_.server_names(), "server");
+  Word server_{source_.at("server").one_of(scenario_.server_names(), "server")};
   /// By workload, how many reads and writes each call makes.
-  std::map<std::string, long> asked_;
+  std::map<Word, long> asked_;
 };
 
 const KnownCheck kServedBy("served_by", construct_check<ServedBy>);
