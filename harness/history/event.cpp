@@ -40,6 +40,7 @@ std::span<const Event> EventBatch::read(std::string_view lines) {
   for (simdjson::ondemand::object object : list.get_array()) {
     if (event == events_.end()) throw Error("it is more than one JSON object");
     const size_t first = members_.size();
+    uint64_t key_bits = 0;
     for (simdjson::ondemand::field field : object) {
       // No key that is looked for has an escape.
       const char* raw = field.key().raw();
@@ -52,11 +53,13 @@ std::span<const Event> EventBatch::read(std::string_view lines) {
       Event::Member& member = members_.emplace_back();
       member.key = key.data();
       member.outline = Event::outline_of(key);
+      key_bits |= Event::bit_of(member.outline);
       if (type == json_type::string) member.value.emplace<std::string_view>(value.get_string().value());
       if (type == json_type::number) member.value.emplace<double>(value.get_double().value());
       if (type == json_type::boolean) member.value.emplace<bool>(value.get_bool().value());
     }
     event->members_ = std::span(members_).subspan(first);
+    event->key_bits_ = key_bits;
     event->kind_ = event->text("event");
     event->at_ = event->time("t");
     ++event;

@@ -65,7 +65,12 @@ class Event {
                              static_cast<uint8_t>(key.back());
   }
 
+  static constexpr uint64_t bit_of(uint64_t outline) {
+    return uint64_t{1} << ((outline + (outline >> 7) + (outline >> 13)) % 64);
+  }
+
   [[gnu::always_inline]] const Value* find(std::string_view key) const {
+    if ((key_bits_ & bit_of(outline_of(key))) == 0) return nullptr;
     for (const Member& member : members_) {
       if (member.outline == outline_of(key) && std::memcmp(member.key, key.data(), key.size()) == 0)
         return &member.value;
@@ -85,6 +90,8 @@ class Event {
 
   std::string_view line_;
   std::span<const Member> members_;
+  /// Each member's bit. Most keys that are asked for are absent, and this shows it at once.
+  uint64_t key_bits_ = 0;
   std::string_view kind_;
   Duration at_{};
 };

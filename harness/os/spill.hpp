@@ -22,7 +22,7 @@ class Spill : public std::pmr::memory_resource {
   /// Counts bytes as used. After enough of them, the file's pages leave memory until they are next needed.
   void note_use(size_t bytes) {
     used_ += bytes;
-    if (used_ >= kStep / 2) leave_memory();
+    if (used_ >= kStep) leave_memory();
   }
   /// The same storage, in stretches of its own, so that a walk over the rest does not bring it in.
   std::pmr::memory_resource* aside() { return &aside_; }
