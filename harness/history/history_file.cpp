@@ -70,6 +70,7 @@ class HistoryLoader {
     size_t whole = 0;
     try {
       for (ssize_t size = 1; size > 0 && whole == 0; whole = block.lines.rfind('\n') + 1) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock is what orders the reads.
         size = checked(::read(input_.get(), buffer_.data(), buffer_.size()), "read " + file_.string());
         block.lines.append(buffer_.data(), size);
       }
