@@ -68,5 +68,32 @@ TEST(SqlReaders, CountAPreparedStatementWhenItRuns) {
     EXPECT_EQ(heard(postgresql, postgresql_message("B", "\0S_1\0\0\0"s)), Names{"commit)"});
 }
 
+TEST(SqlTexts, AreFoundBehindSettingsAndEveryKindOfComment) {
+  for (const char* before : {"SET STATEMENT max_statement_time=5 FOR ", "--\n", "--\ta\n", "/*+ hint */",
+                             "# a\n", "/* a */ set statement a=' for ', b=2\nfor /* b */ ",
+                             "/*M!100102 SET STATEMENT max_statement_time=1 FOR */ "}) {
+    EXPECT_EQ(statements_in(before + "DELETE FROM t"s, Protocol::mysql), Names{"delete from t"}) << before;
+  }
+  EXPECT_EQ(statements_in("/*!50000 COMMIT */", Protocol::mysql), Names{"commit"});
+  EXPECT_EQ(statements_in("SELECT 1--1", Protocol::mysql), Names{"select 1--1"});
+  EXPECT_EQ(statements_in("/* a /* b */ c */--d\nCOMMIT", Protocol::postgresql), Names{"commit"});
+}
+
+TEST(SqlTexts, ShowWhatTheyReadAndChange) {
+  for (const char* read :
+       {"select*from t", R"(select "a"from"t")", "(select a from t) union (select 1)",
+        "with x as (select a from t for update skip locked) select * from x", "select * from pg_sleep(1)"}) {
+    EXPECT_TRUE(reads_rows(read) && !changes_rows(read)) << read;
+  }
+  EXPECT_FALSE(reads_rows("select ' from '"));
+  for (const char* write :
+       {"insert ignore into `shop`.`orders`(a) values (1)", R"(update only "orders" set a = 1)",
+        "with x as (insert into public.orders values ($1) returning id) select id from x"}) {
+    EXPECT_EQ(table_changed_by(write), "orders") << write;
+  }
+  EXPECT_EQ(without_values("select a1 from t where b = 'x' limit 5"),
+            without_values("select a1 from t where b = 'yy' limit 10"));
+}
+
 }  // namespace
 }  // namespace poolchaos

@@ -25,8 +25,11 @@ std::vector<Statement> SqlReader::client_sent(std::span<const uint8_t> bytes) {
   requests_.read(bytes, [&](std::string_view message) {
     if (message.size() < kBeforeContent) return;
     const std::string sql = protocol_ == Protocol::mysql ? take_mysql(message) : take_postgresql(message);
-    for (const std::string& text : statements_in(sql, protocol_))
-      statements.push_back(follow_transaction(text));
+    for (const std::string& text : statements_in(sql, protocol_)) {
+      Statement& statement = statements.emplace_back(follow_transaction(text));
+      statement.in_transaction = in_transaction_;
+      statement.message = message;
+    }
   });
   return statements;
 }
@@ -86,13 +89,16 @@ Statement SqlReader::follow_transaction(const std::string& text) {
   if (begins_with(text, "set")) {
     const std::string setting = replaced(text, " ", "");
     const auto has = [&](const char* part) { return setting.find(part) != std::string::npos; };
-    if (has("autocommit="))
-      autocommit_ = has("autocommit=1") || has("autocommit=on") || has("autocommit=true");
-    return {text};
+    if (!has("autocommit=")) return {text};
+    const bool was_on =
+        std::exchange(autocommit_, has("autocommit=1") || has("autocommit=on") || has("autocommit=true"));
+    // Turning it on commits.
+    return {text, autocommit_ && !was_on && std::exchange(in_transaction_, false)};
   }
-  if (begins_with(text, "commit") || begins_with(text, "end") || text == "rollback") {
+  const bool rolls_back = contains({"rollback", "rollback work", "rollback transaction", "abort"}, text);
+  if (begins_with(text, "commit") || begins_with(text, "end") || rolls_back) {
     in_transaction_ = false;
-    return {text, text != "rollback"};
+    return {text, !rolls_back};
   }
   const bool writes = changes_rows(text);
   const bool opens = begins_with(text, "begin") || begins_with(text, "start transaction") ||

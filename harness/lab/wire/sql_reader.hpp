@@ -14,7 +14,15 @@ struct Statement {
   bool commits = false;
   /// Or a write outside any.
   bool begins_transaction = false;
+  /// Whether a transaction is open once it has run.
+  bool in_transaction = false;
+  /// The start of the message that ran it, where its values are, whether they are bound or in its text.
+  std::string message;
+  int connection = 0;
 };
+
+/// Is asked about each statement in turn.
+using StatementFilter = std::function<bool(const Statement&)>;
 
 /// Follows the statements on one connection, from its start. A prepared one counts each time that it is run,
 /// although its text has crossed the wire only once. It does no I/O.

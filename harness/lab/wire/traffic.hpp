@@ -18,7 +18,9 @@ class Traffic {
   void sent(int connection, const Segment& segment, std::span<const uint8_t> bytes) {
     SqlReader& reader = readers_.try_emplace(connection, protocol_).first->second;
     if (!segment.to_server) return reader.server_sent(bytes);
-    for (const Statement& statement : reader.client_sent(bytes)) {
+    for (Statement& statement : reader.client_sent(bytes)) {
+      statement.connection = connection;
+      if (transcript_) transcript_->push_back(statement);
       if (on_statement_) on_statement_(statement, segment);
     }
     if (hidden_by_.empty()) hidden_by_ = reader.hidden_by();
@@ -26,6 +28,9 @@ class Traffic {
   void closed(int connection) { readers_.erase(connection); }
 
   void on_statement(OnStatement listener) { on_statement_ = std::move(listener); }
+  /// Keeps the statements from now on, until end_transcript() gives them.
+  void begin_transcript() { transcript_.emplace(); }
+  std::vector<Statement> end_transcript() { return std::exchange(transcript_, std::nullopt).value(); }
   /// What has hidden the statements of some connection, or empty.
   const std::string& hidden_by() const { return hidden_by_; }
 
@@ -33,6 +38,7 @@ class Traffic {
   Protocol protocol_;
   std::map<int, SqlReader> readers_;
   OnStatement on_statement_;
+  std::optional<std::vector<Statement>> transcript_;
   std::string hidden_by_;
 };
 

@@ -10,7 +10,7 @@ namespace poolchaos {
 /// What to do when a certain statement crosses the wire.
 struct Snare {
   /// Is asked about each statement, until it says yes.
-  std::function<bool(const Statement&)> catches;
+  StatementFilter catches;
   /// Whether it acts once the server has acknowledged the statement and begun to answer, and not before the
   /// server has the statement.
   bool at_reply = false;
