@@ -17,12 +17,6 @@ constexpr size_t kLongestSecretName = 200;
 constexpr std::string_view kSqlQuotes = "'\"$";
 constexpr std::array<std::string_view, 3> kSqlPasswordWords{"identified", "passw", "authentication_string"};
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& each : lower) each = each >= 'A' && each <= 'Z' ? static_cast<char>(each - 'A' + 'a') : each;
-  return lower;
-}
-
 bool begins_like(std::string_view text, const std::regex& pattern, std::cmatch& match) {
   return std::regex_search(text.begin(), text.end(), match, pattern, std::regex_constants::match_continuous);
 }
@@ -106,11 +100,11 @@ bool hints_at_a_secret(const std::string& name) {
 }
 
 bool mentions_a_secret(std::string_view text) {
-  return !password_clues(in_lower_case(text)).empty();
+  return !password_clues(lower_case(text)).empty();
 }
 
 std::vector<PasswordSpan> find_passwords(std::string_view text) {
-  const std::string lower = in_lower_case(text);
+  const std::string lower = lower_case(text);
   std::vector<PasswordSpan> spans;
   if (password_clues(lower).empty()) return spans;
   for (size_t begin = 0; begin < lower.size();) {
@@ -132,7 +126,7 @@ bool sets_a_password(std::string_view sql) {
   static const Names kWriters{"create", "alter",  "grant",   "set", "change",
                               "start",  "insert", "replace", "call"};
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz_";
-  const std::string lower = in_lower_case(sql);
+  const std::string lower = lower_case(sql);
   const size_t last_quote = lower.find_last_of(kSqlQuotes);
   bool writes = false;
   for (size_t at = lower.find_first_of(kLetters); at != kNowhere; at = lower.find_first_of(kLetters, at)) {
@@ -149,7 +143,7 @@ bool sets_a_password(std::string_view sql) {
 }
 
 std::string_view password_part(std::string_view statement) {
-  const std::string lower = in_lower_case(statement);
+  const std::string lower = lower_case(statement);
   size_t word = statement.size();
   for (const std::string_view each : kSqlPasswordWords) word = std::min(word, lower.find(each));
   std::string_view part = statement.substr(

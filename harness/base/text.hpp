@@ -11,6 +11,7 @@ using Names = std::vector<std::string>;
 std::string join(const Names& names, std::string_view separator = ", ");
 bool contains(const Names& names, std::string_view name);
 Names split(const std::string& text, char separator);
+std::string lower_case(std::string_view text);
 std::string trimmed(const std::string& text);
 std::string replaced(std::string_view text, std::string_view old_part, std::string_view new_part);
 

@@ -1,5 +1,6 @@
 #include "harness/scenario/document.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "harness/base/error.hpp"
@@ -70,6 +71,12 @@ class PlaceTracker {
 
 std::shared_ptr<Document> Document::parse(std::string_view text, const Path& file) {
   auto document = std::make_shared<Document>(Document{.file = file});
+  // The parser would take it for the end.
+  if (const size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    throw Error(
+        "{}:{}: not valid UTF-8 JSON: there is a NUL byte, as in a damaged file or one saved as UTF-16",
+        file.string(), 1 + std::ranges::count(text.substr(0, nul), '\n'));
+  }
   std::istringstream input{std::string(text)};
   PlaceTracker tracker(text, input, *document);
   const auto follow = [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {

@@ -168,6 +168,7 @@ TEST_F(SavedWarp, AKilledSaveAndADamagedMachineAreReplaced) {
   const Fd state = open_file(machines()[0] / "state", O_WRONLY);
   ASSERT_EQ(::pwrite(state.get(), "damaged!", 8, 50'000'000), 8);
   EXPECT_EQ(start_of(kOneWarpWrite), "cold");
+  EXPECT_THAT(output, testing::HasSubstr("is damaged"));
   EXPECT_THAT(machines(), SizeIs(1));
 }
 

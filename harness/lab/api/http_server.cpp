@@ -67,7 +67,6 @@ HttpServer::HttpServer(EventLoop& loop, const NetNamespace& network, std::vector
   socklen_t size = sizeof address;
   checked(::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "open the API");
   url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-  evhttp_set_max_body_size(server_.get(), kLongestRequest);
   evhttp_set_max_headers_size(server_.get(), kLongestRequest);
   evhttp_set_allowed_methods(server_.get(), UINT16_MAX);
   evhttp_set_gencb(
@@ -82,6 +81,9 @@ void HttpServer::dispatch(evhttp_request* request) const {
     evhttp_add_header(evhttp_request_get_output_headers(request), "Connection", "close");
   Names methods;
   try {
+    // libevent's own limit would answer with a page of HTML.
+    if (evbuffer_get_length(evhttp_request_get_input_buffer(request)) > kLongestRequest)
+      throw Refusal(HTTP_ENTITYTOOLARGE, "", fmt::format("the body is over {} KiB", kLongestRequest >> 10));
     for (const Route& route : routes_) {
       if (route.path.ends_with('/') ? !path.starts_with(route.path) : path != route.path) continue;
       methods.push_back(route.method);

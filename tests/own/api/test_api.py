@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import time
+import urllib.error
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
@@ -101,6 +103,14 @@ def test_a_late_shape_has_only_its_own_delay(poolchaos):
         start = time.monotonic()
         connection.ping()
         assert time.monotonic() - start >= 0.2
+
+
+def test_a_body_that_is_too_large_gets_an_error_in_json():
+    request = urllib.request.Request(os.environ["POOLCHAOS_API"] + "/faults", data=b" " * 1_000_000)
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        urllib.request.urlopen(request, timeout=60)
+    assert refusal.value.code == 413
+    assert "64 KiB" in json.load(refusal.value)["error"]
 
 
 def test_the_fault_command_uses_it(poolchaos):

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "harness/job/guest_contract.hpp"
+#include "harness/os/cache.hpp"
 #include "harness/os/cache_seal.hpp"
 #include "harness/scenario/quantity.hpp"
 
@@ -90,13 +91,15 @@ SavedMachines::SavedMachines(const Path& cache, std::string_view inputs)
 
 std::optional<Path> SavedMachines::find() const {
   for (const SavedMachine& machine : list_machines(folder_)) {
-    const auto seal =
-        machine.folder.filename().string().starts_with(key_) ? CacheSeal::read(machine.seal()) : std::nullopt;
-    if (!seal) continue;
+    if (!machine.folder.filename().string().starts_with(key_) || !exists(machine.seal())) continue;
     // So that nobody else takes it for unused.
     ::utimensat(AT_FDCWD, machine.folder.c_str(), nullptr, 0);
-    if (is_whole(*seal, machine.seal()) && are_unchanged(read_file(machine.folder / "files")))
+    if (const auto seal = CacheSeal::read(machine.seal()); !seal || !is_whole(*seal, machine.seal())) {
+      announce(
+          fmt::format("the saved machine {} is damaged, and is being made again", machine.folder.string()));
+    } else if (are_unchanged(read_file(machine.folder / "files"))) {
       return machine.folder / "state";
+    }
     machine.discard();
   }
   return std::nullopt;
