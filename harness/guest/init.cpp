@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "harness/guest/brake.hpp"
+#include "harness/guest/changes.hpp"
 #include "harness/guest/checkpoint.hpp"
 #include "harness/guest/system.hpp"
 #include "harness/job/guest_contract.hpp"
@@ -91,9 +92,11 @@ Order read_order(int port) {
           {fields.begin() + 6, fields.end()}};
 }
 
-/// The host's files become the root. What the guest writes stays in its memory.
+/// The host's files become the root. What the guest writes goes to its memory.
 void enter_host_files() {
-  mount_at("/new", "overlay", "overlay", "lowerdir=/host,upperdir=/changes/files,workdir=/changes/work");
+  // With these two off, whatever has changed is whole in the upper folder.
+  mount_at("/new", "overlay", "overlay",
+           "lowerdir=/host,upperdir=/changes/files,workdir=/changes/work,redirect_dir=off,metacopy=off");
   for (const std::string folder : {"/proc", "/sys", "/dev"}) {
     must(::mount(folder.c_str(), ("/new" + folder).c_str(), nullptr, MS_BIND, nullptr), "mount " + folder);
   }
@@ -111,7 +114,8 @@ pid_t start_lab(Order& order, int port, int host_waits, int checkpoint) {
   must(::fchown(STDERR_FILENO, order.user, order.groups.at(0)), "give the user the console");
   must(::setgroups(order.groups.size(), order.groups.data()), "take the user's groups");
   must(::setgid(order.groups.at(0)), "take the user's group");
-  must(::setuid(order.user), "become the user");
+  // Only this process can become root again: the lab loses that when it runs its program.
+  must(::setresuid(order.user, order.user, 0), "become the user");
   ::prctl(PR_SET_DUMPABLE, 1);
   const long child = must(::syscall(SYS_clone, kNamespaces | SIGCHLD, nullptr, nullptr, nullptr, nullptr),
                           "make namespaces");
@@ -170,6 +174,7 @@ void run() {
   must(::clock_settime(CLOCK_REALTIME, &time), "set the clock");
   const int checkpoint = order.is_to_be_saved ? mount_savable_host_files("/host", port) : -1;
   if (checkpoint < 0) mount_host_files("/host");
+  const int changes = must(::open("/changes/files", O_PATH | O_CLOEXEC), "open the guest's own files");
   enter_host_files();
   const pid_t lab = start_lab(order, port, host_waits[0], checkpoint);
   int status = 0;
@@ -177,8 +182,13 @@ void run() {
     throw std::runtime_error("the brake on the clock, or the server of files, stopped");
   if (WIFSIGNALED(status))
     throw std::runtime_error("the lab was killed by signal " + std::to_string(WTERMSIG(status)));
-  if (status != 0)
+  if (WEXITSTATUS(status) == kSendChanges) {
+    must(::seteuid(0), "become root again");
+    must(::fchdir(changes), "enter the guest's own files");
+    send_changes(".", port);
+  } else if (status != 0) {
     throw std::runtime_error("the lab exited with status " + std::to_string(WEXITSTATUS(status)));
+  }
   ::pause();  // The host ends the machine once it has all the output.
 }
 

@@ -17,6 +17,10 @@
 /// host kSaveNow, as an Outbox would, with a path and a stamp for each file that it has looked at, all ending
 /// in NUL. It stands still until the host sends a line: kRestored or kContinued, and a seed. That letter is
 /// the lab's answer on kCheckpoint, and a job follows on its channel.
+///
+/// A lab that exits with kSendChanges has left its stream open. The guest then sends kChangesFile, and
+/// kEndOfOutput. That file has a record for each change to the host's files, a folder before what is in it:
+/// a line with a Change, the mode, and the sizes of a path and of a content; and then those two.
 namespace poolchaos {
 
 inline constexpr std::string_view kGuestReady = "ready\n";
@@ -33,6 +37,20 @@ inline constexpr int kCheckpoint = 6;
 inline constexpr const char* kSaveNow = ".save";
 inline constexpr char kRestored = 'r';
 inline constexpr char kContinued = 'c';
+
+inline constexpr const char* kEndOfOutput = ".end";
+inline constexpr int kSendChanges = 75;
+inline constexpr const char* kChangesFile = ".changes";
+
+enum class Change : char {
+  file = 'f',
+  /// Its content is where it leads.
+  link = 'l',
+  folder = 'd',
+  removal = 'r',
+  /// The last record, which shows that none is missing.
+  end = 'e'
+};
 
 /// Changes whenever what the guest can have learnt of a file does. Null stands for one that is not there. Of
 /// a folder that is not its contents, which change all the time: a listing has a stamp of its own, under the

@@ -10,7 +10,8 @@ struct nlohmann::adl_serializer<poolchaos::Duration> {
 
 namespace poolchaos {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_limit, asks_for_faults, is_shell)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_limit, asks_for_faults, is_shell,
+                                   wants_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
 

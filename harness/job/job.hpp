@@ -22,6 +22,8 @@ struct LabOptions {
   bool asks_for_faults = false;
   /// Whether it is a shell, which gets our terminal.
   bool is_shell = false;
+  /// Whether the files that the user's code writes on the warp clock are wanted on the host.
+  bool wants_files = false;
 };
 
 /// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.
@@ -40,6 +42,10 @@ struct Job {
   bool needs_relay() const;
   /// Whether the user's own code starts with the lab. It must then find names and kernel settings in place.
   bool starts_users_code() const;
+  /// Whether its guest ends by sending the host what was written there.
+  bool sends_changes() const {
+    return options.wants_files && scenario.clock == "warp" && (starts_users_code() || scenario.on_hang);
+  }
   /// Whether its machine is saved once the program listens, and not before the program starts or the pool
   /// opens.
   bool is_saved_listening() const;

@@ -40,12 +40,15 @@ void Outbox::send() {
   batch_.clear();
 }
 
-Fd Outbox::open_log(const std::string& file) {
+Fd Outbox::open_log(const std::string& file, const Reader::OnBytes& on_bytes) {
   Pipe pipe = make_pipe();
   Log& log = logs_.emplace_back(Log{file});
   append(file, "");
-  log.reader = std::make_unique<Reader>(loop_, std::move(pipe.read),
-                                        [this, &log](std::string_view bytes) { add_to_log(log, bytes); });
+  log.reader =
+      std::make_unique<Reader>(loop_, std::move(pipe.read), [this, &log, on_bytes](std::string_view bytes) {
+        add_to_log(log, bytes);
+        if (on_bytes) on_bytes(bytes);
+      });
   return std::move(pipe.write);
 }
 
@@ -67,14 +70,18 @@ void Outbox::add_to_log(Log& log, std::string_view bytes) {
   log.tail.erase(0, line_end < log.tail.size() - 1 ? line_end + 1 : excess);
 }
 
-void Outbox::finish() {
+void Outbox::drain_logs() {
+  for (Log& log : logs_) log.reader->drain();
+}
+
+void Outbox::finish(bool is_the_end) {
+  drain_logs();
   for (Log& log : logs_) {
-    log.reader->drain();
     if (!log.tail.empty())
       append(log.file, fmt::format("\n[{} bytes in all; the end follows]\n{}", log.size, log.tail));
   }
   logs_.clear();
-  append(kEnd, "");
+  if (is_the_end) append(kEnd, "");
   flush();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/base/error.hpp"
+#include "harness/job/guest_contract.hpp"
 #include "harness/os/stream.hpp"
 
 namespace poolchaos {
@@ -33,13 +34,15 @@ class Outbox {
   /// Names that are no files. The first gets lines with the scenario's time in seconds; the second ends the
   /// stream.
   static constexpr const char* kTime = ".time";
-  static constexpr const char* kEnd = ".end";
+  static constexpr const char* kEnd = kEndOfOutput;
 
   Outbox(EventLoop& loop, Fd channel) : loop_(loop), writer_(loop, std::move(channel)) {}
 
   void append(const std::string& file, std::string_view bytes);
   /// A descriptor for a child's output. A log keeps its start and its end if the child floods it.
-  Fd open_log(const std::string& file);
+  Fd open_log(const std::string& file, const Reader::OnBytes& on_bytes = nullptr);
+  /// Takes in what the children have printed so far.
+  void drain_logs();
   /// Keeps a copy of all that it sends from now on, for a run from a saved machine, whose supervisor is
   /// another.
   void keep_copy() { copy_.emplace(); }
@@ -48,8 +51,8 @@ class Outbox {
   /// Waits for all so far to go out.
   void flush();
 
-  /// Sends the rest of the logs, and waits for all to go out.
-  void finish();
+  /// Sends the rest of the logs, and waits for all to go out. Unless it `is_the_end`, another sends kEnd.
+  void finish(bool is_the_end = true);
 
  private:
   struct Log {

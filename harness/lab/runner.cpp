@@ -237,9 +237,10 @@ void run_lab(Fd channel) {
   Orders orders(loop, outbox, std::move(channel), is_to_be_saved);
   Runner runner(loop, outbox, orders);
   runner.run();
-  outbox.finish();
+  const bool sends_changes = orders.job().sends_changes();
+  outbox.finish(!sends_changes);
   // Nothing is taken apart: the kernel does that faster, and does it even after SIGKILL.
-  ::_exit(0);
+  ::_exit(sends_changes ? kSendChanges : 0);
 }
 
 }  // namespace poolchaos
