@@ -31,7 +31,7 @@ const std::vector<Subcommand> kSubcommands{
     {"fault", "add, heal and list faults from inside a lab", fault_command},
     {"inject", "drop, reset or slow one destination's traffic on this host, for a while", inject_command},
     {"list", "list the bundled scenarios", list_command},
-    {"check", "validate scenario and pool files, and warn about timeouts that cannot work", check_command},
+    {"check", "validate scenarios and other files, and warn about timeouts that cannot work", check_command},
     {"schema", "print the JSON Schema of scenarios and pools, for an editor", schema_command},
     {"compare", "put the pools of stored runs side by side, or against a baseline", compare_command},
     {"report", "judge and draw stored runs again", report_command},
@@ -84,9 +84,10 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   try {
     const int status = poolchaos::dispatch({argv + 1, argv + argc});
-    poolchaos::throw_if_interrupted();
+    if (status < 128) poolchaos::throw_if_interrupted();
     return status;
   } catch (const poolchaos::Interrupted& interrupted) {
+    std::cerr << "poolchaos: interrupted\n";
     return 128 + interrupted.signal;
   } catch (const std::exception& problem) {
     std::cerr << "poolchaos: " << poolchaos::printable(problem.what()) << "\n";

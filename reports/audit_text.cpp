@@ -28,9 +28,11 @@ std::string audit_cells(const RunReport& run) {
   return fmt::format("{:<24}{:<14}",
                      (is_hung ? "over " : "") + describe(from_seconds(seconds)) +
                          audit_mark(run.result, "bounded").value_or(""),
-                     recovery_mark
-                         ? (recovery ? describe(from_seconds(*recovery)) : "not seen") + *recovery_mark
-                         : "not checked");
+                     recovery_mark ? (recovery                         ? describe(from_seconds(*recovery))
+                                      : run.result.contains("escaped") ? "escaped"
+                                                                       : "not seen") +
+                                         *recovery_mark
+                                   : "not checked");
 }
 
 /// A row for each scenario: its longest hang and time to recovery, and beside them those `after`.
@@ -112,7 +114,10 @@ std::string render_audit_details(const std::vector<RunReport>& before, const std
   Names others = worst_reasons(before);
   if (!others.empty()) others.erase(others.begin());
   const Json& first = before.front().result;
-  return fmt::format("{}  (! over budget, ? undecided)\n", audit_table(before, after)) +
+  const std::string table = audit_table(before, after);
+  const bool has_escape = table.find("escaped") != std::string::npos;
+  return fmt::format("{}  (! over budget, ? undecided{})\n", table,
+                     has_escape ? "; escaped: the pool avoided the fault by its own doing" : "") +
          render_list("Warnings:", first.is_null() ? Names() : first.value("warnings", Names())) +
          render_list("The next worst:", others) + render_list("Still over budget:", worst_reasons(after));
 }

@@ -19,7 +19,11 @@ std::string figure_text(const std::vector<double>& figures) {
 }
 
 std::string recovery_text(const Contender& contender) {
-  if (contender.recovery_s.empty()) return contender.not_judged.empty() ? "not recovered" : "not judged";
+  if (contender.always_escaped()) return "escaped the fault";
+  if (contender.recovery_s.empty())
+    return !contender.not_judged.empty() ? "not judged"
+           : contender.verdict == "fail" ? "not recovered"
+                                         : "not seen";
   const size_t without = contender.runs.size() - contender.recovery_s.size();
   return figure_text(contender.recovery_s) +
          (without > 0 ? ", not recovered in " + counted(without, "run") : "");
@@ -159,7 +163,8 @@ Json comparison_json(const Comparison& comparison) {
                        {"checks", each.checks},
                        {"flaky", each.flaky},
                        {"longest_s", figures_json(each.longest_s)},
-                       {"recovery_s", figures_json(each.recovery_s)},
+                       {"recovery_s", each.always_escaped() ? Json() : figures_json(each.recovery_s)},
+                       {"escaped", each.always_escaped()},
                        {"errors", each.errors},
                        {"hung", each.hung},
                        {"peak_connections", each.peak_connections},

@@ -20,8 +20,9 @@ constexpr size_t kRoomForTimelines = 6'000'000;
 
 bool has_idle_fault(const RunReport* run) {
   return !notes_of(run->result).empty() &&
-         std::ranges::any_of(run->result.at("faults"),
-                             [](const Json& fault) { return fault.at("hit") == false; });
+         std::ranges::any_of(run->result.at("faults"), [](const Json& fault) {
+           return fault.at("hit") == false && !fault.contains("escaped");
+         });
 }
 
 /// Of repeats, the first that came out each way is enough.
@@ -69,6 +70,8 @@ class Page {
 
   void fill(Element body, const std::string& title, const std::vector<Lead>& leads) {
     add_element(body, "h1", title);
+    if (const std::string words = interruption_in_words(reports_); !words.empty())
+      add_styled(body, "p", "diagnosis", words);
     if (!reports_.empty()) add_styled(body, "p", "quiet", summary_of(reports_));
     for (const Lead& lead : leads) add_lead(add_styled(body, "section", "lead"), lead);
     const Element remarks = add_styled(body, "ul", "remarks");
@@ -139,7 +142,8 @@ class Page {
                                contender.hung > 0 ? ", hung" : ""));
         if (contest.measures_recovery())
           add_styled(link, "div", "quiet",
-                     contender.recovery_s.empty()
+                     contender.always_escaped() ? "escaped the fault by its own doing"
+                     : contender.recovery_s.empty()
                          ? "no recovery seen"
                          : "recovered in " + describe(from_seconds(contender.recovery_s.back())));
         if (!contender.flaky.empty()) add_styled(link, "div", "note", "flaky");

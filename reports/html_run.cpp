@@ -44,7 +44,8 @@ void add_check_table(Element parent, const Json& result) {
   Element checks = add_styled(parent, "table", "checks");
   for (const Json& check : result.at("checks")) {
     Element row = checks.append_child("tr");
-    add_verdict(row.append_child("td"), check.at("verdict"), check.at("verdict") == check.at("expected"));
+    add_verdict(row.append_child("td"), check.at("verdict"),
+                standing_of(check) == RunReport::Standing::as_expected);
     add_element(row, "th", check.at("name"));
     add_element(row, "td", check.at("message"));
   }

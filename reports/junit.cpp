@@ -38,7 +38,8 @@ void add_checks(pugi::xml_node suite, const Json& result) {
         add_case(suite, name, "error", "unknown: " + message);
         break;
       case RunReport::Standing::unexpected:
-        add_case(suite, name, "failure", (must_fail ? "expected to fail, but passed: " : "") + message);
+        add_case(suite, name, "failure",
+                 (check.at("verdict") == "pass" ? "expected to fail, but passed: " : "") + message);
         break;
       default:
         add_case(suite, name, "system-out", (must_fail ? "failed as expected: " : "") + message);
@@ -61,6 +62,12 @@ std::string render_junit(const std::vector<RunReport>& reports) {
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("testsuites");
   set_attribute(root, "name", "poolchaos");
+  if (const std::string words = interruption_in_words(reports); !words.empty()) {
+    const pugi::xml_node suite = root.append_child("testsuite");
+    set_attribute(suite, "name", "poolchaos");
+    add_case(suite, "interrupted", "error", words);
+    add_counts(suite, 0);
+  }
   double total_seconds = 0;
   for (const RunReport& report : reports) {
     const pugi::xml_node suite = root.append_child("testsuite");
@@ -71,9 +78,8 @@ std::string render_junit(const std::vector<RunReport>& reports) {
       add_case(suite, "run", "error", report.error);
     } else if (report.result.is_null()) {
       add_case(suite, "run", "skipped", report.why_skipped);
-    } else {
-      add_checks(suite, report.result);
     }
+    if (report.has_verdicts()) add_checks(suite, report.result);
     const double seconds = report.result.is_null() ? 0 : member<double>(report.result, "wall_s").value_or(0);
     add_counts(suite, seconds);
     total_seconds += seconds;

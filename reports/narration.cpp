@@ -32,6 +32,9 @@ std::optional<std::string> narrate(const Event& event, const History& history) {
     return fmt::format("fault {}{} {}", name, name == what ? "" : " (" + what + ")",
                        kind == "fault_healed" ? "heals" : "begins");
   }
+  if (kind == "start" && event.has("turns"))
+    return fmt::format("the fault aims at {} {} of {}", event.text("turns_at"), event.integer("turn"),
+                       event.integer("turns"));
   if (kind == "connection_forgotten")
     return fmt::format("the firewall forgot connection {}", event.integer("connection"));
   if (kind == "connection_closed") return narrate_close(event, history);

@@ -44,7 +44,20 @@ std::string causes_in_words(const Json& check) {
   return fmt::format("cause: the failure of {} {}", check.value("name", ""), words);
 }
 
+/// "failed 4 of 10 before, 0 of 25 after"
+std::string counts_in_words(const Json& proof) {
+  const auto count = [&](const char* when) {
+    return fmt::format("{} of {}", proof.at(when).value("failed", 0), proof.at(when).value("runs", 0));
+  };
+  return proof.contains("after")
+             ? fmt::format("runs: failed {} before, {} after", count("before"), count("after"))
+             : fmt::format("runs: failed {} as it is", count("before"));
+}
+
 std::string where_it_held(const Json& proof) {
+  constexpr size_t kTimesTold = 3;
+  if (proof.at("repeats").size() > kTimesTold)
+    return "held: in every repeat in which the pool as it is failed; and on healthy traffic";
   Names times;
   for (const Json& repeat : proof.at("repeats")) {
     const Duration later = from_seconds(repeat.at("later_s"));
@@ -125,9 +138,11 @@ Table before_and_after(const RunReport& report) {
     const auto recovery = member<double>(run->result, "recovery_s");
     table[1].push_back(run->result.at("verdict"));
     table[2].push_back((is_hung ? "over " : "") + describe(from_seconds(seconds)));
-    table[3].push_back(recovery ? describe(from_seconds(*recovery)) : "not recovered");
+    table[3].push_back(recovery                          ? describe(from_seconds(*recovery))
+                       : run->result.contains("escaped") ? "escaped the fault"
+                                                         : "not recovered");
   }
-  if (!member<double>(after->result, "recovery_s")) table.pop_back();
+  if (table.back().back() == "not recovered") table.pop_back();
   return table;
 }
 
@@ -172,6 +187,9 @@ Names proof_lines(const Json& result) {
                         : fmt::format("no fix: none held, in {}", runs));
   }
   add_remedies(result, "proved", SIZE_MAX, lines);
+  // A proof from before there were counts has none.
+  if (proof.contains("before") && proof.at("outcome") != "not_repeated")
+    lines.push_back(counts_in_words(proof));
   if (is_fixed) lines.insert(lines.end(), {where_it_held(proof), costs_in_words(proof.at("costs"))});
   add_remedies(result, "refuted", is_fixed ? kRemediesToldBesideAFix : SIZE_MAX, lines);
   add_remedies(result, "untried", is_fixed ? 0 : SIZE_MAX, lines);

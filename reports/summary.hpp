@@ -14,7 +14,10 @@ Names diagnoses_of(const Json& result);
 
 std::string name_of(RunReport::Standing standing);
 
-/// "3 runs: 2 as expected, 1 skipped"
+/// The sentences that come before all else if the runs were interrupted; and else nothing.
+std::string interruption_in_words(const std::vector<RunReport>& reports);
+
+/// "3 runs: 2 as expected, 1 skipped and so not tested"
 std::string summary_of(const std::vector<RunReport>& reports);
 
 /// The result's longest call, in seconds, and whether that was still hung at the end.

@@ -27,9 +27,10 @@ void write_out(std::string_view text, FILE* stream = stdout) {
 
 std::string verdict_word(const Json& check) {
   const std::string verdict = check.at("verdict");
-  if (verdict == "unknown") return "UNKNOWN";
+  if (standing_of(check) == RunReport::Standing::unknown) return "UNKNOWN";
+  if (verdict == "fail" && standing_of(check) == RunReport::Standing::unexpected) return "FAIL";
   if (check.at("expected") == "fail") return verdict == "fail" ? "fail (expected)" : "PASS (unexpected)";
-  return verdict == "pass" ? "pass" : "FAIL";
+  return "pass";
 }
 
 }  // namespace
@@ -50,6 +51,8 @@ void Terminal::show(const Event& event, const History& history) {
        event.kind() == "start" ? history.start.value("warnings", Names()) : Names()) {
     print("  warning: " + printable(warning));
   }
+  // Each turn of a scenario has a history of its own.
+  if (event.kind() == "start") events_told_ = 0;
   const bool is_fault = event.kind().starts_with("fault_");
   if (events_told_ > kMostEventsTold && !is_fault) return;
   auto words = narrate(event, history);
@@ -100,7 +103,10 @@ void Terminal::conclude(const RunReport& report) {
     write_out(printable(fmt::format("poolchaos: {}: {}\n", report.title(), report.error)), stderr);
   } else if (report.result.is_null()) {
     print("  skipped: " + printable(report.why_skipped));
-  } else {
+  }
+  if (report.has_verdicts()) {
+    if (report.was_cut_off())
+      print("  " + styled("INTERRUPTED", RunReport::Standing::unknown) + " before its end");
     for (const Json& check : report.result.at("checks")) {
       print(fmt::format("  {} {}: {}", styled(fmt::format("{:<15}", verdict_word(check)), standing_of(check)),
                         printable(check.at("name").get<std::string>()),
@@ -140,12 +146,14 @@ void Terminal::conclude_proof(const RunReport& report, const Path& fixed_pool) {
 }
 
 void Terminal::summarise(const std::vector<RunReport>& reports, const Path& out) {
-  auto worst = RunReport::Standing::skipped;
+  using enum RunReport::Standing;
+  if (const std::string words = interruption_in_words(reports); !words.empty()) print(styled(words, unknown));
+  auto worst = as_expected;
   for (const RunReport& report : reports) {
-    worst = std::max(worst, report.standing());
-    if (report.standing() > RunReport::Standing::as_expected && reports.size() > 1) {
+    // What was not tested is not green.
+    worst = std::max(worst, report.standing() == skipped ? unknown : report.standing());
+    if (report.standing() != as_expected && reports.size() > 1)
       print(printable(fmt::format("{}: {}", name_of(report.standing()), report.title())));
-    }
   }
   print(fmt::format("{}. The report is {}", styled(summary_of(reports), worst),
                     printable((out / "report.html").string())));

@@ -7,6 +7,7 @@
 #include "harness/experiments/compare.hpp"
 #include "reports/audit_text.hpp"
 #include "reports/publish.hpp"
+#include "reports/summary.hpp"
 
 namespace poolchaos {
 namespace {
@@ -26,7 +27,7 @@ Arguments audit_arguments() {
       "Exit status, the first that applies:\n"
       "  2  bad input, or a run could not start or go on\n"
       "  1  with the file as it is, a hang or a recovery exceeds its budget\n"
-      "  3  a check is unknown\n"
+      "  3  a check is unknown, or nothing could be tested\n"
       "  0  all is within the budgets\n\n"
       "Example:\n"
       "  poolchaos audit . --profile prod --hang-budget 30s");
@@ -47,6 +48,7 @@ Arguments audit_arguments() {
                    "which scenarios: thirteen, or the older nine (default: gate-2)");
   arguments.option("seed", "N", "what varies the times of gate-2's faults (default: 1)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
+  arguments.option("junit", "FILE", "also write the verdicts on the pools as they are as JUnit XML");
   arguments.flag("dry-run", "make no run, and write each data source to OUT/pools/NAME.json");
   arguments.flag("verbose", "also list the ignored keys that cannot affect the result");
   add_warp_options(arguments);
@@ -68,6 +70,7 @@ void say_what_was_read(const AuditRequest& request, const AuditedFile& file) {
   say(fmt::format("Auditing {}, with budgets of {} for a hang and {} for recovery.\n", request.named.string(),
                   describe(request.budgets.hang), describe(request.budgets.recovery)));
   for (const std::string& note : file.notes) say("  " + note + "\n");
+  for (const auto& [name, why] : file.not_audited) say(fmt::format("  {} is not audited: {}\n", name, why));
   for (const AuditedPool& pool : file.pools) {
     const std::string name = file.pools.size() > 1 ? pool.name : "the pool";
     say(fmt::format("  {} is {} on {}\n", name, pool.file.value("driver", "reference"), pool.engine));
@@ -195,6 +198,22 @@ std::string outcome_of(const Audit& found) {
   return answer + proposal_of(found) + details;
 }
 
+/// What an audit that passes does not vouch for; empty if there is nothing.
+std::string what_was_not_tested(const Audit& found, const std::vector<RunReport>& runs) {
+  Names parts;
+  Names sources;
+  for (const auto& [name, why] : found.not_audited) sources.push_back(name);
+  if (!sources.empty())
+    parts.push_back(fmt::format("{} of {} ({})", sources.size(),
+                                counted(sources.size() + found.sources.size(), "data source"),
+                                join(sources)));
+  const auto untested = std::ranges::count_if(runs, [](const RunReport& run) {
+    return run.result.is_null() || run.result.at("verdict") == "unknown";
+  });
+  if (untested > 0) parts.push_back(fmt::format("{} of {}", untested, counted(runs.size(), "scenario")));
+  return parts.empty() ? "" : fmt::format("Not tested: {}. ", join(parts, ", and "));
+}
+
 AuditRequest audit_request_from(const Arguments& arguments) {
   const auto text = [&](const char* name) { return arguments.text(name).value_or(""); };
   const Names configs = arguments.list("config");
@@ -223,11 +242,12 @@ int audit_command(const Names& words) {
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().size() != 1) throw Error("name one project or file; see `poolchaos audit --help`");
   const AuditRequest request = audit_request_from(arguments);
+  const JunitFile junit(arguments);
   const Audit found = audit(request, told_in_words(request));
   const std::string ignored = ignored_keys(found, arguments.has("verbose"));
   if (request.is_dry_run) {
     say(pool_files(found) + ignored);
-    return 0;
+    return found.sources.empty() ? 3 : 0;
   }
   std::vector<RunReport> before;
   std::vector<RunReport> after;
@@ -235,16 +255,27 @@ int audit_command(const Names& words) {
     before.insert(before.end(), source.before.begin(), source.before.end());
     after.insert(after.end(), source.after.begin(), source.after.end());
   }
-  std::vector<RunReport> all = before;
+  const std::string untested = what_was_not_tested(found, before);
+  const int signal = std::max({found.interrupted_by, interruption_of(before), interruption_of(after)});
+  if (signal != 0 && before.empty())
+    before.push_back({.scenario = "audit", .pool = "before", .why_skipped = kInterrupted});
+  if (signal != 0) before.front().interrupted_by = signal;
+  std::vector<RunReport> verdicts = before;
+  for (const auto& [name, why] : found.not_audited)
+    verdicts.push_back({.scenario = "audit", .pool = name, .why_skipped = why});
+  junit.write(verdicts);
+  std::vector<RunReport> all = verdicts;
   all.insert(all.end(), after.begin(), after.end());
-  publish_answer(request.out / "report.html", "poolchaos audit", audit_leads(found, ignored), all,
-                 compare_runs(all));
-  if (found.interrupted_by != 0) return 128 + found.interrupted_by;
+  std::vector<Lead> leads = audit_leads(found, ignored);
+  if (!untested.empty()) leads.insert(leads.begin(), {"What this audit does not cover", {trimmed(untested)}});
+  make_directories(request.out);
+  publish_answer(request.out / "report.html", "poolchaos audit", leads, all, compare_runs(all));
   const int status = exit_status(before);
-  if (status != 2 && exit_status(all) < 128)
-    say(fmt::format("{}{}\nThe report is {}\n", outcome_of(found), ignored,
+  if (signal != 0) say(fmt::format("\n{}\n", interruption_in_words(all)));
+  if (status != 2)
+    say(fmt::format("{}{}\n{}The report is {}\n", outcome_of(found), ignored, untested,
                     (request.out / "report.html").string()));
-  return exit_status(after) > 128 || (status == 1 && exit_status(after) == 2) ? exit_status(after) : status;
+  return status == 1 && exit_status(after) == 2 ? 2 : status;
 }
 
 }  // namespace poolchaos

@@ -23,7 +23,11 @@ int report_command(const Names& words) {
   const Path out = arguments.operands().front();
   Terminal terminal;
   std::vector<RunReport> reports;
-  for (const Path& folder : find_runs(out)) {
+  const StoredRuns stored = find_stored_runs(out);
+  // Beside newer runs, an earlier result would be taken for one of them.
+  if (stored.latest.empty())
+    terminal.print("The last run here left no result, so this is the one before it, from earlier.run.\n");
+  for (const Path& folder : stored.latest.empty() ? stored.displaced : stored.latest) {
     throw_if_interrupted();
     try {
       reports.push_back(judge_again(folder));
@@ -34,6 +38,12 @@ int report_command(const Names& words) {
     }
     terminal.begin(reports.back().title());
     terminal.conclude(reports.back());
+  }
+  for (const Path& folder : stored.latest.empty() ? std::vector<Path>() : stored.displaced) {
+    const Path own = absolute(folder).parent_path();
+    reports.push_back({.scenario = own.parent_path().filename(),
+                       .pool = own.filename(),
+                       .why_skipped = "it left no result; the one before it is in " + folder.string()});
   }
   publish_report(out, reports, compare_runs(reports));
   if (const auto junit = arguments.text("junit")) write_file(*junit, render_junit(reports));

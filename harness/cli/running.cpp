@@ -10,6 +10,7 @@
 #include "harness/experiments/compare.hpp"
 #include "harness/experiments/prove/prove.hpp"
 #include "harness/host/downloads.hpp"
+#include "harness/host/machines/warp/guest_files.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/os/tools.hpp"
 #include "reports/comparison_text.hpp"
@@ -109,32 +110,49 @@ Request request_from(const Arguments& arguments) {
                   .clock = arguments.text("clock"),
                   .engine = arguments.text("engine"),
                   .out = arguments.text("out").value_or("poolchaos-out")};
-  if (const auto expect = arguments.text("expect")) request.expectations = Node(Document::load(*expect));
+  if (const auto expect = arguments.text("expect")) request.expectations = load_known_failures(*expect);
   return request;
+}
+
+JunitFile::JunitFile(const Arguments& arguments) : path_(arguments.text("junit").value_or("")) {
+  if (path_.empty()) return;
+  make_directories(absolute(path_).parent_path());
+  file_ = open_file(path_, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
+void JunitFile::write(const std::vector<RunReport>& reports) const {
+  if (!path_.empty()) write_all(file_.get(), render_junit(reports), path_);
 }
 
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs) {
   options.pcap = arguments.has("pcap");
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
-  const auto junit = arguments.text("junit");
   const std::vector<PlannedRun> runs = plan_runs(request);
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock(runs);
 
   // Find out now, and not after the runs, if the results have nowhere to go.
   require_writable_folder(request.out);
-  if (junit) make_directories(absolute(Path(*junit)).parent_path());
-  const Fd junit_file = junit ? open_file(*junit, O_WRONLY | O_CREAT | O_TRUNC) : Fd();
+  const JunitFile junit(arguments);
 
+  const auto began = std::filesystem::file_time_type::clock::now();
+  LabOptions with_files = options;
+  with_files.wants_files = true;
   const bool will_prove = arguments.has("prove");
-  std::vector<RunReport> reports = run_batch(runs, options, warp, jobs, [&](const PlannedRun& run) {
+  std::vector<RunReport> reports = run_batch(runs, with_files, warp, jobs, [&](const PlannedRun& run) {
     Progress progress = on_terminal(run, jobs > 1, will_prove);
     // An app's log, once for each scenario, would bury the verdicts.
     if (!request.app.is_null() && runs.size() > 1) progress.on_output = nullptr;
     return progress;
   });
   if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
-  if (junit) write_all(junit_file.get(), render_junit(reports), *junit);
+  // Only now, since a file that changes makes the saved machines stale that have looked at it.
+  for (RunReport& report : reports) {
+    const std::string problem = deliver_guest_files(report.folder, began);
+    if (!problem.empty()) std::cerr << printable(fmt::format("poolchaos: {}: {}\n", report.title(), problem));
+    if (report.error.empty() && report.interrupted_by == 0) report.error = problem;
+  }
+  junit.write(reports);
   const Comparison comparison = compare_runs(reports);
   publish_report(request.out, reports, comparison);
   if (!request.sweeps.empty() || request.repeats > 1) {

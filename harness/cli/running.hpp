@@ -22,6 +22,18 @@ std::pair<size_t, size_t> shard_from(const Arguments& arguments);
 /// What --jobs asks for, or else one for each CPU.
 size_t jobs_from(const Arguments& arguments);
 
+/// The file that --junit names, if it names one. It is emptied at once, so that a place that cannot be
+/// written is found before the runs, and an earlier result is never taken for theirs.
+class JunitFile {
+ public:
+  explicit JunitFile(const Arguments& arguments);
+  void write(const std::vector<RunReport>& reports) const;
+
+ private:
+  Path path_;
+  Fd file_;
+};
+
 /// Makes the runs, writes the reports that the options ask for, and returns the exit status.
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);
 

@@ -5,6 +5,7 @@
 #include "harness/cli/running.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/host/downloads.hpp"
+#include "harness/host/machines/warp/guest_files.hpp"
 #include "harness/host/run_folder.hpp"
 #include "reports/publish.hpp"
 
@@ -62,13 +63,17 @@ int test_command(const Names& words) {
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock({run});
   require_writable_folder(request.out);
-  const std::vector reports{
-      supervise(run, {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true}, warp,
-                {.on_output = [](std::string_view bytes) { std::cout << bytes << std::flush; }})};
+  const auto began = std::filesystem::file_time_type::clock::now();
+  const std::vector reports{supervise(
+      run,
+      {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .wants_files = true},
+      warp, {.on_output = [](std::string_view bytes) { std::cout << bytes << std::flush; }})};
+  const std::string undelivered = deliver_guest_files(run.folder, began);
   publish_report(request.out, reports, compare_runs(reports));
   // Standard output is the command's.
   std::cerr << advise_on_downloads(reports)
             << printable(fmt::format("The report is {}\n", (request.out / "report.html").string()));
+  if (!undelivered.empty() && reports.front().interrupted_by == 0) throw Error("{}", undelivered);
   return status_of_command(reports.front());
 }
 

@@ -19,7 +19,7 @@ int badness(const std::string& verdict) {
 Contest contest_of(const RunReport& report) {
   Contest contest{report.scenario, "mariadb", report.result.at("clock"), report.inputs};
   nlohmann::json& content = contest.content;
-  for (const char* key : {"name", "description", "seed", "clock", "pools", "expect_fail", "portable"})
+  for (const char* key : {"name", "description", "seed", "clock", "pools", "expect_fail", "portable", "turn"})
     content.erase(key);
   std::erase_if(content.at("checks").get_ref<nlohmann::json::array_t&>(),
                 [](const auto& check) { return check.contains("pools"); });
@@ -70,6 +70,10 @@ void add_run(const RunReport& report, Contender& contender) {
   };
   add_figure(contender.longest_s, longest);
   if (const auto recovery = member<double>(result, "recovery_s")) add_figure(contender.recovery_s, *recovery);
+  if (result.contains("escaped")) {
+    ++contender.escapes;
+    add_figure(contender.recovery_s, 0);
+  }
   add_figure(contender.failed_calls, static_cast<double>(errors + hung));
   contender.errors = std::max(contender.errors, errors);
   contender.hung = std::max(contender.hung, hung);

@@ -30,9 +30,8 @@ void Trials::make(const std::vector<Json>& scenarios) {
     return Progress{.on_end = [](const RunReport& /*report*/) {}};
   };
   std::vector<RunReport> made = run_batch(runs, options_.lab, options_.warp, options_.jobs, in_silence);
-  int signal = 0;
+  const int signal = interruption_of(made);
   for (size_t i = 0; i < made.size(); ++i) {
-    signal = std::max(signal, made[i].interrupted_by);
     made[i].timeline = std::string();
     if (made[i].interrupted_by == 0) reports_[keys[i]] = std::move(made[i]);
   }

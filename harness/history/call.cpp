@@ -28,8 +28,8 @@ bool CallError::is_refusal() const {
 
 const Operation* Call::failed_operation() const {
   const auto attempt = last_attempt();
-  const auto failed =
-      std::ranges::find_if(attempt, [](const Operation& each) { return each.error != nullptr; });
+  const auto failed = std::ranges::find_if(
+      attempt, [](const Operation& each) { return each.error != nullptr || each.was_not_stored; });
   return failed == attempt.end() ? nullptr : &*failed;
 }
 

@@ -54,6 +54,8 @@ struct Operation {
   bool failed_connecting = false;
   /// Of an exchange: the client's message may be one that gets no answer.
   bool may_need_no_answer = false;
+  /// Of a request: it was answered as a success, and no server has its write. Its call has failed.
+  bool was_not_stored = false;
 
   bool succeeded() const { return end && error == nullptr; }
   Duration planned() const { return std::chrono::milliseconds(planned_ms); }

@@ -184,6 +184,21 @@ void History::note_kernel_gave_up(int id, Duration at) {
   if (!let_go) call.fired.push_back({"os", at});
 }
 
+void History::fail_writes_not_stored() {
+  // With no tag at all, the query may be looking in the wrong place.
+  writes_were_verified = start.contains("verifies_writes") && !writes.empty();
+  for (int id = 1; writes_were_verified && id <= std::ssize(calls); ++id) {
+    if (calls.with_id(id).outcome() != "ok") continue;
+    Call& call = calls.edit(id);
+    for (Operation& write : std::span(call.operations).subspan(call.attempt_begins)) {
+      if (write.tag == 0 || writes.contains({id, write.tag}) || stored_elsewhere_.contains({id, write.tag}))
+        continue;
+      write.was_not_stored = true;
+      call.error = keep_error({{"message", "the answer was that of a success, but the write is not stored"}});
+    }
+  }
+}
+
 void History::end_workload(Duration at) {
   workload_ended_ = true;
   for (const int id : has_timeouts_ ? std::set<int>() : calls.in_flight()) {

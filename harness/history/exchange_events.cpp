@@ -90,7 +90,8 @@ const Operation* History::exchange_of(const Operation& request) const {
     const Duration shared = std::min(exchange.end.value_or(end), end) - exchange.start;
     const Misfit own = misfit(*this, request, exchange);
     const bool was_long = shared * 4 > end - request.start && shared > kLeastTolerance;
-    const bool failed_it = request.error != nullptr && exchange.error != nullptr && !own.first;
+    const bool failed_it =
+        (request.error != nullptr || request.was_not_stored) && exchange.error != nullptr && !own.first;
     // A pool connects in the background too, and goes on when a request has ended.
     if ((!was_long && !failed_it) || (exchange.op != "query" && own.first && had_several_connections))
       continue;

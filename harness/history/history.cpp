@@ -53,10 +53,15 @@ bool History::add_finding(const Event& event) {
   } else if (kind == "server_writes") {
     if (!event.flag("more")) audited.emplace(event.text("server"));
     const auto primary = primaries.find(std::string(event.text("server")));
-    if (primary != primaries.end() && primary->second != primary->first) return true;
+    const bool counts = primary == primaries.end() || primary->second == primary->first;
     const Json whole = event.json();
-    for (const Json& row : whole.at("tags"))
-      writes[parse_tag(row.at(0).get<std::string>())] += value_as<long long>(row.at(1));
+    for (const Json& row : whole.at("tags")) {
+      const WriteTag tag = parse_tag(row.at(0).get<std::string>());
+      if (counts) writes[tag] += value_as<long long>(row.at(1));
+      if (!counts && start.contains("verifies_writes")) stored_elsewhere_.insert(tag);
+    }
+  } else if (kind == "writes_listed") {
+    fail_writes_not_stored();
   } else if (kind == "capacity_probe") {
     capacity = {event.time("asked_s"),   event.at(),
                 event.integer("wanted"), event.integer("borrowed"),
@@ -104,13 +109,20 @@ void History::add_run_event(const Event& event) {
     end_workload(event.at());
   } else if (kind == "server_role") {
     add_role(event);
-  } else if (kind == "spoilt") {
+  } else if (kind == "spoilt" && spoilt.empty()) {
     spoilt = event.text("message");
+    spoilt_at = event.at();
+  } else if (kind == "unplayed" && unplayed.empty()) {
+    unplayed = event.text("message");
   } else if (kind == "wire_gap") {
     wire_is_whole = false;
   } else if (kind == "driver_exited") {
-    driver_exit = {event.at(), event.flag("succeeded"), std::string(event.text("how")),
-                   event.integer_if_any("status"), event.integer_if_any("signal")};
+    driver_exit = {event.at(),
+                   event.flag("succeeded"),
+                   std::string(event.text("how")),
+                   event.integer_if_any("status"),
+                   event.integer_if_any("signal"),
+                   std::string(event.text("output"))};
   } else if (kind == "test_start" || kind == "test_end") {
     if (!tests.empty() && !tests.back().end) tests.back().end = event.at();
     if (kind == "test_start") tests.push_back({std::string(event.text("name")), event.at()});

@@ -94,6 +94,8 @@ struct DriverExit {
   /// None if a signal killed it.
   std::optional<int> status;
   std::optional<int> signal;
+  /// A program's last lines.
+  std::string output;
 };
 
 /// A replica has begun to take writes.
@@ -178,6 +180,8 @@ class History {
   /// How many rows have each tag at the end, over the servers that are `audited` and have no other primary.
   std::map<WriteTag, long long> writes;
   std::set<std::string> audited;
+  /// Whether a program's writes have been looked up, so that one which no server has is a failed call.
+  bool writes_were_verified = false;
   std::optional<CapacityProbe> capacity;
   std::optional<ReuseProbe> reuse;
   std::optional<Opening> opening;
@@ -191,9 +195,15 @@ class History {
   bool wire_was_encrypted = false;
   /// Whether a program ever had two connections at once, or was opening one beside another.
   bool had_several_connections = false;
-  /// What the lab did that the scenario did not ask for, if anything.
+  /// The first thing that the lab did and the scenario did not ask for, if any, and when.
   std::string spoilt;
+  Duration spoilt_at{};
+  /// Why a step was not played as the scenario means it, if one was not.
+  std::string unplayed;
 
+  /// The `reason` of the `end` event. A history without one was interrupted.
+  std::string ending() const { return end.is_null() ? "interrupted" : end.value("reason", ""); }
+  bool was_cut_short() const { return contains({"interrupted", "limit", "error"}, ending()); }
   /// How long the call took, or has been hung.
   Duration duration_of(const Call& call) const { return call.end.value_or(elapsed) - call.start; }
   /// How much of that stretch the harness was stalled for.
@@ -237,6 +247,7 @@ class History {
   void note_connection(Call& call, const Event& event);
   void note_kernel_gave_up(int id, Duration at);
   void end_workload(Duration at);
+  void fail_writes_not_stored();
   const CallError* keep_error(const Json& error);
 
   void add_exchange(const Event& event);
@@ -252,6 +263,8 @@ class History {
   /// Each change in the number of calls that are borrowing.
   LongList<std::pair<Duration, int>> borrowers_{spill_};
   int open_connections_ = 0;
+  /// The tags that only a replica, or a primary that was replaced, has listed.
+  std::set<WriteTag> stored_elsewhere_;
   /// Each different error, once. Copies of a history share them.
   std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();
 };

@@ -16,7 +16,7 @@ std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabO
       const size_t i = next++;
       if (i >= runs.size()) return;
       const Progress progress = follow(runs[i]);
-      reports[i] = supervise(runs[i], options, warp, progress);
+      reports[i] = supervise_each_turn(runs[i], options, warp, progress);
       progress.on_end(reports[i]);
       if (reports[i].interrupted_by != 0 || (stops_at_error && !reports[i].error.empty())) goes_on = false;
     }
@@ -27,6 +27,13 @@ std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabO
     work();
   }
   reports.resize(std::min<size_t>(next, runs.size()));
+  const int signal = interruption_of(reports);
+  while (signal != 0 && reports.size() < runs.size()) {
+    // So that an earlier result in its folder is not taken for this one's.
+    PlannedRun skipped = runs[reports.size()];
+    if (std::exchange(skipped.scenario, std::nullopt)) skipped.why_skipped = kInterrupted;
+    reports.emplace_back(supervise(skipped, options, warp, {})).interrupted_by = signal;
+  }
   return reports;
 }
 

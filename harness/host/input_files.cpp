@@ -4,7 +4,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/os/installed.hpp"
-#include "harness/scenario/scenario.hpp"
+#include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
@@ -52,6 +52,22 @@ Path find_scenario(const std::string& word) {
               hint.ends_with('?') ? hint : "`poolchaos list` shows those");
 }
 
+/// Whether they are those of that kind of file, and not a scenario's.
+bool has_keys_of(const Names& keys, const Keys& kind) {
+  bool has_its_key = false;
+  bool has_other_key = false;
+  for (const std::string& key : keys) {
+    const bool of_the_kind = contains(names_of(kind), key);
+    const bool of_scenarios = contains(names_of(scenario_keys()), key);
+    if (of_scenarios && !of_the_kind) return false;
+    const bool is_near_its_key = of_the_kind || suggest(key, names_of(kind)).ends_with('?');
+    has_its_key = has_its_key || (is_near_its_key && !of_scenarios);
+    has_other_key =
+        has_other_key || (!is_near_its_key && suggest(key, names_of(scenario_keys())).ends_with('?'));
+  }
+  return has_its_key && !has_other_key;
+}
+
 }  // namespace
 
 std::vector<Path> list_files(const std::vector<Path>& inputs) {
@@ -60,20 +76,15 @@ std::vector<Path> list_files(const std::vector<Path>& inputs) {
   return files;
 }
 
-bool is_pool_file(const Document& document) {
-  if (!document.root.is_object()) return false;
-  bool has_pool_key = false;
-  bool has_other_key = false;
-  for (const auto& entry : document.root.items()) {
-    const bool of_pools = contains(names_of(pool_keys()), entry.key());
-    const bool of_scenarios = contains(names_of(scenario_keys()), entry.key());
-    if (of_scenarios && !of_pools) return false;
-    has_pool_key = has_pool_key || (of_pools && !of_scenarios) ||
-                   suggest(entry.key(), names_of(pool_keys())).ends_with('?');
-    has_other_key =
-        has_other_key || (!of_pools && suggest(entry.key(), names_of(scenario_keys())).ends_with('?'));
-  }
-  return has_pool_key && !has_other_key;
+FileKind kind_of_file(const Document& document) {
+  if (!document.root.is_object()) return FileKind::scenario;
+  const Names keys = keys_of(document.root);
+  if (contains(keys, "expect_fail") && std::ranges::all_of(keys, [](const std::string& key) {
+        return contains({"version", "description", "expect_fail"}, key);
+      }))
+    return FileKind::known_failures;
+  if (has_keys_of(keys, app_keys())) return FileKind::app;
+  return has_keys_of(keys, pool_keys()) ? FileKind::pool : FileKind::scenario;
 }
 
 Path bundled_folder(const std::string& name) {

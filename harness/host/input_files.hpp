@@ -9,8 +9,10 @@ namespace poolchaos {
 /// The results of earlier runs are passed over.
 std::vector<Path> list_files(const std::vector<Path>& inputs);
 
-/// Whether it is a pool file rather than a scenario, judging by its keys.
-bool is_pool_file(const Document& document);
+enum class FileKind { scenario, pool, app, known_failures };
+
+/// Judging by its keys, even misspelt ones.
+FileKind kind_of_file(const Document& document);
 
 Path bundled_folder(const std::string& name);
 /// The well-configured pool file for a driver.

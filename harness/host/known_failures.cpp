@@ -1,16 +1,26 @@
 #include "harness/host/plan.hpp"
+#include "harness/scenario/types.hpp"
 
 namespace poolchaos {
 
-Names known_failures(const Node& file, const Scenario& scenario, const std::string& pool) {
-  file.allow({"version", "description", "expect_fail"});
-  read_version(file);
+Node load_known_failures(const Path& file) {
+  using namespace types;
+  Node root(Document::load(file));
+  root.allow({"version", "description", "expect_fail"});
+  read_version(root);
+  const Type list = list_of(known_failure_type(), true);
+  map_of(either(Json::value_t::object, map_of(list), list)).read(root.at("expect_fail"));
+  return root;
+}
+
+std::vector<KnownFailure> known_failures(const Node& file, const Scenario& scenario,
+                                         const std::string& pool) {
   std::optional<Node> list = file.at("expect_fail").find(scenario.name);
   if (list && list->json().is_object()) list = list->find(pool);
-  Names names;
+  std::vector<KnownFailure> found;
   for (const Node& item : list ? list->items() : std::vector<Node>())
-    names.push_back(scenario.find_check(item, pool));
-  return names;
+    found.push_back(read_known_failure(item, scenario, pool));
+  return found;
 }
 
 }  // namespace poolchaos

@@ -48,13 +48,11 @@ Json resolve(const Scenario& scenario, const Pool& pool, const Request& request)
     resolved["checks"].push_back(check.source.json());
     if (!check.pools.empty()) resolved["checks"].back()["pools"] = {pool.name};
   }
-  Names must_fail =
-      request.expectations ? known_failures(*request.expectations, scenario, pool.name) : Names();
-  if (request.pool_files.empty() && request.pools.empty() && scenario.expect_fail.contains(pool.name)) {
-    must_fail.insert(must_fail.end(), scenario.expect_fail.at(pool.name).begin(),
-                     scenario.expect_fail.at(pool.name).end());
-  }
-  if (!must_fail.empty()) resolved["expect_fail"][pool.name] = must_fail;
+  std::vector<KnownFailure> must_fail;
+  if (request.expectations) must_fail = known_failures(*request.expectations, scenario, pool.name);
+  if (request.pool_files.empty() && request.pools.empty() && scenario.expect_fail.contains(pool.name))
+    std::ranges::copy(scenario.expect_fail.at(pool.name), std::back_inserter(must_fail));
+  for (const KnownFailure& known : must_fail) resolved["expect_fail"][pool.name].push_back(known.json());
   if (request.engine && request.engine != scenario.engine()) {
     for (const ServerSpec& server : scenario.servers)
       resolved["servers"][server.name]["engine"] = *request.engine;
@@ -133,10 +131,14 @@ std::vector<Scenario> load_scenarios(const Request& request) {
     const size_t before = scenarios.size();
     for (const Path& file : list_files({input})) {
       const auto document = Document::load(file);
-      if (!is_pool_file(*document)) {
+      const FileKind kind = kind_of_file(*document);
+      if (kind == FileKind::scenario) {
         scenarios.push_back(load_scenario(document, request.overrides, request.clock));
       } else if (!is_directory(input)) {
-        throw Error("{}: this is a pool file; run a scenario with it: --pool {}", file.string(),
+        throw Error("{}: this is {} {}", file.string(),
+                    kind == FileKind::pool  ? "a pool file; run a scenario with it: --pool"
+                    : kind == FileKind::app ? "an app file; give it to `poolchaos exec`: --app"
+                                            : "a list of known failures; run a scenario with it: --expect",
                     file.string());
       }
     }

@@ -70,7 +70,9 @@ std::vector<PlannedRun> plan_runs(const Request& request);
 
 /// The checks that a file given to --expect says must fail for this scenario and pool. The file's
 /// `expect_fail` maps a scenario's name to a list of checks, for any pool, or to pool names with a list each.
-Names known_failures(const Node& file, const Scenario& scenario, const std::string& pool);
+std::vector<KnownFailure> known_failures(const Node& file, const Scenario& scenario, const std::string& pool);
+/// Reads such a file, and validates what does not depend on a scenario.
+Node load_known_failures(const Path& file);
 
 /// The pool once for each combination of values. Each of `sweeps` is "PATH=VALUE,VALUE", where PATH leads to
 /// a key of a pool file, as in "timeouts.socket". Each variant's name says what its values are.

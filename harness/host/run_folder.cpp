@@ -6,12 +6,12 @@
 #include "harness/base/error.hpp"
 #include "harness/base/text.hpp"
 #include "harness/host/machines/warp/qemu.hpp"
+#include "harness/job/guest_contract.hpp"
 #include "harness/scenario/params.hpp"
 
 namespace poolchaos {
 namespace {
 
-constexpr const char* kEarlier = "earlier.run";
 constexpr const char* kUnfinished = "unfinished.run";
 constexpr const char* kEarlierInPart = ".earlier.run";
 
@@ -54,21 +54,21 @@ void clear_run_folder(const Path& folder) {
   std::vector<Path> files(std::filesystem::directory_iterator(folder), {});
   std::erase_if(files, [](const Path& file) { return !is_run_output(file.filename()); });
   const Path result = folder / "result.json";
-  if (exists(result) && (!exists(folder / kEarlier) || was_judged(result))) {
-    link_aside(files, folder / kEarlier);
+  if (exists(result) && (!exists(folder / kEarlierFolder) || was_judged(result))) {
+    link_aside(files, folder / kEarlierFolder);
   } else if (exists(folder / "history.jsonl")) {
     link_aside(files, folder / kUnfinished);
   }
   // The result goes first, so that it is never there without the rest.
   std::ranges::partition(files, [](const Path& file) { return file.filename() == "result.json"; });
   for (const Path& file : files) checked(::unlink(file.c_str()), "replace " + file.string());
-  remove_all(folder / kExperimentsFolder);
+  for (const char* part : {kExperimentsFolder, kTurnsFolder, kChangesFile}) remove_all(folder / part);
 }
 
 }  // namespace
 
 bool holds_earlier_run(const Path& folder) {
-  return contains({kEarlier, kUnfinished, kEarlierInPart}, folder.filename().string());
+  return contains({kEarlierFolder, kUnfinished, kEarlierInPart}, folder.filename().string());
 }
 
 void set_earlier_run_aside(const Path& folder) {
@@ -76,6 +76,18 @@ void set_earlier_run_aside(const Path& folder) {
   const Fd lock = lock_run_folder(folder);
   clear_run_folder(folder);
   // Closing would not do: a child that another thread is starting has a copy until it runs its program.
+  ::flock(lock.get(), LOCK_UN);
+}
+
+void copy_run(const Path& from, const Path& to) {
+  const Fd lock = lock_run_folder(to);
+  // The result is never there beside the files of another run.
+  std::filesystem::remove(to / "result.json");
+  for (const std::string& name : names_in(from)) {
+    if (is_run_output(name) && name != "result.json")
+      copy_file(from / name, to / name, std::filesystem::copy_options::overwrite_existing);
+  }
+  if (exists(from / "result.json")) write_whole(to / "result.json", read_file(from / "result.json"));
   ::flock(lock.get(), LOCK_UN);
 }
 
@@ -102,7 +114,7 @@ void RunFolder::write_scenario(const Json& resolved_scenario) const {
 }
 
 void RunFolder::discard_earlier() const {
-  for (const char* aside : {kEarlier, kUnfinished}) discard_aside(path_ / aside);
+  for (const char* aside : {kEarlierFolder, kUnfinished}) discard_aside(path_ / aside);
 }
 
 void RunFolder::append(const std::string& file, std::string_view bytes) {

@@ -10,6 +10,9 @@ namespace poolchaos {
 /// What a proof adds to a run's folder.
 inline constexpr const char* kFixedPoolFile = "fixed-pool.json";
 inline constexpr const char* kExperimentsFolder = "proof.runs";
+/// The further runs of a scenario whose fault has several things to aim at.
+inline constexpr const char* kTurnsFolder = "turns.runs";
+inline constexpr const char* kEarlierFolder = "earlier.run";
 
 /// OUT/SCENARIO/POOL, held by one run at a time.
 class RunFolder {
@@ -31,6 +34,9 @@ class RunFolder {
 /// Moves a run's files to "earlier.run" in its folder, so that its result is neither taken for the next one's
 /// nor lost if that is skipped or breaks down. Those of a run that gave no result go to "unfinished.run".
 void set_earlier_run_aside(const Path& folder);
+
+/// Puts the files of the run in `from` in place of those in `to`.
+void copy_run(const Path& from, const Path& to);
 
 /// Whether a run has set an earlier one aside there.
 bool holds_earlier_run(const Path& folder);

@@ -10,11 +10,17 @@
 namespace poolchaos {
 namespace {
 
-void collect_runs(const Path& folder, std::vector<Path>& runs) {
-  if (exists(folder / "pool.json") && (exists(folder / "history.jsonl") || exists(folder / "result.json")))
-    return runs.push_back(folder);
+bool holds_run(const Path& folder) {
+  return exists(folder / "pool.json") && (exists(folder / "history.jsonl") || exists(folder / "result.json"));
+}
+
+/// `displaced` gets the earlier runs of folders whose last run left nothing.
+void collect_runs(const Path& folder, std::vector<Path>& runs, std::vector<Path>& displaced) {
+  if (holds_run(folder)) return runs.push_back(folder);
+  if (holds_run(folder / kEarlierFolder)) displaced.push_back(folder / kEarlierFolder);
   for (const Path& entry : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
-    if (is_directory(symlink_status(entry)) && !holds_earlier_run(entry)) collect_runs(entry, runs);
+    if (is_directory(symlink_status(entry)) && !holds_earlier_run(entry))
+      collect_runs(entry, runs, displaced);
   }
 }
 
@@ -61,12 +67,22 @@ void keep_proof(const Json& earlier, RunReport& report) {
 
 }  // namespace
 
-std::vector<Path> find_runs(const Path& folder) {
+StoredRuns find_stored_runs(const Path& folder) {
   if (!is_directory(folder)) throw Error("{}: no such folder", folder.string());
-  std::vector<Path> runs;
-  collect_runs(folder, runs);
-  if (runs.empty()) throw Error("{}: there is no run in this folder", folder.string());
-  return runs;
+  StoredRuns found;
+  collect_runs(folder, found.latest, found.displaced);
+  if (found.latest.empty() && found.displaced.empty())
+    throw Error("{}: there is no run in this folder", folder.string());
+  return found;
+}
+
+std::vector<Path> find_runs(const Path& folder) {
+  const StoredRuns found = find_stored_runs(folder);
+  if (found.latest.empty()) {
+    throw Error("{}: the last run here left no result; the one before it is in {}", folder.string(),
+                found.displaced.front().string());
+  }
+  return found.latest;
 }
 
 RunReport load_run(const Path& folder) {
@@ -117,8 +133,10 @@ RunReport judge_again(const Path& folder) {
 }
 
 void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report) {
-  const std::string reason = history.end.is_null() ? "interrupted" : history.end.at("reason");
-  if (reason == "skipped") {
+  const std::string reason = history.ending();
+  // A call may have failed for certain before the scenario turned out not to apply.
+  if (reason == "skipped" &&
+      (history.calls.size() == 0 || judge_run(scenario, history).at("verdict") != "fail")) {
     report.why_skipped = history.end.at("message");
     return;
   }

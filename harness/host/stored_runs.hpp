@@ -6,7 +6,16 @@
 
 namespace poolchaos {
 
-/// The folders of the runs at or below `folder`, in name order. Throws if there is none.
+/// Folders of runs, in name order.
+struct StoredRuns {
+  std::vector<Path> latest;
+  /// Those that were set aside for a run that then left nothing.
+  std::vector<Path> displaced;
+};
+
+/// At or below `folder`. Throws if there is none of either kind.
+StoredRuns find_stored_runs(const Path& folder);
+/// Only the latest. Throws if there is none.
 std::vector<Path> find_runs(const Path& folder);
 
 /// A run as it was last judged.

@@ -85,13 +85,15 @@ class Supervisor {
   void run(RunReport& report) {
     start_lab();
     tick();
-    const auto gone = [this] { return !machine_->running() || (machine_->skips_time() && has_all_output_); };
+    std::optional<std::string> overdue;
     try {
-      loop_.run_until(gone, machine_->limit(job_.options.start_limit * 2 + job_.scenario.duration));
+      if (!await_lab(machine_->limit(job_.options.start_limit * 2 + job_.scenario.duration))) {
+        overdue = machine_->describe_breakdown(reached());
+        if (!history_.start.is_null()) stop_lab();
+      }
     } catch (const Interrupted& interrupted) {
       report.interrupted_by = interrupted.signal;
-      orders_->write("stop\n");
-      loop_.run_until(gone, kTimeToStop);
+      stop_lab();
     }
     while (!machine_->running() && !files_->ended()) files_->drain();
     log_->drain();
@@ -100,17 +102,51 @@ class Supervisor {
     terminal_.reset();
     if (!faults_by_hand_.empty()) adopt_faults_by_hand(report.folder);
 
-    if (history_.end.is_null() && report.interrupted_by == 0) {
-      throw Error("{}{}", machine_->describe_breakdown(std::max(told_time_, history_.elapsed)),
-                  end_of_log(report.folder / machine_->log_name()));
+    const bool was_ended = report.interrupted_by == 0 && history_.ending() == "interrupted";
+    const std::string breakdown = !was_ended ? ""
+                                  : overdue  ? *overdue
+                                             : machine_->describe_breakdown(reached());
+    const auto with_log = [&] { return breakdown + end_of_log(report.folder / machine_->log_name()); };
+    if (was_ended && history_.start.is_null()) throw Error("{}", with_log());
+    if (was_ended) {
+      end_history(
+          {{"reason", overdue ? "limit" : "error"}, {"message", breakdown}, {"log", machine_->log_name()}});
+    } else if (history_.end.is_null() && !history_.start.is_null()) {
+      end_history({{"reason", "interrupted"}});
     }
+    if (was_ended && judge_run(stored_, history_).at("verdict") != "fail") throw Error("{}", with_log());
     report.inputs = stored_.source.json();
     conclude_run(stored_, history_, {{"wall_s", to_seconds(now() - began_)}}, report);
+    // With a failure that is certain, the rest of the run would have added nothing to the verdict.
+    if (was_ended && overdue && !report.has_new_failure()) report.error = with_log();
     if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
       folder_.discard_earlier();
   }
 
  private:
+  bool await_lab(Duration limit) {
+    return loop_.run_until(
+        [this] { return !machine_->running() || (machine_->skips_time() && has_all_output_); }, limit);
+  }
+
+  void stop_lab() {
+    orders_->write("stop\n");
+    await_lab(kTimeToStop);
+  }
+
+  /// The latest moment of the scenario that the lab has told of.
+  Duration reached() const { return std::max(told_time_, history_.elapsed); }
+
+  /// For a lab that has not said why it ended. Its calls were still under way when it last told the time.
+  void end_history(const Json& fields) {
+    Json event{{"t", to_seconds(reached())}, {"event", "end"}};
+    event.update(fields);
+    lines_ = {};
+    if (history_.end.is_null())
+      store_events(to_text({{"t", event.at("t")}, {"event", "workload_end"}}) + "\n");
+    store_events(to_text(event) + "\n");
+  }
+
   /// A run is judged by this, so that no verdict can quote a secret.
   Scenario as_stored(const Json& resolved, const Path& folder) const {
     return read_resolved(secrets_.hide_in(resolved), folder / "scenario.json");
@@ -208,7 +244,7 @@ class Supervisor {
 
   void tell_time() const {
     if (machine_->skips_time()) {
-      const Duration elapsed = std::max(told_time_, history_.elapsed);
+      const Duration elapsed = reached();
       progress_.on_tick(elapsed, to_seconds(elapsed) / to_seconds(now() - first_event_ + 1us), history_);
     } else {
       progress_.on_tick(history_.elapsed + (now() - *last_event_), std::nullopt, history_);
@@ -258,7 +294,7 @@ RunReport supervise(const PlannedRun& run, const LabOptions& options, const Warp
     Supervisor(run, variables, *secrets, options, warp, progress).run(report);
   } catch (const Interrupted& interrupted) {
     report.interrupted_by = interrupted.signal;
-    report.why_skipped = "interrupted";
+    report.why_skipped = kInterrupted;
   } catch (const std::exception& problem) {
     report.error = secrets ? secrets->hide_in_text(problem.what()) : problem.what();
   }

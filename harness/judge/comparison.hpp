@@ -19,7 +19,8 @@ struct Contender {
   Names flaky;
   /// Why a run could not be judged at all, if one could not.
   std::string not_judged;
-  /// One figure for each run, in rising order. Runs that did not recover have none.
+  /// One figure for each run, in rising order. Runs that did not recover have none, and one
+  /// that had nothing to recover from has 0.
   std::vector<double> longest_s;
   std::vector<double> recovery_s;
   /// Calls that ended with an error or were still hung.
@@ -28,6 +29,10 @@ struct Contender {
   long long errors = 0;
   long long hung = 0;
   long long peak_connections = 0;
+  /// The runs in which the pool escaped the faults by its own doing.
+  size_t escapes = 0;
+
+  bool always_escaped() const { return escapes == runs.size(); }
 };
 
 /// The pools that ran the same scenario content on the same engine and clock.

@@ -35,25 +35,11 @@ bool a_request_noticed(const History& history, Duration from, Duration to) {
   });
 }
 
-/// Whether it used the fault's server before the fault, and only others from then on.
-bool has_left_server(const FaultSpec& fault, const FaultRecord& record, const History& history) {
-  std::optional<Duration> last_use;
-  for (const Operation& exchange : history.exchanges.all()) {
-    if (exchange.step != "ping" && history.connections.at(*exchange.connection).server == fault.scope.server)
-      last_use = exchange.start;
-  }
-  return last_use && last_use < record.installed && history.links.empty();
-}
-
 std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& record, const Impact& impact,
                                   const History& history) {
   if (fault.does(Effect::stops_application) || (fault.does(Effect::fails_lookups) && impact.hit == true))
     return "";
-  const bool has_moved_on = fault.does(Effect::refuses_writes) && has_left_server(fault, record, history);
-  if (!fault.kind->only.empty() && !has_moved_on) {
-    const bool requests_would_show_it = !impact.hit && !history.start.value("judged_by_wire", false);
-    if (impact.hit != true && !requests_would_show_it) return impact.remark;
-  }
+  if (!fault.kind->only.empty() && !impact.was_a_test()) return impact.remark;
   const auto [from, to] = reach_of(fault, record, impact);
   bool met_it = false;
   bool has_worked = false;
@@ -89,6 +75,7 @@ std::string why_not_exercised(const CheckSpec& check, const Scenario& scenario, 
                               const std::vector<Impact>& impacts) {
   const bool a_fault_hit = std::ranges::any_of(impacts, [](const Impact& each) { return each.hit == true; });
   for (size_t i = 0; i < scenario.faults.size(); ++i) {
+    if (!history.faults.contains(i) || !history.faults.at(i).installed) continue;
     const FaultRecord& record = history.faults.at(i);
     if (check.until && *check.until <= record.installed) continue;
     if (std::string why = why_fault_was_not_met(scenario.faults[i], record, impacts[i], history);

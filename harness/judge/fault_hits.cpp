@@ -20,7 +20,7 @@ class ImpactFinder {
       case Effect::promotes:
         return {true};
       case Effect::moves_name:
-        return hit_if(gave_new_address());
+        return move_of_name();
       case Effect::moves_address:
         return hit_if(record_.packets > 0 || reached_new_holder());
       case Effect::ends_sessions:
@@ -40,8 +40,9 @@ class ImpactFinder {
     return {false, fmt::format(R"(fault "{}" hit nothing: {})", fault_.name, why)};
   }
 
-  Impact undecided(std::string_view why) const {
-    return {std::nullopt, fmt::format(R"(fault "{}" may have hit nothing: {})", fault_.name, why)};
+  Impact undecided(std::string_view why, bool met_a_write) const {
+    return {.remark = fmt::format(R"(fault "{}" may have hit nothing: {})", fault_.name, why),
+            .has_tested = met_a_write};
   }
 
   bool in_scope(const Connection& connection) const {
@@ -59,6 +60,15 @@ class ImpactFinder {
     return std::ranges::any_of(history_.dns, [&](const DnsAnswer& each) {
       return each.answer == to && !each.failed && record_.overlaps(each.at, each.at);
     });
+  }
+
+  /// A pool that connects and does not ask has ignored the move, and that is what such a scenario looks for.
+  Impact move_of_name() const {
+    Impact impact = hit_if(gave_new_address());
+    impact.has_tested = std::ranges::any_of(history_.attempts | std::views::keys, [&](Duration at) {
+      return at > record_.installed && record_.overlaps(at, at);
+    });
+    return impact;
   }
 
   bool reached_new_holder() const {
@@ -83,17 +93,19 @@ class ImpactFinder {
   }
 
   Impact refusals_of_calls() const {
-    bool may_have_written = false;
+    bool has_written = false;
+    bool has_own_sql = false;
     for (const Call& call : history_.calls.all()) {
       for (const Operation& operation : call.operations) {
         if (!meets(operation)) continue;
         if (operation.error != nullptr && operation.error->is_read_only()) return {true};
         // A driver that owns the whole statement may have been refused, and have gone elsewhere.
-        may_have_written = may_have_written || operation.step == "write" || operation.step == "query" ||
-                           operation.step == "lock";
+        has_written = has_written || operation.step == "write" || operation.step == "lock";
+        has_own_sql = has_own_sql || operation.step == "query";
       }
     }
-    return may_have_written ? undecided("no caller was told of a refused write") : hit_if(false);
+    return has_written || has_own_sql ? undecided("no caller was told of a refused write", has_written)
+                                      : hit_if(false);
   }
 
   Impact refusals_on_the_wire() const {
@@ -103,8 +115,11 @@ class ImpactFinder {
       if (exchange.error != nullptr && exchange.error->is_read_only()) return {true};
       was_used = true;
     }
-    return was_used && history_.wire_was_encrypted ? undecided("TLS hides whether the server refused a write")
-                                                   : missed("the wire shows no refused write");
+    // The answers to requests would show a refusal.
+    const bool has_requests = !history_.start.value("judged_by_wire", false);
+    return was_used && history_.wire_was_encrypted
+               ? undecided("TLS hides whether the server refused a write", has_requests)
+               : missed("the wire shows no refused write");
   }
 
   const FaultSpec& fault_;
@@ -112,18 +127,52 @@ class ImpactFinder {
   const History& history_;
 };
 
+Impact impact_of(const FaultSpec& fault, size_t position, const Scenario& scenario, const History& history) {
+  const auto record = history.faults.find(position);
+  if (record == history.faults.end() || !record->second.installed)
+    return {false, fmt::format(R"(fault "{}" hit nothing: it never began)", fault.name)};
+  const bool is_program = scenario.pools.front().is_program();
+  Impact impact = ImpactFinder(fault, record->second, history).find(is_program);
+  if (impact.hit != false || fault.must_hit == true) return impact;
+  const std::string way = way_of_escape(fault, record->second, scenario, history);
+  if (way.empty()) return impact;
+  return {.hit = false,
+          .remark = fmt::format(R"(the {} escaped fault "{}" by its own doing: {})",
+                                is_program ? "program" : "pool", fault.name, way),
+          .was_escaped = true};
+}
+
 }  // namespace
 
 std::vector<Impact> impacts_of_faults(const Scenario& scenario, const History& history) {
   std::vector<Impact> impacts;
-  for (const FaultSpec& fault : scenario.faults) {
-    const auto record = history.faults.find(impacts.size());
-    impacts.push_back(
-        record == history.faults.end() || !record->second.installed
-            ? Impact{false, fmt::format(R"(fault "{}" hit nothing: it never began)", fault.name)}
-            : ImpactFinder(fault, record->second, history).find(scenario.pools.front().is_program()));
-  }
+  for (const FaultSpec& fault : scenario.faults)
+    impacts.push_back(impact_of(fault, impacts.size(), scenario, history));
   return impacts;
+}
+
+std::string why_untested(const CheckSpec& check, const Scenario& scenario, const History& history,
+                         const std::vector<Impact>& impacts) {
+  const bool any_was_a_test = std::ranges::any_of(impacts, &Impact::was_a_test);
+  for (size_t i = 0; i < impacts.size(); ++i) {
+    const FaultSpec& fault = scenario.faults[i];
+    const bool comes_later = check.until && *check.until <= history.faults.at(i).installed;
+    // A way out of another fault need not be taken.
+    const bool is_optional = fault.must_hit == false || (fault.kind->is_part_of_failover() && any_was_a_test);
+    if (!impacts[i].was_a_test() && !is_optional && !comes_later)
+      return impacts[i].remark + ", so this check was not put to the test";
+  }
+  return "";
+}
+
+bool was_never_disturbed(const Scenario& scenario, const std::vector<Impact>& impacts) {
+  bool has_any = false;
+  for (size_t i = 0; i < impacts.size(); ++i) {
+    if (scenario.faults[i].kind->is_part_of_failover()) continue;
+    if (impacts[i].hit != false) return false;
+    has_any = true;
+  }
+  return has_any;
 }
 
 }  // namespace poolchaos

@@ -39,6 +39,19 @@ void add_notes_on_program(const Scenario& scenario, const History& history, Name
   if (!held_back.empty())
     notes.push_back(fmt::format(
         R"(the app file has no "slow", so a read whose reply was held back stood in: {})", join(held_back)));
+  const auto was_not_stored = [](const Call& call) {
+    return std::ranges::any_of(call.operations, &Operation::was_not_stored);
+  };
+  if (const auto lost =
+          history.writes_were_verified ? std::ranges::count_if(history.calls.all(), was_not_stored) : 0)
+    notes.push_back(fmt::format("{} got the answer of a success for a write that is not stored",
+                                counted(lost, "request")));
+  if (history.start.contains("turns")) {
+    notes.push_back(fmt::format(
+        "the wire does not show which of a request's {0} {1}s matters, so the fault aims at each in turn; "
+        "this result is for {1} {2}",
+        history.start.value("turns", 0), history.start.value("turns_at", ""), scenario.turn));
+  }
   if (!scenario.is_judged_by_wire()) return;
   notes.push_back(fmt::format(
       "the calls are waits on the wire, which cannot show who was waiting, or a wait inside the program{}",
@@ -50,7 +63,7 @@ void add_notes_on_program(const Scenario& scenario, const History& history, Name
 Names notes_on(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts) {
   Names notes;
   // A run that broke off may not have counted what its faults hit.
-  if (history.end.is_null() || !contains({"done", "duration"}, history.end.value("reason", ""))) return notes;
+  if (history.was_cut_short()) return notes;
   for (const Impact& impact : impacts) {
     if (!impact.remark.empty()) notes.push_back(impact.remark);
   }

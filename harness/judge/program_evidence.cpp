@@ -40,20 +40,37 @@ CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario) {
 
 Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const History& history,
                       const std::vector<Impact>& impacts) {
-  const ForProgram applies = make_check(spec, scenario)->for_program();
+  const auto check = make_check(spec, scenario);
+  const ForProgram applies = check->for_program();
   if (applies == ForProgram::looks_inside)
     return {Verdict::unknown, "this check looks inside a pool, which needs a driver and not a program"};
   if (applies == ForProgram::needs_its_steps && is_about_pool_workload(spec, scenario))
     return {Verdict::unknown, fmt::format("a program does not play workload \"{}\"", spec.workload)};
   Finding finding = judge_by_callers(as_for_program(spec, scenario), scenario, history);
   const auto& exit = history.driver_exit;
-  if (applies == ForProgram::counts_errors && finding.verdict != Verdict::fail && exit && !exit->succeeded &&
-      exit->at >= spec.from.value_or(0s) && exit->at < spec.until.value_or(Duration::max())) {
-    return {Verdict::fail, fmt::format("the program {} at {}", exit->how, describe(exit->at))};
+  const bool has_ended = exit && exit->at < spec.until.value_or(Duration::max());
+  const bool died = has_ended && has_died(scenario, history);
+  if (finding.verdict != Verdict::fail && died) {
+    const std::string story = fmt::format("the program died at {}: it {}", describe(exit->at), exit->how);
+    return check->needs_program_alive()
+               ? failure_at(exit->at, story)
+               : Finding{Verdict::unknown, story + ", so this check was not put to the whole test"};
   }
-  if (finding.verdict != Verdict::pass) return finding;
+  if (applies == ForProgram::counts_errors && finding.verdict != Verdict::fail && has_ended &&
+      !exit->succeeded && exit->at >= spec.from.value_or(0s))
+    return failure_at(exit->at, fmt::format("the program {} at {}", exit->how, describe(exit->at)));
+  // A run that was cut short has reasons of its own not to pass.
+  if (finding.verdict != Verdict::pass || history.was_cut_short()) return finding;
   if (const std::string why = why_not_exercised(spec, scenario, history, impacts); !why.empty())
     return {Verdict::unknown, why};
+  if (check->counts_successes() && history.start.contains("verifies_writes") &&
+      !history.writes_were_verified) {
+    return {
+        Verdict::unknown,
+        history.audited.size() < scenario.own_server_names().size()
+            ? R"(a server did not answer the app's "written", so nothing shows that the writes were stored)"
+            : R"(the app's "written" lists no tag at all, so nothing shows that the writes were stored)"};
+  }
   if (applies == ForProgram::counts_errors && scenario.is_judged_by_wire() && history.wire_was_encrypted &&
       !exit) {
     return {Verdict::unknown,

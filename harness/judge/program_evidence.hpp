@@ -14,6 +14,13 @@ CheckSpec as_for_program(CheckSpec spec, const Scenario& scenario);
 Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const History& history,
                       const std::vector<Impact>& impacts);
 
+/// Whether a program that requests drive has ended, although nothing told it to and no check expects that.
+bool has_died(const Scenario& scenario, const History& history);
+
+/// If the program's end bears on the failure, makes it the diagnosis or a part of it, and returns true.
+bool add_programs_end(Facts& facts, const Finding& failure, const Scenario& scenario, const History& history,
+                      const std::vector<Impact>& impacts);
+
 /// The longest waits on the wire, for the result.
 Json longest_waits(const History& history);
 

@@ -23,8 +23,10 @@ void flatten_settings(const std::string& path, const Json& value, std::map<std::
 using Standing = RunReport::Standing;
 
 Standing standing_of(const Json& check) {
-  if (check.at("verdict") == "unknown") return Standing::unknown;
-  return check.at("verdict") == check.at("expected") ? Standing::as_expected : Standing::unexpected;
+  const std::string under_ceiling = check.value(Json::json_pointer("/ceiling/verdict"), "pass");
+  if (check.at("verdict") == "unknown" || under_ceiling == "unknown") return Standing::unknown;
+  return check.at("verdict") == check.at("expected") && under_ceiling == "pass" ? Standing::as_expected
+                                                                                : Standing::unexpected;
 }
 
 Standing RunReport::standing() const {
@@ -42,6 +44,17 @@ std::map<std::string, std::string> RunReport::pool_settings() const {
   std::map<std::string, std::string> settings;
   flatten_settings("", file, settings);
   return settings;
+}
+
+bool RunReport::was_cut_off() const {
+  return result.is_null() ? why_skipped == kInterrupted : result.contains("interrupted");
+}
+
+bool RunReport::has_new_failure() const {
+  const Json checks = result.is_null() ? Json() : result.at("checks");
+  return std::any_of(checks.begin(), checks.end(), [](const Json& check) {
+    return check.at("verdict") == "fail" && standing_of(check) == Standing::unexpected;
+  });
 }
 
 std::string RunReport::title() const {
@@ -68,12 +81,15 @@ Json without_advice(Json result) {
   return result;
 }
 
+int interruption_of(const std::vector<RunReport>& reports) {
+  return reports.empty() ? 0
+                         : std::ranges::max_element(reports, {}, &RunReport::interrupted_by)->interrupted_by;
+}
+
 int exit_status(const std::vector<RunReport>& reports) {
+  if (const int signal = interruption_of(reports)) return 128 + signal;
   Standing worst = Standing::skipped;
-  for (const RunReport& report : reports) {
-    if (report.interrupted_by != 0) return 128 + report.interrupted_by;
-    worst = std::max(worst, report.standing());
-  }
+  for (const RunReport& report : reports) worst = std::max(worst, report.standing());
   return worst == Standing::error         ? 2
          : worst == Standing::unexpected  ? 1
          : worst == Standing::as_expected ? 0

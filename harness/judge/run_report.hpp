@@ -10,6 +10,9 @@
 
 namespace poolchaos {
 
+/// The `why_skipped` of a run that an interruption kept from beginning.
+inline constexpr const char* kInterrupted = "interrupted";
+
 /// How one run came out. Reports render these and decide nothing.
 struct RunReport {
   std::string scenario;
@@ -35,6 +38,12 @@ struct RunReport {
   /// In order of precedence for the exit status.
   enum class Standing { skipped, as_expected, unknown, unexpected, error };
   Standing standing() const;
+  /// Whether its checks have something to say: it ran, or had failed for certain before it broke off.
+  bool has_verdicts() const { return !result.is_null() && (error.empty() || result.at("verdict") == "fail"); }
+  /// Whether an interruption kept it from beginning or from ending.
+  bool was_cut_off() const;
+  /// Whether a check failed that was not expected to, or went beyond its ceiling.
+  bool has_new_failure() const;
   /// "scenario / pool", and which repeat.
   std::string title() const;
   /// All that its pool file sets, by dotted path.
@@ -49,6 +58,9 @@ std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result
 
 /// A result whose diagnoses end before their untried advice.
 Json without_advice(Json result);
+
+/// The signal that cut any of them short, or 0.
+int interruption_of(const std::vector<RunReport>& reports);
 
 int exit_status(const std::vector<RunReport>& reports);
 

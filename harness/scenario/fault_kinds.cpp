@@ -99,7 +99,9 @@ const Keys& fault_keys() {
              "With sql: server (default) or reply."},
             {"nth", integer(1), "Default 1."}}),
        "Or begin just before a workload's operation, or as a statement crosses the wire."},
-      {"must_hit", kFlag, "The run is unknown if this fault hit nothing."}};
+      {"must_hit", kFlag,
+       "If it hit nothing, checks are unknown: always (true), never (false), or unless the pool escaped "
+       "it."}};
   return keys;
 }
 

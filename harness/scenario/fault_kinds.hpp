@@ -53,6 +53,10 @@ struct FaultKind {
   bool needs_shaper() const { return effect == Effect::slows; }
   /// Whether it leads the client to the servers in its `to`.
   bool redirects() const { return effect == Effect::moves_name || effect == Effect::moves_address; }
+  /// Whether it is the way out of a failure, and does no harm by itself.
+  bool is_part_of_failover() const {
+    return effect == Effect::moves_name || effect == Effect::promotes || effect == Effect::tells_pool;
+  }
   bool takes_server_down() const { return effect == Effect::kills_server || effect == Effect::stops_server; }
 };
 

@@ -24,15 +24,33 @@ HttpRequest read_url(const Node& url) {
           .target = text_or(evhttp_uri_get_path(parts.get()), "/") + (query.empty() ? "" : "?") + query};
 }
 
+HttpExpectation read_expectation(const Node& node) {
+  HttpExpectation expect;
+  if (const auto status = node.find("status")) {
+    for (const Json& each : status->json()) expect.statuses.push_back(each);
+  }
+  if (const auto headers = node.find("headers")) {
+    for (const auto& [name, value] : headers->members())
+      expect.headers[lower_case(value.key_as_name(name))] = value.name();
+  }
+  if (const auto texts = node.find("contains")) expect.texts = texts->texts();
+  return expect;
+}
+
 }  // namespace
 
 Type http_request_type() {
   using namespace types;
+  const Type status = integer(100, 599);
+  const Type expectation = object({{"status", either(Json::value_t::array, list_of(status), status)},
+                                   {"headers", map_of(kName)},
+                                   {"contains", kTexts, "Text that the body has."}});
   return either(Json::value_t::string, kText,
                 object({{"url", kText, "", kRequired},
                         {"method", choice({"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}, "method")},
                         {"headers", map_of(kName)},
-                        {"body", left_to_reader(Json::object()), "Text, or JSON."}}));
+                        {"body", left_to_reader(Json::object()), "Text, or JSON."},
+                        {"expect", expectation, "An answer that does not meet this is a failed call."}}));
 }
 
 HttpRequest read_http_request(const Node& node) {
@@ -47,6 +65,7 @@ HttpRequest read_http_request(const Node& node) {
     request.body = body->json().is_string() ? body->text() : to_text(body->json());
     if (!body->json().is_string()) request.headers.try_emplace("Content-Type", "application/json");
   }
+  if (const auto expect = node.find("expect")) request.expect = read_expectation(*expect);
   return request;
 }
 

@@ -44,6 +44,10 @@ struct Trigger {
   std::string sql;
   /// Without `sql`, the statement that does the work of a pool's operation stands for it.
   bool is_on_the_wire = false;
+  /// With an app: the step whose request has that operation, so that `nth` counts those requests; and whether
+  /// the operation comes after the first statement of its transaction.
+  std::string request;
+  bool is_mid_transaction = false;
 };
 
 /// What all faults share. A kind reads its own keys from `source`.
@@ -56,7 +60,9 @@ struct FaultSpec {
   std::optional<Trigger> on;
   std::optional<Duration> heal_after;
   Scope scope;
-  bool must_hit = false;
+  /// What it means that it hit nothing. True: the run is not judged. False: only a note. By default a check
+  /// cannot pass, unless the pool escaped the fault by its own doing.
+  std::optional<bool> must_hit;
 
   bool does(Effect effect) const { return kind->effect == effect; }
   /// Its kind's, or one that its keys call for; or empty.
@@ -81,6 +87,16 @@ struct CheckSpec {
   bool applies_to(const std::string& pool) const { return pools.empty() || contains(pools, pool); }
 };
 
+/// A check that must fail.
+struct KnownFailure {
+  std::string check;
+  /// The check must still pass with this for its `within`.
+  std::optional<Duration> ceiling;
+
+  /// As a file has it.
+  Json json() const;
+};
+
 /// What to run, once, when a call has been under way for `after`.
 struct HangCommand {
   Duration after{};
@@ -97,6 +113,8 @@ struct Scenario {
   long long seed = 1;
   /// What the seed drew of `postpone`. The times here include it, and those in `source` do not.
   Duration postponed{};
+  /// Which of a request's writes or logins a fault aims at, from 1, where the wire leaves a choice.
+  long long turn = 1;
   std::vector<ServerSpec> servers;
   Names dns_to;
   Duration dns_ttl{};
@@ -104,8 +122,8 @@ struct Scenario {
   Names dns_names;
   std::map<std::string, std::string> sysctl;
   std::vector<Pool> pools;
-  /// Pool name to the names of the checks that must fail for it.
-  std::map<std::string, Names> expect_fail;
+  /// By pool name.
+  std::map<std::string, std::vector<KnownFailure>> expect_fail;
   std::vector<Workload> workloads;
   std::vector<FaultSpec> faults;
   std::vector<CheckSpec> checks;
@@ -160,6 +178,9 @@ const Keys& scenario_keys();
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
 /// One more fault for that scenario, whose kind has not validated it yet.
 FaultSpec read_fault(const Node& node, const Scenario& scenario);
+/// An item of an `expect_fail` list.
+Type known_failure_type();
+KnownFailure read_known_failure(const Node& item, const Scenario& scenario, const std::string& pool);
 /// One that poolchaos has put together, or has stored.
 Scenario read_resolved(const Json& resolved, const Path& shown_as);
 

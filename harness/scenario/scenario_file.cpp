@@ -203,7 +203,7 @@ void read_expectations(Scenario& scenario) {
   for (const auto& [word, list] : expectations->members()) {
     const std::string pool = pool_named(scenario, word, list);
     for (const Node& item : list.items())
-      scenario.expect_fail[pool].push_back(scenario.find_check(item, pool));
+      scenario.expect_fail[pool].push_back(read_known_failure(item, scenario, pool));
   }
 }
 
@@ -225,7 +225,7 @@ FaultSpec read_fault(const Node& node, const Scenario& scenario) {
   const std::string direction = node.json().value("direction", "");
   fault.scope.to_server = direction != "to_client";
   fault.scope.to_client = direction != "to_server";
-  fault.must_hit = node.json().value("must_hit", false);
+  fault.must_hit = member<bool>(node.json(), "must_hit");
   return fault;
 }
 
@@ -253,9 +253,12 @@ const Keys& scenario_keys() {
        object({{"sysctl", map_of(left_to_reader({{"type", {"integer", "string"}}})), "Any of net.*"}})},
       {"pools", map_of(either(Json::value_t::string, kText, each("pool"))),
        "Name to a pool, or to a pool file's path."},
-      {"expect_fail", map_of(list_of(kText, true)), "Pool name to the checks that must fail for it."},
+      {"expect_fail", map_of(list_of(known_failure_type(), true)),
+       "Pool name to the checks that must fail for it."},
       {"workload", list_of(each("workload"), true)},
       {"app", app_type(), "The requests that stand for the steps, for a program."},
+      {"turn", integer(1),
+       "With app: aim only at this one of a request's writes or logins. Default: each in turn."},
       {"faults", list_of(each("fault"), true)},
       {"checks", list_of(each("check")), "", kRequired},
       {"on_hang", object({{"after", kLength, "", kRequired}, {"command", list_of(kText), "", kRequired}}),
@@ -275,6 +278,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
                     .duration = root.at("duration").duration(),
                     .clock = root.at("clock").text(),
                     .seed = root.at("seed").integer(),
+                    .turn = root.integer_at("turn").value_or(1),
                     .servers = read_servers(root)};
   read_dns(scenario);
   read_client(scenario);

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <random>
 
+#include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -122,6 +123,15 @@ TEST_F(HarnessFaults, AKillJustAfterTheResultIsWrittenKeepsThatResultAndNotTheOn
   rename(folder / "older", run_folder() / "earlier.run");
   EXPECT_EQ(run(kBusyWork, R"("driver": "command", "command": ["false"])"), 2);
   EXPECT_EQ(Json::parse(read_file(run_folder() / "earlier.run/result.json")).at("seed"), 77);
+}
+
+TEST_F(HarnessFaults, TheEarlierRunIsReportedIfTheLastLeftNothing) {
+  // As on a disk that fills up before the inputs are written.
+  set_earlier_run_aside(run_folder());
+  EXPECT_EQ(poolchaos({"report", "poolchaos-out"}), 0);
+  EXPECT_THAT(output, testing::StartsWith("The last run here left no result"));
+  EXPECT_EQ(poolchaos({"compare", "poolchaos-out"}), 2);
+  EXPECT_THAT(output, HasSubstr("s/p/earlier.run"));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ TEST_F(Untested, AFaultThatHitNothingIsSaidEverywhereAndBlamedNowhere) {
     EXPECT_THAT(text, HasSubstr("hit nothing: no traffic met it"));
   EXPECT_THAT(to_text(check().at("findings")), testing::Not(HasSubstr("fault")));
 
-  EXPECT_EQ(run(members("true")), 3);
+  EXPECT_EQ(run(members("true")), 1) << "the call passed its limit all the same";
   EXPECT_THAT(result().at("not_judged").get<std::string>(), HasSubstr("must_hit"));
 }
 

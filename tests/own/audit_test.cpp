@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "tests/support/page_expectations.hpp"
 
 namespace poolchaos {
@@ -70,6 +72,22 @@ TEST_F(Audits, RefuseWhatTheyCannotJudge) {
   EXPECT_THAT(output, HasSubstr("--hang-budget: the gate can judge"));
   EXPECT_EQ(poolchaos({"audit", "missing.yml"}), 2);
   EXPECT_THAT(output, HasSubstr("missing.yml"));
+}
+
+TEST_F(Audits, CountADataSourceThatTheyLeftOutInTheirLastLine) {
+  write("application.yml", R"(spring.datasource:
+  type: com.alibaba.druid.pool.DruidDataSource
+  druid:
+    master: {url: "jdbc:mariadb://a/d"}
+    reports: {url: "jdbc:oracle:thin:@c"}
+)");
+  Running running(command({"audit", "application.yml"}));
+  ASSERT_TRUE(running.wait_for("on the warp clock"));
+  running.process->signal(SIGINT);
+  running.wait();
+  EXPECT_THAT(running.output,
+              testing::ContainsRegex("\nNot tested: 1 of 2 data sources \\(reports\\)[^\n]*\n$"));
+  EXPECT_EQ(poolchaos({"check", "application.yml"}), 0);
 }
 
 }  // namespace

@@ -86,5 +86,24 @@ TEST_F(TestCommands, SayThatMavenMustWorkOffline) {
   EXPECT_THAT(output, AllOf(HasSubstr("Maven could not download"), HasSubstr("--offline")));
 }
 
+TEST_F(TestCommands, LeaveTheSameFilesOnEitherClock) {
+  write("change.sh", R"(set -e; cd "$1"
+mkdir -p reports/empty; echo '<testsuite/>' >'reports/my junit.xml'; head -c 3000000 /dev/zero >reports/big
+echo more >>log; chmod 700 log; ln -s log latest; mv old new
+rm -r gone remade; mkdir remade; echo 1 >remade/fresh)");
+  std::map<std::string, std::string> trees;
+  for (const std::string clock : {"real", "warp"}) {
+    for (const char* file : {"log", "old", "kept", "gone/deep/file", "remade/stale"})
+      write(clock + "/" + file, "text\n");
+    EXPECT_EQ(poolchaos({"test", "--clock", clock, "--", "sh", "change.sh", clock}), 0);
+    trees[clock] = run_to_end(
+        {.arguments = {"/bin/sh", "-c", "find . -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort"},
+         .folder = folder / clock},
+        1min);
+  }
+  EXPECT_THAT(trees["real"], HasSubstr("my junit.xml"));
+  EXPECT_EQ(trees["warp"], trees["real"]);
+}
+
 }  // namespace
 }  // namespace poolchaos

@@ -84,7 +84,9 @@ void compare_faults(const Record& record, Opinion& opinion) {
     opinion.expect(among(hit, hits_allowed(record, i)), "faults",
                    record.faults[i].dump() + " has hit " + hit.dump());
     const bool noted = any(record.result.at("notes"), [&](const std::string& note) {
-      return note.starts_with("fault " + name) && note.find("hit nothing") != std::string::npos;
+      return record.result.at("faults").at(i).contains("escaped")
+                 ? note.starts_with("the pool escaped fault " + name)
+                 : note.starts_with("fault " + name) && note.find("hit nothing") != std::string::npos;
     });
     opinion.expect(noted == (hit != true), "notes", "the notes do not go with the hit of " + name);
   }

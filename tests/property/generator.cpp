@@ -124,7 +124,7 @@ class Generator : Dice {
       made["at"] = chance(10) && !is({"notify", "shutdown"}) ? "0s" : milliseconds(20, length_ * 2 / 3);
     }
     if (!is({"kill_connections", "shutdown"})) maybe(55, made, "for", milliseconds(50, 400));
-    maybe(12, made, "must_hit", true);
+    maybe(60, made, "must_hit", chance(20));
     if (!is({"dns_flip", "dns_fail", "shutdown"})) maybe(30, made, "server", one_of(servers_));
     if (is({"drop", "reset", "idle_kill", "mtu", "shape", "freeze"})) {
       maybe(30, made, "flows", one_of({"existing", "new"}));

@@ -87,7 +87,7 @@ class TamperedResults : public Workspace {
       ASSERT_THAT(run(R"("duration": "5s",
           "workload": [{"name": "w", "steps": ["read"]}],
           "faults": [{"kind": "drop", "on": {"workload": "w", "before": "query"}},
-                     {"kind": "mtu", "at": "0s", "bytes": 1500}],
+                     {"kind": "mtu", "at": "0s", "bytes": 1500, "must_hit": false}],
           "checks": [{"kind": "bounded", "within": "4s"}, {"kind": "succeeds"}])",
                       R"("max_size": 1, "timeouts": {"socket": "500ms"}, "settings": {})"),
                   testing::AnyOf(1, 3));

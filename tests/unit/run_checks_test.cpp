@@ -15,6 +15,7 @@ Story outage() {
   return Story()
       .ok(0, 0.1)
       .event(1, "fault_installed", {{"fault", 0}})
+      .event(1, "packet_dropped", {{"fault", 0}})
       .event(2, "fault_healed", {{"fault", 0}});
 }
 

@@ -74,7 +74,7 @@ TEST_F(Schema, AcceptsEveryBundledFile) {
   std::vector<Json> pools{Json::parse(R"({"version": 1, "timeouts": {"socket": "1m30s"}})")};
   for (const Path& file : list_files({kSource / "scenarios", kSource / "tests/examples"})) {
     const auto document = Document::load(file);
-    (is_pool_file(*document) ? pools : scenarios).push_back(document->root);
+    (kind_of_file(*document) == FileKind::pool ? pools : scenarios).push_back(document->root);
   }
   ASSERT_GT(scenarios.size(), 10U);
   EXPECT_TRUE(accepts("scenario", scenarios));

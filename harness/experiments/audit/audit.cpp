@@ -41,17 +41,13 @@ class Auditor {
         trials_(request.out / kExperimentsFolder, {kLab, request.warp, request.jobs}) {}
 
   Audit make() {
-    const Path& named = request_.named;
-    const bool is_java = is_directory(named) || is_spring_file(named) || is_xml_file(named);
-    file_ = (is_java ? open_java_application : open_pool_file)(named, request_.options);
-    require_writable_folder(request_.out);
-    for (const AuditedPool& pool : file_->pools) add_source(pool);
-    progress_.on_read(*file_);
-    if (request_.is_dry_run) return found_;
-    remove_earlier_proposals();
     try {
+      read();
+      if (request_.is_dry_run) return found_;
+      remove_earlier_proposals();
       run_and_mend();
     } catch (const Interrupted& interrupted) {
+      if (request_.is_dry_run) throw;
       found_.interrupted_by = interrupted.signal;
     }
     attach_experiments();
@@ -59,6 +55,16 @@ class Auditor {
   }
 
  private:
+  void read() {
+    const Path& named = request_.named;
+    const bool is_java = is_directory(named) || is_spring_file(named) || is_xml_file(named);
+    file_ = (is_java ? open_java_application : open_pool_file)(named, request_.options);
+    require_writable_folder(request_.out);
+    for (const AuditedPool& pool : file_->pools) add_source(pool);
+    found_.not_audited = file_->not_audited;
+    progress_.on_read(*file_);
+  }
+
   /// The latest run of each of the gate's scenarios on one data source.
   using Gate = std::vector<GateRun>;
 

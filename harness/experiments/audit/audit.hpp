@@ -45,11 +45,13 @@ struct SourceAudit {
 
 struct Audit {
   std::vector<SourceAudit> sources;
+  /// As in AuditedFile.
+  std::vector<std::pair<std::string, std::string>> not_audited;
   Changes changes;
   /// In OUT; each is empty if there is none.
   Path proposal_file;
   Path patch_file;
-  /// The signal that ended a proof, or zero.
+  /// The signal that ended it other than in one of the gate's runs, or zero.
   int interrupted_by = 0;
 };
 

@@ -55,6 +55,8 @@ class AuditedFile {
 
   /// The primary first.
   std::vector<AuditedPool> pools;
+  /// The data sources that no pool here stands for, each with the reason.
+  std::vector<std::pair<std::string, std::string>> not_audited;
   Names notes;
 };
 

@@ -54,7 +54,7 @@ class AuditedApplication : public AuditedFile {
     notes = framework_->notes();
     for (const DataSource& source : sources_) {
       if (source.connector.empty()) {
-        notes.push_back(fmt::format("{} is not audited: {}", source.name, source.notes.back()));
+        not_audited.emplace_back(source.name, source.notes.back());
       } else {
         add_bare_pool(source);
       }

@@ -10,7 +10,7 @@ namespace {
 class AuditedPoolFile : public AuditedFile {
  public:
   AuditedPoolFile(const Path& file, const AuditOptions& options) {
-    if (!is_pool_file(*Document::load(file)))
+    if (kind_of_file(*Document::load(file)) != FileKind::pool)
       throw Error("{}: this is no pool file; `poolchaos run` takes a scenario", file.string());
     const Pool loaded = load_pool(file, Json::object());
     if (loaded.is_program()) throw Error("{}: a program runs under `poolchaos exec`", file.string());

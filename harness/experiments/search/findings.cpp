@@ -10,17 +10,6 @@
 namespace poolchaos {
 namespace {
 
-Json read_summary(const Path& folder) {
-  const Node summary(Document::load(folder / kSummaryFile));
-  if (summary.at("version").json() != 1) summary.at("version").fail("this poolchaos reads version 1");
-  for (const char* key : {"pool", "engine", "budgets", "runs", "faults"}) summary.at(key);
-  for (const Node& finding : summary.at("findings").items()) {
-    if (!std::regex_match(finding.at("name").text(), std::regex("[a-z0-9-]+")))
-      finding.at("name").fail("this is no name that a search gives");
-  }
-  return summary.json();
-}
-
 /// Adds the counts in `more` to those in `total`, at any depth.
 void add_up(Json& total, const Json& more) {
   if (!more.is_object()) {
@@ -37,6 +26,17 @@ auto rank_of(const Json& finding) {
 }
 
 }  // namespace
+
+Json read_summary(const Path& folder) {
+  const Node summary(Document::load(folder / kSummaryFile));
+  if (summary.at("version").json() != 1) summary.at("version").fail("this poolchaos reads version 1");
+  for (const char* key : {"pool", "engine", "budgets", "runs", "faults"}) summary.at(key);
+  for (const Node& finding : summary.at("findings").items()) {
+    if (!std::regex_match(finding.at("name").text(), std::regex("[a-z0-9-]+")))
+      finding.at("name").fail("this is no name that a search gives");
+  }
+  return summary.json();
+}
 
 Path finding_file(const Path& out, const std::string& name) {
   return out / "findings" / (name + ".json");

@@ -13,6 +13,8 @@ Path finding_file(const Path& out, const std::string& name);
 /// So that what an earlier search or merge found there is neither taken for the next one's nor lost.
 void set_earlier_findings_aside(const Path& out);
 
+/// Of the search in that folder. It throws if that is not valid.
+Json read_summary(const Path& folder);
 void write_summary(const Path& out, const Json& summary);
 
 /// The folders at or below `folder` that hold a search, in name order.

@@ -150,10 +150,11 @@ class Cancelled : public Check {
       const bool is_sure = running || (operation.connection && !is_lent_again(history, call, work, sample));
       gone = gone && !is_sure;
       if (is_sure && sample.asked >= deadline) {
-        return {Verdict::fail,
-                fmt::format("gave up at {}, but {} later server {} still {}", describe(work.at),
-                            describe(sample.asked - work.at), server,
-                            running || suspect->running ? "ran its statement" : "held its transaction")};
+        return failure_at(
+            sample.answered,
+            fmt::format("gave up at {}, but {} later server {} still {}", describe(work.at),
+                        describe(sample.asked - work.at), server,
+                        running || suspect->running ? "ran its statement" : "held its transaction"));
       }
       if (sample.asked >= deadline) break;
     }

@@ -31,13 +31,19 @@ Finding Check::judge_each(const History& history,
   Finding worst{Verdict::pass};
   size_t judged = 0;
   size_t as_bad = 0;
+  std::optional<Duration> certain_at;
   const auto add = [&](const Call& call, const Finding& finding) {
     ++judged;
-    if (finding.verdict > worst.verdict) {
-      worst = {finding.verdict, fmt::format("{} {}", label(call), finding.message), &call};
-      as_bad = 0;
-    }
-    if (finding.verdict == worst.verdict) ++as_bad;
+    if (finding.verdict == Verdict::pass) return;
+    if (finding.verdict > worst.verdict) as_bad = 0;
+    if (finding.verdict >= worst.verdict) ++as_bad;
+    // The check's failure is certain as soon as any call's is.
+    if (finding.certain_at) certain_at = std::min(certain_at.value_or(Duration::max()), *finding.certain_at);
+    if (std::pair(finding.verdict, finding.overrun) <= std::pair(worst.verdict, worst.overrun)) return;
+    worst = {.verdict = finding.verdict,
+             .message = fmt::format("{} {}", label(call), finding.message),
+             .call = &call,
+             .overrun = finding.overrun};
   };
   const auto unfinished = standstills(history);
   std::vector<std::pair<const Call*, Finding>> cut_off;
@@ -61,7 +67,10 @@ Finding Check::judge_each(const History& history,
             all_passed(judged) +
                 (cut_off.empty() ? "" : fmt::format("; the end of the run cut off {} more", cut_off.size()))};
   }
-  if (as_bad > 1) worst.message += fmt::format(" (the first of {} such calls, out of {})", as_bad, judged);
+  if (as_bad > 1)
+    worst.message += fmt::format(" (the {} of {} such calls, out of {})", worst.overrun ? "worst" : "first",
+                                 as_bad, judged);
+  worst.certain_at = certain_at;
   return worst;
 }
 

@@ -25,6 +25,10 @@ struct Finding {
   /// For the diagnosis: how long the check lets a call take, and the count that it found too high.
   std::optional<Duration> limit;
   const ServerSample* sample = nullptr;
+  /// Of a failure: when it was beyond all undoing. None if it rests on the run's having come to its end.
+  std::optional<Duration> certain_at;
+  /// Of a failure by a limit on time: by how much that was passed.
+  std::optional<Duration> overrun;
 };
 
 /// How a check applies to a whole program, about which less is known than about a pool behind a driver.
@@ -49,6 +53,10 @@ class Check {
   /// Why it failed and what to change, as far as the history shows. It is never empty.
   virtual Facts explain(const Inquiry& inquiry, const Finding& finding) const;
   virtual ForProgram for_program() const { return ForProgram::as_it_is; }
+  /// Whether a pass means that calls succeeded, so that it rests on their writes being stored.
+  virtual bool counts_successes() const { return false; }
+  /// Whether it asks for a service that answers, which one that has died does not.
+  virtual bool needs_program_alive() const { return counts_successes(); }
   virtual void add_needs(Needs& /*needs*/) const {}
   /// How long recovery took, if this check measures that and it happened.
   virtual std::optional<Duration> recovery(const History& /*history*/) const { return std::nullopt; }
@@ -62,7 +70,7 @@ class Check {
   /// Combines findings about single calls, whose messages continue "orders at 2 s ...". `judge_call` gives
   /// none for a call that the check is not about. Passing messages are replaced by `all_passed`, which gets
   /// the count. A healthy call that the end of the run leaves undecided does not count, if another of its
-  /// workload was judged to its end.
+  /// workload was judged to its end. It names the call with the longest overrun, or else the first.
   Finding judge_each(const History& history,
                      const std::function<std::optional<Finding>(const Call&)>& judge_call,
                      const std::function<std::string(size_t)>& all_passed) const;
@@ -100,6 +108,13 @@ Finding against(const History& history, const Call& call, const std::string& mes
 
 /// A finding from took_at_most() or took_at_least(), which says so if stalls left it undecided.
 Finding timing(Verdict verdict, const std::string& message);
+
+/// timing() of took_at_most(). A failure is certain from the moment at which the limit was passed.
+Finding in_time(const History& history, Duration from, Duration to, Duration limit,
+                const std::string& message);
+
+/// A failure that was certain at that time.
+Finding failure_at(Duration at, const std::string& message, const Call* call = nullptr);
 
 /// "was still under way after 50 ms when the run ended", for a call that need not be hung.
 std::string unfinished_fate(const History& history, const Call& call);

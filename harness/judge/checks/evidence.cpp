@@ -16,7 +16,8 @@ Verdict took_at_least(const History& history, Duration from, Duration to, Durati
 Finding against(const History& history, const Call& call, const std::string& message) {
   const Duration length = history.duration_of(call);
   const Duration stalled = history.stalled(call.start, call.start + length);
-  if (stalled <= default_tolerance(length)) return {Verdict::fail, message, &call};
+  if (stalled <= default_tolerance(length))
+    return {.verdict = Verdict::fail, .message = message, .call = &call, .certain_at = call.end};
   return {Verdict::unknown,
           fmt::format("{}, but the machine stalled for {} meanwhile", message, describe(stalled))};
 }
@@ -24,6 +25,19 @@ Finding against(const History& history, const Call& call, const std::string& mes
 Finding timing(Verdict verdict, const std::string& message) {
   return {verdict, verdict == Verdict::unknown ? message + ", but the machine stalled by more than the margin"
                                                : message};
+}
+
+Finding in_time(const History& history, Duration from, Duration to, Duration limit,
+                const std::string& message) {
+  Finding finding = timing(took_at_most(history, from, to, limit), message);
+  if (finding.verdict != Verdict::fail) return finding;
+  finding.certain_at = from + limit;
+  finding.overrun = to - from - limit;
+  return finding;
+}
+
+Finding failure_at(Duration at, const std::string& message, const Call* call) {
+  return {.verdict = Verdict::fail, .message = message, .call = call, .certain_at = at};
 }
 
 std::string unfinished_fate(const History& history, const Call& call) {

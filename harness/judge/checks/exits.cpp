@@ -21,15 +21,17 @@ class Exits : public Check {
       if (history.elapsed < within_)
         return {Verdict::unknown,
                 fmt::format("{} when the run ended, short of the limit of {}", story, describe(within_))};
-      return {Verdict::fail,
-              fmt::format("{}; expected status {} within {}", story, status_, describe(within_))};
+      Finding overdue = failure_at(
+          within_, fmt::format("{}; expected status {} within {}", story, status_, describe(within_)));
+      overdue.overrun = history.elapsed - within_;
+      return overdue;
     }
     const std::string story =
         fmt::format("the program {} after {}", exit->how, describe(std::max<Duration>(exit->at, 0s)));
     if (exit->status != status_)
-      return {Verdict::fail, fmt::format("{}; expected status {}", story, status_)};
-    return timing(took_at_most(history, 0s, exit->at, within_),
-                  fmt::format("{}; the limit is {}", story, describe(within_)));
+      return failure_at(exit->at, fmt::format("{}; expected status {}", story, status_));
+    return in_time(history, 0s, exit->at, within_,
+                   fmt::format("{}; the limit is {}", story, describe(within_)));
   }
 
  private:

@@ -29,10 +29,10 @@ class Memory : public Check {
     const MemorySample peak =
         *std::ranges::max_element(first, history.memory.end(), {}, &MemorySample::bytes);
     const long long growth = peak.bytes - first->bytes;
-    return {growth > max_growth_ ? Verdict::fail : Verdict::pass,
-            fmt::format("the driver grew by {} from {}, at its peak at {}; the limit is {}",
-                        describe_size(growth), describe_size(first->bytes), describe(peak.at),
-                        describe_size(max_growth_))};
+    const std::string story = fmt::format("the driver grew by {} from {}, at its peak at {}; the limit is {}",
+                                          describe_size(growth), describe_size(first->bytes),
+                                          describe(peak.at), describe_size(max_growth_));
+    return growth > max_growth_ ? failure_at(peak.at, story) : Finding{Verdict::pass, story};
   }
 
   Facts explain(const Inquiry& inquiry, const Finding& /*finding*/) const override {

@@ -72,6 +72,8 @@ class Outcome : public Check {
     return connection_ ? ForProgram::looks_inside : ForProgram::needs_its_steps;
   }
 
+  bool counts_successes() const override { return is_ == "ok"; }
+
   Finding judge(const History& history) const override {
     const auto unfinished = standstills(history);
     const Call* last = nullptr;
@@ -110,10 +112,11 @@ class Outcome : public Check {
 
  private:
   Finding judge_unfinished(const History& history, const Call& call) const {
-    const Verdict in_time =
-        took_at_most(history, call.start, history.elapsed, at_most_.value_or(Duration::max()));
-    if (in_time == Verdict::pass) return {Verdict::unknown, unfinished_fate(history, call)};
-    return timing(in_time, fmt::format("{}; expected at most {}", fate(history, call), describe(*at_most_)));
+    if (took_at_most(history, call.start, history.elapsed, at_most_.value_or(Duration::max())) ==
+        Verdict::pass)
+      return {Verdict::unknown, unfinished_fate(history, call)};
+    return in_time(history, call.start, history.elapsed, *at_most_,
+                   fmt::format("{}; expected at most {}", fate(history, call), describe(*at_most_)));
   }
 
   Finding judge_finished(const History& history, const Call& call) const {
@@ -129,8 +132,8 @@ class Outcome : public Check {
     std::vector<Finding> findings{{Verdict::pass}};
     const Duration end = call.end.value_or(history.elapsed);
     if (at_most_) {
-      findings.push_back(timing(took_at_most(history, call.start, end, *at_most_),
-                                expected("at most " + describe(*at_most_))));
+      findings.push_back(
+          in_time(history, call.start, end, *at_most_, expected("at most " + describe(*at_most_))));
     }
     if (at_least_) {
       const Verdict verdict = took_at_least(history, call.start, end, *at_least_);

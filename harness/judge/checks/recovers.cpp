@@ -30,6 +30,8 @@ class Recovers : public Check {
  public:
   using Check::Check;
 
+  bool counts_successes() const override { return true; }
+
   std::optional<Duration> recovery(const History& history) const override {
     const auto since = origin(history);
     if (!since) return std::nullopt;
@@ -108,14 +110,15 @@ class Recovers : public Check {
       // A fault and the calls due with it take a moment, so a call due at the deadline may seem to start just
       // before it.
       if (call.start + 5ms < deadline) continue;
-      const Verdict in_time = took_at_most(history, call.start, call.end.value_or(history.elapsed), within_);
+      const Duration end = call.end.value_or(history.elapsed);
+      const bool is_prompt = took_at_most(history, call.start, end, within_) == Verdict::pass;
       const bool is_fine = call.end || unfinished.at(call.id) == Standstill::cut_off;
-      if (call.error == nullptr && in_time == Verdict::pass && is_fine) continue;
+      if (call.error == nullptr && is_prompt && is_fine) continue;
       const std::string story = fmt::format("{} {}", label(call), fate(history, call));
       Finding finding =
           call.error != nullptr ? against(history, call, story)
-          : in_time != Verdict::pass
-              ? timing(in_time, story)
+          : !is_prompt
+              ? in_time(history, call.start, end, within_, story)
               : Finding{Verdict::unknown, fmt::format("{} {}", label(call), unfinished_fate(history, call))};
       finding.call = &call;
       if (finding.verdict == Verdict::fail) return finding;
@@ -150,7 +153,7 @@ class Recovers : public Check {
           Verdict::unknown,
           story +
               ", but the first of them did not start in time to meet the deadline; make calls more often"};
-    Finding late = timing(took_at_most(history, since, *tally.first_success->end, within_), story);
+    Finding late = in_time(history, since, *tally.first_success->end, within_, story);
     late.call = &attempt;
     return late;
   }

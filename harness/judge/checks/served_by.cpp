@@ -25,9 +25,9 @@ class ServedBy : public Check {
       for (const Operation& operation : call.operations) {
         if (!is_read_or_write(operation)) continue;
         if (!operation.server.empty() && operation.server != server_) {
-          return Finding{Verdict::fail,
-                         fmt::format("had its {} answered by {}; expected {}", operation.step.text(),
-                                     operation.server.text(), server_.text())};
+          return failure_at(operation.end.value(),
+                            fmt::format("had its {} answered by {}; expected {}", operation.step.text(),
+                                        operation.server.text(), server_.text()));
         }
         if (operation.succeeded() && operation.server.empty()) {
           finding = {Verdict::unknown, "got an answer that does not show which server gave it"};

@@ -71,7 +71,8 @@ class ServerConnections : public Check {
         return Finding{.verdict = Verdict::fail,
                        .message = fmt::format("server {} had {} at {}; the limit is {}", server,
                                               counted(count, "connection"), when, limit),
-                       .sample = sample};
+                       .sample = sample,
+                       .certain_at = sample != nullptr ? std::optional(sample->answered) : std::nullopt};
       };
       if (max_ && peak != nullptr && peak->sessions > *max_)
         return too_many(peak, peak->sessions, describe(peak->answered), *max_);

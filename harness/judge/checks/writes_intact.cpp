@@ -61,6 +61,7 @@ class WritesIntact : public Check {
         if (finding.verdict == Verdict::fail && rows <= 1 && has_own_sql(call))
           finding = {Verdict::unknown,
                      finding.message + ", but its own SQL may have committed or undone that"};
+        if (finding.verdict == Verdict::fail) finding.certain_at = call.end;
         if (!worst || finding.verdict > worst->verdict) worst = finding;
       }
       return worst;
@@ -101,7 +102,9 @@ class WritesIntact : public Check {
                      {&says::kKeyWrites}});
       return facts;
     }
-    if (call.outcome() != "ok") {
+    if (std::ranges::count(facts, &says::kHidTheError, &Fact::kind) > 0) {
+      facts.push_back({&says::kReportErrors});
+    } else if (call.outcome() != "ok" && std::ranges::none_of(call.operations, &Operation::was_not_stored)) {
       append(facts, {{.kind = &says::kInDoubt, .call = call.id}, {&says::kKeyWrites}});
     } else if (const auto crash = inquiry.in_force(Effect::kills_server, *call.end, history.elapsed)) {
       facts.push_back(

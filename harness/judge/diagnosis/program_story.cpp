@@ -60,6 +60,7 @@ Facts tell_program_call(const Inquiry& inquiry, const Call& call) {
                    .at = span.from,
                    .length = span.length(),
                    .subject = words});
+  if (request->was_not_stored && exchange->error != nullptr) facts.push_back({&says::kHidTheError});
   const NetworkStory network = tell_network(inquiry, span);
   append(facts, network.facts);
   if (network.cause == Cause::none) append(facts, vouch_for_network(inquiry, call, span));

@@ -174,9 +174,15 @@ inline constexpr FactKind kCrashedSince{"crashed_since", "fault {fault} killed t
 inline constexpr FactKind kAlreadySet{"already_set", "{subject} is set, and did not prevent this"};
 inline constexpr FactKind kSeeLog{"see_log", "the history shows no more; see {subject}"};
 
+// A program's end. The subject is how it ended, and the other the fault before that, if any.
+inline constexpr FactKind kDied{"program_died", "the program died at {at}{other}: it {subject}"};
+inline constexpr FactKind kExited{"program_exited", "the program {subject} at {at}{other}"};
+
 // A program, by the wire.
 inline constexpr FactKind kExchange{"exchange", "on the wire, {subject}"};
 inline constexpr FactKind kItsExchange{"exchange", "its times match one wait on the wire: {subject}"};
+inline constexpr FactKind kHidTheError{"hid_the_error",
+                                       "the program did not pass that error on to its caller"};
 inline constexpr FactKind kQuietWire{"quiet_wire", "no statement on the wire failed with it"};
 inline constexpr FactKind kWaitedInside{
     "waited_inside",
@@ -216,6 +222,8 @@ inline constexpr FactKind kCloseSockets{"close_sockets",
                                         "make the code that destroys a connection close its socket", advice};
 inline constexpr FactKind kServerTimeouts{
     "server_timeout", "set a timeout on the server too, since that needs no network", advice};
+inline constexpr FactKind kReportErrors{"report_errors", "answer with an error when a write has failed",
+                                        advice};
 inline constexpr FactKind kKeyWrites{
     "key_writes", "give each write a unique key, and retry only what is idempotent", advice};
 

@@ -26,14 +26,15 @@ class Stall : public Fault {
   Stall(const FaultSpec& spec, const Scenario& scenario)
       : Fault(spec, scenario),
         protocol_(scenario.engine_kind().protocol),
-        tls_(scenario.servers.front().tls) {}
+        tls_(scenario.servers.front().tls),
+        turn_(scenario.turn) {}
 
   void install(const FaultSite& site) override {
     last_seen_ = site.relay->latest();
     site.relay->add_gate(site.fault, [this](const RelayedConnection& connection) {
       if (connection.number > last_seen_) {
         last_seen_ = connection.number;
-        if (packets_.covers(connection.flow, true) && stalled_.size() < count_)
+        if (packets_.covers(connection.flow, true) && ++arrivals_ >= turn_ && stalled_.size() < count_)
           stalled_.insert(connection.number);
       }
       const auto stop =
@@ -55,6 +56,9 @@ class Stall : public Fault {
 
   Protocol protocol_;
   bool tls_;
+  /// The first of the new connections to stop, from 1.
+  long long turn_;
+  long long arrivals_ = 0;
   std::string phase_ = source_.at("phase").text();
   size_t count_ = source_.at("count").integer();
   long long last_seen_ = 0;

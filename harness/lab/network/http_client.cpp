@@ -2,6 +2,7 @@
 
 #include <event2/buffer.h>
 #include <event2/http.h>
+#include <event2/keyvalq_struct.h>
 
 #include "harness/base/error.hpp"
 #include "harness/base/owned.hpp"
@@ -30,7 +31,11 @@ struct HttpExchange {
 
   static void on_response(evhttp_request* response, void* argument) {
     HttpExchange& self = *static_cast<HttpExchange*>(argument);
-    const HttpAnswer answer{response != nullptr ? evhttp_request_get_response_code(response) : 0, self.body};
+    HttpAnswer answer{response != nullptr ? evhttp_request_get_response_code(response) : 0, self.body};
+    for (const evkeyval* each = response != nullptr ? evhttp_request_get_input_headers(response)->tqh_first
+                                                    : nullptr;
+         each != nullptr; each = each->next.tqe_next)
+      answer.headers.emplace(lower_case(each->key), each->value);
     // libevent still uses the connection when this returns.
     self.ending = self.loop.after(0s, [on_end = self.on_end, answer] { on_end(answer); });
   }

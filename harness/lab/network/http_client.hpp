@@ -9,6 +9,8 @@ struct HttpAnswer {
   /// 0 if the request was refused, or closed without a whole answer.
   int status = 0;
   std::string body;
+  /// By name in lower case.
+  std::multimap<std::string, std::string> headers;
 };
 
 /// Sends a request on a connection of its own, to the loopback address of the calling thread's network, and

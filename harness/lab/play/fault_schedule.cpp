@@ -7,15 +7,12 @@
 namespace poolchaos {
 namespace {
 
-/// Whether it is one of those that the trigger counts, after `seen` others.
-bool counts_for(const Trigger& trigger, const Statement& statement, long long seen, Protocol protocol) {
-  if (!trigger.sql.empty())
-    return begins_with(statement.text, join(statements_in(trigger.sql, protocol), ";"));
-  if (trigger.before == "begin") return statement.begins_transaction;
-  if (trigger.before == "commit") return statement.commits;
-  if (trigger.before == "rollback") return statement.text == "rollback";
-  // A transaction with fewer statements than the scenario's still has its COMMIT to come.
-  return changes_rows(statement.text) || reads_rows(statement.text) || (seen > 0 && statement.commits);
+/// For a trigger that names its statement, or waits for a rollback.
+StatementFilter by_first_words(const Trigger& trigger, Protocol protocol) {
+  return [words = join(statements_in(trigger.sql, protocol), ";"),
+          left = trigger.nth](const Statement& statement) mutable {
+    return (words.empty() ? statement.text == "rollback" : begins_with(statement.text, words)) && --left == 0;
+  };
 }
 
 }  // namespace
@@ -51,12 +48,9 @@ void FaultSchedule::when_idle(Callback callback) {
 
 void FaultSchedule::set_snare(size_t fault) {
   if (snares_.contains(fault)) return;
-  const Trigger trigger = *specs_[fault].on;
-  const auto catches = [trigger, protocol = lab_.engine.protocol,
-                        seen = 0LL](const Statement& statement) mutable {
-    if (!counts_for(trigger, statement, seen, protocol)) return false;
-    return ++seen == trigger.nth;
-  };
+  const Trigger& trigger = *specs_[fault].on;
+  const StatementFilter catches =
+      trigger.request.empty() ? by_first_words(trigger, lab_.engine.protocol) : aim_(trigger);
   snares_[fault] =
       lab_.tripwire->set({.catches = catches, .at_reply = trigger.before == "reply", .then = [this, fault] {
                             install_now(fault);
@@ -158,6 +152,9 @@ void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> du
   const FaultSite site = lab_.site_for(fault, application_);
   try {
     if (install) {
+      const FaultSpec& spec = specs_[fault];
+      calm_until_ = std::min(calm_until_,
+                             now() + (spec.does(Effect::forgets) ? spec.source.at("after").duration() : 0s));
       faults_[fault]->install(site);
       in_force_.insert(fault);
       return lab_.recorder.record("fault_installed", std::move(event));

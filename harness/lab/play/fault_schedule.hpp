@@ -18,6 +18,10 @@ class FaultSchedule {
   void install_initial(bool program_drives_itself);
   /// Puts the rest on the timeline, once time zero is known.
   void start();
+  /// From now on that says which statement a trigger for one of an app's requests waits for.
+  void aim_by(std::function<StatementFilter(const Trigger&)> aim) { aim_ = std::move(aim); }
+  /// Whether no fault can have touched a call yet.
+  bool is_calm() const { return now() < calm_until_; }
   /// Installs the faults that wait for this operation.
   void before(const std::string& workload, const std::string& operation);
   /// Installs a shutdown that waits for the very first operation of this call, which then never starts.
@@ -54,6 +58,8 @@ class FaultSchedule {
   Lab& lab_;
   Timeline& timeline_;
   ApplicationControl& application_;
+  std::function<StatementFilter(const Trigger&)> aim_;
+  Instant calm_until_ = Instant::max();
   size_t healing_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
   /// For each fault that waits for an operation, how many such there have been.

@@ -9,11 +9,13 @@ void audit_writes(const Scenario& scenario, Lab& lab, Duration start_limit) {
   const std::string usual = lab.dialect->writes_sql();
   const std::string sql = scenario.source.json().value(Json::json_pointer("/app/written"), usual);
   const auto unanswered = std::make_shared<size_t>(std::ranges::count_if(lab.servers, &Server::is_own));
+  const auto unlisted = std::make_shared<size_t>(*unanswered);
   for (Server& server : lab.servers) {
     if (!server.is_own()) continue;
-    const auto on_answer = [&lab, &server, unanswered, has_counts = sql == usual](
+    const auto on_answer = [&lab, &server, unanswered, unlisted, has_counts = sql == usual](
                                const Rows& rows, const std::string& problem) {
       --*unanswered;
+      if (problem.empty()) --*unlisted;
       if (!problem.empty())
         return lab.recorder.record("server_unreachable", {{"server", server.name()}, {"message", problem}});
       Json tags = Json::array();
@@ -35,6 +37,7 @@ void audit_writes(const Scenario& scenario, Lab& lab, Duration start_limit) {
     server.when_ready([&server, sql, on_answer] { server.ask(sql, on_answer); });
   }
   lab.loop.run_until([&] { return *unanswered == 0; }, start_limit + 1min);
+  if (*unlisted == 0) lab.recorder.record("writes_listed", {});
 }
 
 void LastBorrower::borrow() {

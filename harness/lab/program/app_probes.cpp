@@ -1,28 +1,13 @@
 #include "harness/lab/program/app_probes.hpp"
 
-#include "harness/lab/program/http_calls.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
 
-/// Some listen before they are ready.
-constexpr Duration kTimeToGetReady = 30s;
 constexpr Duration kProbeLength = 2s;
 constexpr Duration kBetweenLooks = 250ms;
 constexpr long long kMostAtOnce = 256;
-
-void pause_for(Lab& lab, Duration length) {
-  lab.loop.run_until([] { return false; }, length);
-}
-
-/// Empty if it succeeds by then.
-std::string why_it_fails(Lab& lab, const HttpRequest& request, Instant deadline) {
-  std::optional<Json> error;
-  const auto waiting = ask_program(lab, request, [&](const Json& answer) { error.emplace(answer); });
-  if (!lab.loop.run_until([&] { return error.has_value(); }, deadline - now())) return "it gets no answer";
-  return error->is_null() ? "" : error->at("message");
-}
 
 /// Statements on connections that the program has given up hold no place of its pool.
 long long statements_running(Lab& lab) {
@@ -54,7 +39,7 @@ long long peak_of_wave(const Scenario& scenario, Lab& lab, long long requests, I
   long long unanswered = requests;
   std::vector<EventLoop::Handle> waiting;
   while (std::ssize(waiting) < requests)
-    waiting.push_back(ask_program(lab, slow, [&](const Json& /*error*/) { --unanswered; }));
+    waiting.push_back(ask_program(lab, slow, [&](const HttpAnswer& /*answer*/) { --unanswered; }));
   long long peak = 0;
   while (unanswered > 0 && now() < deadline && (!is_enough || peak < requests)) {
     pause_for(lab, std::min<Duration>(kBetweenLooks, deadline - now()));
@@ -65,19 +50,12 @@ long long peak_of_wave(const Scenario& scenario, Lab& lab, long long requests, I
 
 }  // namespace
 
-void require_healthy_app(const Scenario& scenario, Lab& lab) {
-  for (const char* step : {"read", "write"}) {
-    if (!app_has(scenario, step)) continue;
-    HttpRequest request = request_of(scenario.source.at("app"), step, 0s);
-    // No call has number 0.
-    put_tag_into(request, "0.1");
-    const Instant give_up = now() + kTimeToGetReady;
-    for (std::string why; !(why = why_it_fails(lab, request, give_up + kTimeToGetReady)).empty();
-         pause_for(lab, 3s)) {
-      if (now() >= give_up)
-        throw PartFailed(kProgramLog, R"(the app's "{}" request fails even with no fault: {})", step, why);
-    }
-  }
+EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
+                              std::function<void(const HttpAnswer&)> on_end) {
+  EventLoop::Handle handle;
+  lab.network.client().inside(
+      [&] { handle = send_http(lab.loop, request, body_needed_for(request), std::move(on_end)); });
+  return handle;
 }
 
 long long measure_capacity(const Scenario& scenario, Lab& lab) {

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "harness/lab/play/lab.hpp"
+#include "harness/lab/program/answers.hpp"
 
-// Requests to an app that are no part of the workload. Each waits within a limit.
+// Requests to a program that are no part of the workload. Each waits within a limit.
 namespace poolchaos {
 
-/// Returns once its read and its write have succeeded. If they do not, it would fail any scenario for a
-/// reason that is no fault's, so this throws.
-void require_healthy_app(const Scenario& scenario, Lab& lab);
+/// Sends a request to the program, and waits for as long as the handle is kept.
+[[nodiscard]] EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
+                                            std::function<void(const HttpAnswer&)> on_end);
+
+inline void pause_for(Lab& lab, Duration length) {
+  lab.loop.run_until([] { return false; }, length);
+}
 
 /// How many slow requests it has running on the servers at once, when it is sent more than that.
 long long measure_capacity(const Scenario& scenario, Lab& lab);

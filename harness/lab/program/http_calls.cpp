@@ -1,27 +1,12 @@
 #include "harness/lab/program/http_calls.hpp"
 
-#include "harness/lab/network/http_client.hpp"
-#include "harness/lab/wire/sql_text.hpp"
+#include "harness/lab/program/app_probes.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 
-EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request, std::function<void(const Json&)> on_end) {
-  constexpr size_t kBodyShown = 200;
-  const auto on_answer = [on_end = std::move(on_end)](const HttpAnswer& answer) {
-    if (answer.status == 0)
-      return on_end({{"message", "the program refused the request, or closed it without a whole answer"}});
-    if (answer.status < 400) return on_end({});
-    const std::string body = replaced(replaced(answer.body, "\n", " "), "\r", " ");
-    on_end({{"code", answer.status},
-            {"message", fmt::format("HTTP {}{}{}", answer.status, body.empty() ? "" : ": ", body)}});
-  };
-  EventLoop::Handle handle;
-  lab.network.client().inside([&] { handle = send_http(lab.loop, request, kBodyShown, on_answer); });
-  return handle;
-}
-
 void HttpCalls::start() {
+  faults_.aim_by(std::bind_front(&Targeting::filter_for, &targeting_.emplace(scenario_, rehearsal_)));
   for (size_t position = 0; position < scenario_.workloads.size(); ++position) {
     const Workload& workload = scenario_.workloads[position];
     if (!workload.is_http()) continue;
@@ -48,18 +33,24 @@ void HttpCalls::advance(long long id) {
   HttpRequest request = *action.http;
   // A retry has the tag of the first attempt.
   const std::string tag = fmt::format("{}.{}", id, call.next_action);
-  if (action.stands_for == "write" && put_tag_into(request, tag)) starting["tag"] = tag;
+  if (action.stands_for == "write" && put_tag_into(request, tag)) {
+    starting["tag"] = tag;
+    if (faults_.watches(call.workload->name)) targeting_->note_tag(call.workload->name, tag);
+  }
   if (!action.stands_for.empty()) starting["step"] = action.stands_for;
   if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
   if (action.is_held_back) {
-    const auto reads = [](const Statement& statement) { return reads_rows(statement.text); };
-    call.snare = lab_.tripwire->set({.catches = reads, .hold = action.length});
+    call.snare = lab_.tripwire->set({.catches = targeting_->own_statement_of("read"), .hold = action.length});
+  } else if (action.stands_for == "slow") {
+    note_unplayed(rehearsal_.requests.at("slow").flaw);
   }
   lab_.recorder.record("operation_start", std::move(starting));
-  call.request =
-      ask_program(lab_, request, [this, id, operation, due = now() + action.length](const Json& error) {
+  call.request = ask_program(
+      lab_, request,
+      [this, id, operation, &action, request, due = now() + action.length](const HttpAnswer& answer) {
         if (stopped_) return;
         lab_.observer.catch_up();
+        const Json error = error_of(action, request, answer);
         end_holding(calls_.at(id), error.is_null() ? due - now() : 0s);
         Json ending = operation;
         ending["error"] = error;
@@ -68,13 +59,38 @@ void HttpCalls::advance(long long id) {
       });
 }
 
+Json HttpCalls::error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer) {
+  const std::string name = fmt::format("{} :{}{} {}", action.http->method, action.http->port,
+                                       action.http->target, action.http->body);
+  Json error = plain_error_of(request, answer);
+  if (!error.is_null()) return error;
+  if (action.stands_for.empty() && faults_.is_calm()) {
+    healthy_[name].learn(answer);
+    return error;
+  }
+  const HealthyAnswers& healthy =
+      action.stands_for.empty()
+          ? healthy_[name]
+          : rehearsal_.requests.at(action.is_held_back ? "read" : action.stands_for).answers;
+  if (!healthy.can_judge(request, answer)) {
+    note_unplayed(
+        R"(a redirect cannot be told from one to an error page, since no such request was answered )"
+        R"(before the first fault; make one then, or give it an "expect" with its Location header)");
+  }
+  return healthy.error_of(request, answer);
+}
+
+void HttpCalls::note_unplayed(const std::string& why) {
+  if (!why.empty() && !std::exchange(any_unplayed_, true))
+    lab_.recorder.record("unplayed", {{"message", why}});
+}
+
 /// `missing` is how much sooner than planned it has succeeded. Another call's snare may have held it back.
 void HttpCalls::end_holding(ActiveCall& call, Duration missing) {
   const auto snare = std::exchange(call.snare, std::nullopt);
   if (!snare || !lab_.tripwire->remove(*snare) || missing <= 0s) return;
-  lab_.recorder.record("spoilt",
-                       {{"message", R"(the wire showed no table being read for the app's "read", so it )"
-                                    R"(could not stand for a slow step; give the app file a "slow")"}});
+  note_unplayed(R"(the wire showed no table being read for the app's "read", so it could not stand for a )"
+                R"(slow step; give the app file a "slow")");
 }
 
 void HttpCalls::on_failure(long long id) {
@@ -90,6 +106,8 @@ void HttpCalls::on_failure(long long id) {
 void HttpCalls::end(long long id, const char* outcome) {
   lab_.recorder.record("call_end", {{"call", id}, {"outcome", outcome}});
   calls_.erase(id);
+  // A fault may be waiting for its write.
+  if (rehearsal_.stores_late) timeline_.add(now() + kTimeToStore, Timeline::kFirstCallRank, "", [] {});
 }
 
 void HttpCalls::pause(long long id, Duration length) {

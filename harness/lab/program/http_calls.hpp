@@ -4,14 +4,22 @@
 
 #include "harness/lab/play/fault_schedule.hpp"
 #include "harness/lab/play/server_watch.hpp"
+#include "harness/lab/program/targeting.hpp"
 
 namespace poolchaos {
 
 /// Plays a scenario's `http` workloads against the program, and records them as calls.
 class HttpCalls {
  public:
-  HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults, ServerWatch& watch)
-      : scenario_(scenario), lab_(lab), timeline_(timeline), faults_(faults), watch_(watch) {}
+  /// The rehearsal must be over by start().
+  HttpCalls(const Scenario& scenario, Lab& lab, Timeline& timeline, FaultSchedule& faults, ServerWatch& watch,
+            const Rehearsal& rehearsal)
+      : scenario_(scenario),
+        lab_(lab),
+        timeline_(timeline),
+        faults_(faults),
+        watch_(watch),
+        rehearsal_(rehearsal) {}
 
   void start();
   void start_no_more() { starting_ = false; }
@@ -37,6 +45,8 @@ class HttpCalls {
   };
 
   void advance(long long id);
+  Json error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer);
+  void note_unplayed(const std::string& why);
   void end_holding(ActiveCall& call, Duration missing);
   void on_failure(long long id);
   void end(long long id, const char* outcome);
@@ -47,17 +57,17 @@ class HttpCalls {
   Timeline& timeline_;
   FaultSchedule& faults_;
   ServerWatch& watch_;
+  const Rehearsal& rehearsal_;
+  std::optional<Targeting> targeting_;
+  /// By request, for those that are the scenario's own and no app's: the answers before the first fault.
+  std::map<std::string, HealthyAnswers> healthy_;
   std::map<long long, ActiveCall> calls_;
   long long last_call_ = 0;
   long long last_operation_ = 0;
   bool starting_ = true;
   bool stopped_ = false;
   bool any_failed_ = false;
+  bool any_unplayed_ = false;
 };
-
-/// Sends a request to the program, and waits for as long as the handle is kept. `on_end` gets null for a
-/// status below 400, and else the error as the history has it.
-[[nodiscard]] EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
-                                            std::function<void(const Json& error)> on_end);
 
 }  // namespace poolchaos

@@ -6,11 +6,22 @@
 #include "harness/lab/play/subject.hpp"
 #include "harness/lab/program/app_probes.hpp"
 #include "harness/lab/program/http_calls.hpp"
+#include "harness/lab/program/last_output.hpp"
 #include "harness/os/installed.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
+
+std::string why_never_triggered(const FaultSpec& fault) {
+  const Trigger& trigger = *fault.on;
+  if (trigger.is_mid_transaction)
+    return fmt::format(
+        R"(fault "{}" strikes in the middle of a transaction, and the wire showed none around the app's write)",
+        fault.name);
+  return fmt::format(R"(fault "{}" waits for {} {} of workload "{}", and the wire showed none)", fault.name,
+                     trigger.before, trigger.nth, trigger.workload);
+}
 
 class ProgramSubject : public Subject {
  public:
@@ -24,6 +35,9 @@ class ProgramSubject : public Subject {
       throw EarlyEnd{"skipped", "a program cannot be sent cluster events"};
     start["driver"] = {{"name", "program"}, {"command", job_.driver_command}};
     start["judged_by_wire"] = scenario_.is_judged_by_wire();
+    if (can_verify_writes(scenario_)) start["verifies_writes"] = true;
+    if (const auto [turns, target] = Targeting(scenario_, rehearsal_).turns(); turns > 1)
+      start.update({{"turn", scenario_.turn}, {"turns", turns}, {"turns_at", target}});
   }
 
   /// An app that brings its own schema is first started on each of the other primaries.
@@ -34,7 +48,7 @@ class ProgramSubject : public Subject {
       lab_.start_resolver(scenario_, {server});
       launch();
       await_listening();
-      require_healthy_app(scenario_, lab_);
+      rehearse(scenario_, lab_);
       process_.reset();
       await_ports_free();
       lab_.start_resolver(scenario_, scenario_.dns_to);
@@ -46,12 +60,14 @@ class ProgramSubject : public Subject {
     api_.emplace(scenario_, lab_, faults, watch_);
     launch();
     if (scenario_.is_judged_by_wire()) return;
-    calls_.emplace(scenario_, lab_, timeline_, faults, watch_);
+    calls_.emplace(scenario_, lab_, timeline_, faults, watch_, rehearsal_);
     await_listening();
-    if (is_app() && job_.is_saved_listening()) require_healthy_app(scenario_, lab_);
+    if (is_app() && job_.is_saved_listening()) rehearsal_ = rehearse(scenario_, lab_);
   }
 
   void calibrate() override {
+    if (has_request(scenario_, "slow") && app_has(scenario_, "slow"))
+      rehearsal_.requests["slow"] = rehearse_slow(scenario_, lab_);
     if (job_.needs.probe_capacity > 0s && app_has(scenario_, "slow"))
       capacity_ = measure_capacity(scenario_, lab_);
   }
@@ -72,11 +88,9 @@ class ProgramSubject : public Subject {
       if (!trigger || !trigger->is_on_the_wire || !trigger->sql.empty() || !faults_->is_waiting(fault) ||
           !calls_->all_succeeded())
         continue;
-      throw EarlyEnd{
-          "skipped",
-          fmt::format(R"(fault "{}" waits for {} {} of workload "{}", and the wire showed none)",
-                      scenario_.faults[fault].name, trigger->before, trigger->nth, trigger->workload)};
+      throw EarlyEnd{"skipped", why_never_triggered(scenario_.faults[fault])};
     }
+    if (rehearsal_.stores_late) pause_for(lab_, kTimeToStore);
     if (capacity_ > 0) probe_capacity(scenario_, lab_, capacity_, job_.needs.probe_capacity);
   }
 
@@ -139,7 +153,7 @@ class ProgramSubject : public Subject {
   }
 
   void launch() {
-    const Fd log = outbox_.open_log(kProgramLog);
+    const Fd log = outbox_.open_log(kProgramLog, std::bind_front(&LastOutput::feed, &last_output_));
     const bool has_terminal = job_.options.is_shell && ::isatty(STDIN_FILENO) != 0;
     const int output = has_terminal ? STDIN_FILENO : log.get();
     Command command{.arguments = job_.driver_command,
@@ -163,10 +177,12 @@ class ProgramSubject : public Subject {
       throw PartFailed(kProgramLog, "the program {} without connecting to {}", how, kDatabaseHost);
     }
     const bool obeyed = shutdown_began_ && process_->ended_by(SIGTERM);
+    outbox_.drain_logs();
     lab_.recorder.record("driver_exited", {{"succeeded", process_->succeeded() || obeyed},
                                            {"how", how},
                                            {"status", or_null(process_->exit_status())},
-                                           {"signal", or_null(process_->fatal_signal())}});
+                                           {"signal", or_null(process_->fatal_signal())},
+                                           {"output", last_output_.finish()}});
     if (shutdown_began_) watch_.follow_exit(*shutdown_began_);
   }
 
@@ -177,6 +193,8 @@ class ProgramSubject : public Subject {
   Timeline& timeline_;
   ServerWatch& watch_;
   FaultSchedule* faults_ = nullptr;
+  Rehearsal rehearsal_;
+  LastOutput last_output_;
   std::optional<Api> api_;
   std::optional<HttpCalls> calls_;
   std::optional<Process> process_;

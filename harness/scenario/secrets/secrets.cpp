@@ -29,6 +29,7 @@ Holds holds_under(const std::string& key, Holds above) {
                                                   {"files", Holds::text},
                                                   {"headers", Holds::text},
                                                   {"body", Holds::text},
+                                                  {"contains", Holds::text},
                                                   {"environment", Holds::text},
                                                   {"lock", Holds::text},
                                                   {"user", Holds::text},

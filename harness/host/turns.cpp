@@ -1,0 +1,57 @@
+#include "harness/host/run_folder.hpp"
+#include "harness/host/supervisor.hpp"
+
+namespace poolchaos {
+namespace {
+
+long count_checks(const RunReport& report, const char* verdict) {
+  const Json checks = report.result.is_null() ? Json() : report.result.at("checks");
+  return std::count_if(checks.begin(), checks.end(),
+                       [&](const Json& each) { return each.at("verdict") == verdict; });
+}
+
+/// A known failure needs to show in only one turn.
+auto badness_of(const RunReport& report) {
+  return std::tuple(report.interrupted_by != 0, !report.error.empty(), report.has_new_failure(),
+                    count_checks(report, "unknown") > 0, count_checks(report, "fail"));
+}
+
+/// This time the request made fewer writes or logins than it did before time zero.
+bool found_no_target(const RunReport& report, const RunReport& first) {
+  if (report.interrupted_by != 0 || !report.error.empty() || count_checks(report, "fail") > 0) return false;
+  if (report.result.is_null()) return true;
+  return !std::ranges::equal(first.result.at("faults"), report.result.at("faults"),
+                             [](const Json& before, const Json& fault) {
+                               return before.at("hit") != true || fault.at("hit") != false;
+                             });
+}
+
+}  // namespace
+
+RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
+                              const Progress& progress) {
+  const RunReport first = supervise(run, options, warp, progress);
+  if (first.result.is_null() || run.scenario->source.find("turn")) return first;
+  options.wants_files = false;
+  RunReport worst = first;
+  for (long long turn = 2; turn <= first.result.value("turns", 1); ++turn) {
+    if (worst.interrupted_by != 0 || !worst.error.empty() || worst.has_new_failure()) break;
+    Json source = run.scenario->source.json();
+    source["turn"] = turn;
+    PlannedRun next = run;
+    next.scenario = read_resolved(source, run.scenario->source.file());
+    next.folder = run.folder / kTurnsFolder / std::to_string(turn);
+    const RunReport report = supervise(next, options, warp, progress);
+    if (found_no_target(report, first) || badness_of(report) <= badness_of(worst)) continue;
+    worst = report;
+    worst.folder = run.folder;
+    try {
+      copy_run(next.folder, run.folder);
+    } catch (const std::exception& problem) {
+      worst.error = problem.what();
+    }
+  }
+  return worst;
+}
+
+}  // namespace poolchaos
