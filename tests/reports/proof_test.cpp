@@ -40,6 +40,8 @@ TEST_F(Proofs, NameTheFaultThatMattersAndAFixThatPassesByItself) {
   EXPECT_THAT(output, AllOf(HasSubstr("needs the fault drop"), Not(HasSubstr("run --prove"))));
   EXPECT_EQ(check().at("causes"), Json::array({"drop"}));
   EXPECT_EQ(changed_by("proved"), Names{"timeouts.socket"});
+  EXPECT_THAT(output, HasSubstr("failed 3 of 3 before, 0 of 3 after"))
+      << "what fails every time is cheap to prove";
   const Json costs = result().at("proof").at("costs");
   EXPECT_EQ(costs.at("before").at("statement_was_cut"), false);
   // It still allows the healthy report.
@@ -98,6 +100,32 @@ TEST_F(Proofs, RefuseAFixThatFailsHealthyTraffic) {
   const Names proved = changed_by("proved");
   EXPECT_THAT(proved, testing::Each(Not(HasSubstr("timeouts.socket")))) << output;
   EXPECT_THAT(changed_by("refuted"), testing::Contains("timeouts.socket"));
+}
+
+const std::string kSlowByChance = R"json("duration": "1s",
+    "workload": [{"name": "w", "at": "50ms", "steps": [{"query": "SELECT SLEEP(IF(RAND() < 0.4, 0.6, 0))"}]}],
+    "checks": [{"kind": "bounded", "within": "300ms"})json";
+
+class ProofsOfChance : public Proofs {
+ protected:
+  void prove_once_it_fails(const std::string& members) {
+    for (int tries = 0; tries < 40; ++tries) {
+      if (run(members, "", kWithoutCosts) == 1) return;
+    }
+    FAIL() << "it never failed";
+  }
+};
+
+TEST_F(ProofsOfChance, FindNoFixWhereThereIsNone) {
+  prove_once_it_fails(kSlowByChance + R"(, {"kind": "succeeds"}])");
+  EXPECT_EQ(changed_by("proved"), Names()) << output;
+  EXPECT_FALSE(exists(run_folder() / "fixed-pool.json"));
+}
+
+TEST_F(ProofsOfChance, FindTheCureAndGiveTheCounts) {
+  prove_once_it_fails(kSlowByChance + "]");
+  EXPECT_THAT(changed_by("proved"), testing::ElementsAre(HasSubstr("timeouts."))) << output;
+  EXPECT_THAT(output, testing::ContainsRegex("failed [0-9]+ of [0-9]+ before, 0 of [0-9]+ after"));
 }
 
 }  // namespace

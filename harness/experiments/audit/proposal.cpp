@@ -68,7 +68,10 @@ std::optional<Fix> Proposal::prove_fix(const Failure& failure) {
   const bool repeats = examiner.failure_repeats();
   if (repeats) fix = find_fix(candidates(failure, examiner.longest_healthy_call()), examiner, trials_.jobs());
   if (fix) {
-    proofs_.push_back(fmt::format("{}: {}", failure.report().scenario, in_words(*fix, failure.pool())));
+    const Frequency before = examiner.failures_seen();
+    proofs_.push_back(fmt::format("{}: {} (failed {} of {} before, 0 of {} after)", failure.report().scenario,
+                                  in_words(*fix, failure.pool()), before.failed, before.runs,
+                                  examiner.passes_of(*fix)));
   } else {
     hopeless_[failure.report().scenario] = repeats;
   }

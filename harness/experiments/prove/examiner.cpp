@@ -1,11 +1,13 @@
 #include "harness/experiments/prove/examiner.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace poolchaos {
 namespace {
 
-constexpr size_t kRepeatsWanted = 2;
+constexpr size_t kOtherTimesWanted = 2;
+constexpr int kMostRunsOfAFix = 150;
 
 Json workloads_of(const RunReport& run) {
   return run.result.is_null() ? Json::object() : run.result.at("workloads");
@@ -13,39 +15,10 @@ Json workloads_of(const RunReport& run) {
 
 }  // namespace
 
-Examiner::Examiner(const Failure& failure, Trials& trials) : failure_(failure), trials_(trials) {
-  trials.add(failure.with(failure.pool()), failure.report());
-  try_variations({{1, true}, {2, true}});
-  try_variations({{3, true}, {4, true}});
-  // A failure may need its exact moment.
-  try_variations({{5, false}, {6, false}});
-  const size_t other_times = std::ranges::count(repeating_, true, &Variation::is_postponed);
-  quiet_.resize(std::min(quiet_.size(), kRepeatsWanted - std::min(other_times, kRepeatsWanted)));
-}
-
-Json Examiner::scenario_for(const Variation& variation, const Json& pool) const {
-  return failure_.varied(pool, variation.nth, variation.is_postponed);
-}
-
-void Examiner::try_variations(const std::vector<Variation>& variations) {
-  if (repeating_.size() >= kRepeatsWanted) return;
-  std::vector<Json> scenarios{failure_.without_faults(failure_.pool())};
-  for (const Variation& each : variations) scenarios.push_back(scenario_for(each, failure_.pool()));
-  trials_.make(scenarios);
-  for (const Variation& each : variations) {
-    const RunReport& run = trials_.of(scenario_for(each, failure_.pool()));
-    if (failure_.recurs_in(run)) {
-      repeating_.push_back(each);
-    } else if (each.is_postponed && why_not_passed(run).empty()) {
-      quiet_.push_back(each);
-    }
-  }
-}
-
 Json Examiner::repeats() const {
   Json repeats = Json::array();
-  for (const Variation& each : repeating_) {
-    const Scenario scenario = load_trial(scenario_for(each, failure_.pool()));
+  for (const Variation& each : repeats_.failing()) {
+    const Scenario scenario = load_trial(repeats_.scenario_for(each, failure_.pool()));
     repeats.push_back({{"seed", scenario.seed},
                        {"later_s", to_seconds(scenario.postponed - failure_.scenario().postponed)}});
   }
@@ -79,35 +52,109 @@ bool Examiner::cures(const Fix& fix) {
   return why.empty() || note(fix, checks_that("fail", run).empty() ? "untried" : "refuted", why, run);
 }
 
+std::vector<Variation> Examiner::variations_owed() const {
+  std::vector<Variation> variations = repeats_.failing();
+  for (const Variation& each : repeats_.quiet()) {
+    if (std::ranges::count(variations, true, &Variation::is_postponed) < long{kOtherTimesWanted})
+      variations.push_back(each);
+  }
+  return variations;
+}
+
 bool Examiner::holds(const Fix& fix) {
   if (!cures(fix)) return false;
   const Json pool = applied(fix, failure_.pool());
-  std::vector<Variation> variations = repeating_;
-  variations.insert(variations.end(), quiet_.begin(), quiet_.end());
+  const std::vector<Variation> variations = variations_owed();
+  // The first few, side by side. A fix that passed by luck seldom needs more.
   std::vector<Json> scenarios{failure_.without_faults(pool)};
-  for (const Variation& each : variations) scenarios.push_back(scenario_for(each, pool));
+  for (const Variation& each : variations | std::views::take(2 * kOtherTimesWanted))
+    scenarios.push_back(repeats_.scenario_for(each, pool));
   trials_.make(scenarios);
-  return spares_healthy_traffic(fix) &&
-         std::ranges::all_of(variations, [&](const Variation& each) { return holds_at(each, fix); }) &&
-         note(fix, "proved", "", run_with(fix));
+  if (!spares_healthy_traffic(fix)) return false;
+  for (const Variation& each : variations) {
+    const auto objection = objection_at(each, fix);
+    if (!objection) continue;
+    // A fix that passes once and fails once may be the first sign that chance has a part.
+    if (objection->status == "refuted" && repeats_.is_steady() && frequency().runs < 3 * kOtherTimesWanted)
+      repeats_.add(kOtherTimesWanted);
+    return note(*objection);
+  }
+  size_t passes = variations.size();
+  return (cannot_be_luck(fix) || outlasts_luck(fix, passes)) &&
+         note({fix, "proved", "", run_with(fix).folder, passes + 1});
 }
 
-bool Examiner::holds_at(const Variation& variation, const Fix& fix) {
-  const RunReport& before = trials_.of(scenario_for(variation, failure_.pool()));
-  const RunReport& after = trials_.of(scenario_for(variation, applied(fix, failure_.pool())));
-  if (after.result.is_null()) return note(fix, "untried", why_not_passed(after), after);
+bool Examiner::cannot_be_luck(const Fix& fix) {
+  if (repeats_.is_steady() && !draws_on_chance(failure_.scenario()) && !failure_.is_marginal()) return true;
+  const auto is_at_work = [&](const Variation& each) {
+    return shows_a_timeout_at_work(trials_.of(repeats_.scenario_for(each, failure_.pool())),
+                                   trials_.of(repeats_.scenario_for(each, applied(fix, failure_.pool()))));
+  };
+  return repeats_.is_steady() && std::ranges::all_of(repeats_.failing(), is_at_work);
+}
+
+bool Examiner::outlasts_luck(const Fix& fix, size_t& passes) {
+  const double allowed = luck_allowed(++gambles_);
+  const Json pool = applied(fix, failure_.pool());
+  size_t counted_passes = 0;
+  for (int nth = 1; luck_of(frequency(), counted_passes) >= allowed;) {
+    // Runs on both sides tell more than as many on one.
+    if (counted_passes > frequency().runs * (frequency().is_every_time() ? 1 : 2) && repeats_.can_add()) {
+      repeats_.add(trials_.jobs());
+      continue;
+    }
+    if (nth > kMostRunsOfAFix) {
+      return note(fix, "untried",
+                  fmt::format("{} passed, but the failure comes too seldom for that to rule out luck",
+                              counted(counted_passes, "run")),
+                  run_with(fix));
+    }
+    std::vector<Json> scenarios;
+    while (scenarios.size() < trials_.jobs())
+      scenarios.push_back(
+          repeats_.scenario_for(repeats_.variation(nth + static_cast<int>(scenarios.size())), pool));
+    trials_.make(scenarios);
+    for (const int beyond = nth + static_cast<int>(scenarios.size()); nth < beyond; ++nth) {
+      const auto objection = objection_at(repeats_.variation(nth), fix);
+      if (objection && objection->status == "refuted") return note(*objection);
+      if (!objection) ++counted_passes;
+    }
+  }
+  passes = std::max(passes, counted_passes);
+  return true;
+}
+
+std::optional<Examination> Examiner::objection_at(const Variation& variation, const Fix& fix) {
+  const RunReport& after = trials_.of(repeats_.scenario_for(variation, applied(fix, failure_.pool())));
+  if (after.result.is_null()) return Examination{fix, "untried", why_not_passed(after), after.folder};
   for (size_t i = 0; i < failure_.scenario().checks.size(); ++i) {
     Json check = failure_.check_in(after, i);
+    if (check.is_null() || check["verdict"] == "pass") continue;
     // What else goes wrong at that time with either pool is another failure.
-    const bool is_owed = failure_.failed().contains(i) || failure_.check_in(before, i)["verdict"] == "pass";
-    if (!is_owed || check["verdict"] == "pass") continue;
-    return note(fix, check["verdict"] == "fail" ? "refuted" : "untried",
-                fmt::format("the scenario passed, but not {}: {}: {}",
-                            variation.is_postponed ? "with the faults at another time" : "again",
-                            check.value("name", ""), check.value("message", "")),
-                after);
+    const auto passed_before = [&] {
+      return failure_.check_in(trials_.of(repeats_.scenario_for(variation, failure_.pool())), i)["verdict"] ==
+             "pass";
+    };
+    if (!failure_.failed().contains(i) && !passed_before()) continue;
+    return Examination{fix, check["verdict"] == "fail" ? "refuted" : "untried",
+                       fmt::format("the scenario passed, but not {}: {}: {}",
+                                   variation.is_postponed && !failure_.scenario().faults.empty()
+                                       ? "with the faults at another time"
+                                       : "again",
+                                   check.value("name", ""), check.value("message", "")),
+                       after.folder};
   }
-  return true;
+  return std::nullopt;
+}
+
+bool Examiner::is_no_better_before(const std::string& workload, const Json& fixed) {
+  const Json healthy = failure_.without_faults(failure_.pool());
+  for (size_t nth = 0; nth < runs_to_rule_out(frequency()); ++nth) {
+    const Json old = workloads_of(trials_.of(failure_.again(healthy, nth))).value(workload, Json());
+    if (!old.is_null() && (failure_.is_overlong(workload, old) || fixed.at("ok") >= old.at("ok")))
+      return true;
+  }
+  return false;
 }
 
 bool Examiner::spares_healthy_traffic(const Fix& fix) {
@@ -121,7 +168,7 @@ bool Examiner::spares_healthy_traffic(const Fix& fix) {
   }
   for (const auto& [name, old] : before.result.at("workloads").items()) {
     const Json& fixed = after.result.at("workloads").at(name);
-    if (failure_.is_overlong(name, old) || fixed.at("ok") >= old.at("ok")) continue;
+    if (is_no_better_before(name, fixed)) continue;
     return note(
         fix, "refuted",
         fmt::format("the scenario passed, but with no fault {} of {} of {} succeed, where {} did",
@@ -131,13 +178,13 @@ bool Examiner::spares_healthy_traffic(const Fix& fix) {
   return true;
 }
 
-bool Examiner::note(const Fix& fix, const std::string& status, const std::string& why, const RunReport& run) {
-  const Json pool = applied(fix, failure_.pool());
+bool Examiner::note(const Examination& examination) {
+  const Json pool = applied(examination.fix, failure_.pool());
   std::erase_if(record_, [&](const Examination& each) {
     return changes_between(applied(each.fix, failure_.pool()), pool).empty();
   });
-  record_.push_back({fix, status, why, run.folder});
-  return status == "proved";
+  record_.push_back(examination);
+  return examination.status == "proved";
 }
 
 }  // namespace poolchaos

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/experiments/prove/remedies.hpp"
+#include "harness/experiments/prove/repeats.hpp"
 
 namespace poolchaos {
 
@@ -12,15 +13,26 @@ struct Examination {
   std::string why;
   /// The run that decided.
   Path run;
+  /// Of one that is proved: how many runs of the scenario it passed.
+  size_t passes = 0;
 };
 
 /// Decides whether a fix counts, and keeps the record.
 class Examiner {
  public:
-  /// Makes sure that the failure comes again, and at which other times. It also runs the healthy traffic.
-  Examiner(const Failure& failure, Trials& trials);
+  Examiner(const Failure& failure, Trials& trials)
+      : failure_(failure), trials_(trials), repeats_(failure, trials) {}
 
-  bool failure_repeats() const { return !repeating_.empty(); }
+  bool failure_repeats() const { return !repeats_.failing().empty(); }
+  /// So far. It grows while fixes are examined.
+  Frequency frequency() const { return repeats_.frequency(); }
+  /// The same, with the run that was the first to fail.
+  Frequency failures_seen() const { return {frequency().failed + 1, frequency().runs + 1}; }
+  /// How many runs of the scenario a proved fix has passed.
+  size_t passes_of(const Fix& fix) const {
+    const auto found = std::ranges::find(record_, fix, &Examination::fix);
+    return found == record_.end() ? 0 : found->passes;
+  }
   /// The seed and postponement of each other run that failed. A proved fix has passed them all.
   Json repeats() const;
   /// Of those that a fix must let succeed.
@@ -31,30 +43,34 @@ class Examiner {
   const RunReport& run_with(const Fix& fix);
   /// Whether the scenario itself passes.
   bool cures(const Fix& fix);
-  /// Whether it also passes at the other times and seeds, and leaves healthy traffic alone.
+  /// Whether it also passes at the other times and seeds, more often than luck would have it, and leaves
+  /// healthy traffic alone.
   bool holds(const Fix& fix);
 
   /// In order, all that did not cure or were asked to hold.
   const std::vector<Examination>& record() const { return record_; }
 
  private:
-  struct Variation {
-    int nth;
-    bool is_postponed;
-  };
-
-  Json scenario_for(const Variation& variation, const Json& pool) const;
-  void try_variations(const std::vector<Variation>& variations);
-  /// Each says whether it found no fault with the fix.
-  bool holds_at(const Variation& variation, const Fix& fix);
+  /// The repeats that failed, and enough others to make two at other times.
+  std::vector<Variation> variations_owed() const;
+  /// What speaks against the fix in that variation, if anything.
+  std::optional<Examination> objection_at(const Variation& variation, const Fix& fix);
+  bool cannot_be_luck(const Fix& fix);
+  /// Each says whether it found no fault with the fix. The first adds to `passes`.
+  bool outlasts_luck(const Fix& fix, size_t& passes);
   bool spares_healthy_traffic(const Fix& fix);
-  bool note(const Fix& fix, const std::string& status, const std::string& why, const RunReport& run);
+  /// Whether that workload does no better than `fixed` with the pool as it is, at least by chance.
+  bool is_no_better_before(const std::string& workload, const Json& fixed);
+  bool note(const Examination& examination);
+  bool note(const Fix& fix, const std::string& status, const std::string& why, const RunReport& run) {
+    return note({fix, status, why, run.folder});
+  }
 
   const Failure& failure_;
   Trials& trials_;
-  std::vector<Variation> repeating_;
-  /// Other times at which the pool does not fail.
-  std::vector<Variation> quiet_;
+  Repeats repeats_;
+  /// How many fixes have had to outlast luck.
+  size_t gambles_ = 0;
   std::vector<Examination> record_;
 };
 

@@ -9,7 +9,7 @@ constexpr Duration kMostPostponed = 1min;
 
 /// It keeps a fault's name and times for the checks that go by them, and does nothing.
 Json harmless_stand_in(const FaultSpec& fault) {
-  Json stand_in{{"kind", "idle_kill"}, {"name", fault.name}, {"after", "365d"}};
+  Json stand_in{{"kind", "idle_kill"}, {"name", fault.name}, {"after", "365d"}, {"must_hit", false}};
   for (const char* key : {"at", "on", "for"}) {
     if (fault.source.find(key)) stand_in[key] = fault.source.json().at(key);
   }
@@ -58,6 +58,10 @@ Json Failure::with_checks(const Json& pool,
   Json trial = scenario_.source.json();
   for (const char* key : {"expect_fail", "on_hang"}) trial.erase(key);
   trial["pools"].front() = pool;
+  // One that had no part in the failure need not have one in its cure.
+  for (size_t i = 0; i < scenario_.faults.size(); ++i) {
+    if (report_.result.at("faults").at(i).at("hit") != true) trial["faults"][i]["must_hit"] = false;
+  }
   trial["checks"] = Json::array();
   for (size_t i = 0; i < scenario_.checks.size(); ++i) {
     const CheckSpec& check = scenario_.checks[i];
@@ -72,14 +76,19 @@ Json Failure::with(const Json& pool) const {
 }
 
 Json Failure::varied(const Json& pool, int nth, bool postponed) const {
-  Json trial = with_checks(pool, [](const CheckSpec& /*check*/) { return false; });
-  // The scenario's own postponement stays the same only with its seed.
-  if (postponed || !trial.contains("postpone"))
-    trial["seed"] = (scenario_.seed + nth) % (kLargestInteger + 1);
-  if (postponed)
-    trial.emplace("postpone", written(std::clamp<Duration>(scenario_.duration / 3, 1ms, kMostPostponed)));
-  trial["description"] = fmt::format("Variation {}.", nth);
+  Json trial = again(with_checks(pool, [](const CheckSpec& /*check*/) { return false; }), nth);
+  if (!postponed) return trial;
+  trial["seed"] = (scenario_.seed + nth) % (kLargestInteger + 1);
+  trial.emplace("postpone", written(std::clamp<Duration>(scenario_.duration / 3, 1ms, kMostPostponed)));
   return trial;
+}
+
+Json Failure::again(Json scenario, size_t nth) const {
+  if (nth == 0) return scenario;
+  // The scenario's own postponement stays the same only with its seed.
+  if (!scenario.contains("postpone")) scenario["seed"] = (scenario_.seed + nth) % (kLargestInteger + 1);
+  scenario["description"] = fmt::format("Variation {}.", nth);
+  return scenario;
 }
 
 Json Failure::without(const std::set<size_t>& faults, const Json& pool) const {
@@ -90,7 +99,7 @@ Json Failure::without(const std::set<size_t>& faults, const Json& pool) const {
     const FaultSpec& fault = scenario_.faults[i];
     const auto names_it = [&](const Json& check) { return check.value("after", "") == fault.name; };
     if (!faults.contains(i)) {
-      trial["faults"].emplace_back(fault.source.json()).erase("must_hit");
+      trial["faults"].emplace_back(fault.source.json())["must_hit"] = false;
     } else if (std::any_of(trial["checks"].begin(), trial["checks"].end(), names_it)) {
       trial["faults"].push_back(harmless_stand_in(fault));
     }
@@ -118,6 +127,21 @@ Json Failure::check_in(const RunReport& run, size_t position) const {
 bool Failure::recurs_in(const RunReport& run) const {
   return std::ranges::any_of(failed_,
                              [&](size_t position) { return check_in(run, position)["verdict"] == "fail"; });
+}
+
+bool Failure::is_absent_from(const RunReport& run) const {
+  return std::ranges::all_of(failed_,
+                             [&](size_t position) { return check_in(run, position)["verdict"] == "pass"; });
+}
+
+bool Failure::is_marginal() const {
+  constexpr Duration kUsualJitter = 20ms;
+  const Json& workloads = report_.result.at("workloads");
+  return scenario_.clock == "real" && limit() &&
+         std::any_of(workloads.begin(), workloads.end(), [&](const Json& each) {
+           const Duration overrun = from_seconds(member<double>(each, "max_s").value_or(0)) - *limit();
+           return overrun > 0s && overrun < kUsualJitter;
+         });
 }
 
 bool Failure::is_overlong(const std::string& workload, const Json& statistics) const {

@@ -27,10 +27,17 @@ class Failure {
   Json without(const std::set<size_t>& faults, const Json& pool) const;
   Json without_faults(const Json& pool) const;
 
+  /// One of those as a run of its own, at the `nth` other seed; or itself for 0.
+  Json again(Json scenario, size_t nth) const;
+
   /// What a run of one of those says of the check at that position; null if it did not judge it.
   Json check_in(const RunReport& run, size_t position) const;
   /// Whether it fails one of the checks that failed here.
   bool recurs_in(const RunReport& run) const;
+  /// Whether it passes all of those.
+  bool is_absent_from(const RunReport& run) const;
+  /// Whether a call was over its limit by so little that the machine's own pace may decide.
+  bool is_marginal() const;
   /// Whether a workload's calls are too long for the checks even with no fault, so that a fix must cut them.
   bool is_overlong(const std::string& workload, const Json& statistics) const;
 

@@ -19,15 +19,19 @@ class Proof {
 
   /// The run's result, with what was found.
   Json make() {
-    result_["proof"] = {{"outcome", "not_repeated"}, {"repeats", examiner_.repeats()}};
+    result_["proof"] = {{"outcome", "not_repeated"}};
     if (examiner_.failure_repeats()) {
       remedies_ = remedies_for(failure_, examiner_.longest_healthy_call());
       fix_ = find_fix(remedies_, examiner_, trials_.jobs());
       result_["proof"]["outcome"] = fix_ ? "fixed" : "no_fix";
       const Json fixed_pool = fix_ ? applied(*fix_, failure_.pool()) : Json();
       for (const size_t check : failure_.failed())
-        result_["checks"][check].update(find_causes(failure_, check, fixed_pool, trials_));
+        result_["checks"][check].update(
+            find_causes(failure_, check, fixed_pool, runs_to_rule_out(examiner_.frequency()), trials_));
     }
+    result_["proof"]["repeats"] = examiner_.repeats();
+    const Frequency before = examiner_.failures_seen();
+    result_["proof"]["before"] = {{"failed", before.failed}, {"runs", before.runs}};
     if (fix_) keep_fix();
     for (const size_t position : failure_.failed()) {
       Json& check = result_["checks"][position];
@@ -43,6 +47,7 @@ class Proof {
   const Json& stored_pool() const { return failure_.report().inputs.at("pools").front(); }
 
   void keep_fix() {
+    result_["proof"]["after"] = {{"failed", 0}, {"runs", examiner_.passes_of(*fix_)}};
     result_["proof"]["costs"] = measure_costs(failure_, applied(*fix_, failure_.pool()), trials_);
     Json pool = applied(*fix_, stored_pool());
     // Under its old name, a run of it would replace this very folder.

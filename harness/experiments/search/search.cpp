@@ -221,11 +221,9 @@ class Search {
     std::vector<Plot> plots(kRepeats, found.plot);
     for (int i = 0; i < kRepeats; ++i) plots[i].seed += i;
     make_all(found, plots);
-    std::erase_if(plots, [&](const Plot& plot) {
-      return checks_that("fail", trials_.of(scenario_for(found, plot))).empty();
-    });
+    std::erase_if(plots, [&](const Plot& plot) { return !fails_alike(found, plot); });
     found.entry.update({{"repeated", plots.size()}, {"repeats", kRepeats}});
-    if (!plots.empty() && fails_alike(found, plots.front())) {
+    if (!plots.empty()) {
       found.plot = plots.front();
       keep(found, trials_.of(scenario_for(found, found.plot)));
     }

@@ -60,6 +60,8 @@ std::string pointed_to(const Json& check) {
 }  // namespace
 
 std::optional<Symptom> symptom_of(const RunReport& run, const Budgets& budgets) {
+  // Without all of its faults, a drawn scenario may leave no pool a way out.
+  if (run.result.is_null() || !run.result.at("not_judged").is_null()) return std::nullopt;
   for (const Json& check : checks_that("fail", run)) {
     if (is_premature(check, run, budgets) || was_still_waiting(check, run, budgets)) continue;
     return Symptom{replaced(check.value("kind", "") + "-" + pointed_to(check), "_", "-"), check};
