@@ -38,6 +38,11 @@ void prove_failures(const std::vector<PlannedRun>& runs, const TrialOptions& opt
     if (!has_something_to_prove(reports[i])) continue;
     Terminal terminal;
     terminal.begin("proving " + reports[i].title());
+    if (const auto doubt = member<std::string>(reports[i].result, "not_judged")) {
+      terminal.print(
+          printable(fmt::format("  nothing proved, since no run like this one could pass: {}\n", *doubt)));
+      continue;
+    }
     prove(runs[i], options, std::bind_front(&Terminal::show_experiments, &terminal), reports[i]);
     terminal.conclude_proof(reports[i], reports[i].folder / kFixedPoolFile);
   }
@@ -135,7 +140,7 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   require_writable_folder(request.out);
   const JunitFile junit(arguments);
 
-  const auto began = std::filesystem::file_time_type::clock::now();
+  GuestFiles guest_files;
   LabOptions with_files = options;
   with_files.wants_files = true;
   const bool will_prove = arguments.has("prove");
@@ -148,7 +153,7 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
   // Only now, since a file that changes makes the saved machines stale that have looked at it.
   for (RunReport& report : reports) {
-    const std::string problem = deliver_guest_files(report.folder, began);
+    const std::string problem = guest_files.deliver(report.folder);
     if (!problem.empty()) std::cerr << printable(fmt::format("poolchaos: {}: {}\n", report.title(), problem));
     if (report.error.empty() && report.interrupted_by == 0) report.error = problem;
   }

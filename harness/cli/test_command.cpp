@@ -63,12 +63,12 @@ int test_command(const Names& words) {
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock({run});
   require_writable_folder(request.out);
-  const auto began = std::filesystem::file_time_type::clock::now();
+  GuestFiles guest_files;
   const std::vector reports{supervise(
       run,
       {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .wants_files = true},
       warp, {.on_output = [](std::string_view bytes) { std::cout << bytes << std::flush; }})};
-  const std::string undelivered = deliver_guest_files(run.folder, began);
+  const std::string undelivered = guest_files.deliver(run.folder);
   publish_report(request.out, reports, compare_runs(reports));
   // Standard output is the command's.
   std::cerr << advise_on_downloads(reports)
