@@ -75,7 +75,7 @@ bool Examiner::holds(const Fix& fix) {
     const auto objection = objection_at(each, fix);
     if (!objection) continue;
     // A fix that passes once and fails once may be the first sign that chance has a part.
-    if (objection->status == "refuted" && repeats_.is_steady() && frequency().runs < 3 * kOtherTimesWanted)
+    if (objection->status == "refuted" && repeats_.is_steady() && frequency().runs == kOtherTimesWanted)
       repeats_.add(kOtherTimesWanted);
     return note(*objection);
   }
@@ -87,7 +87,7 @@ bool Examiner::holds(const Fix& fix) {
 bool Examiner::cannot_be_luck(const Fix& fix) {
   if (repeats_.is_steady() && !draws_on_chance(failure_.scenario()) && !failure_.is_marginal()) return true;
   const auto is_at_work = [&](const Variation& each) {
-    return shows_a_timeout_at_work(trials_.of(repeats_.scenario_for(each, failure_.pool())),
+    return shows_a_timeout_at_work(failure_, trials_.of(repeats_.scenario_for(each, failure_.pool())),
                                    trials_.of(repeats_.scenario_for(each, applied(fix, failure_.pool()))));
   };
   return repeats_.is_steady() && std::ranges::all_of(repeats_.failing(), is_at_work);
@@ -119,6 +119,11 @@ bool Examiner::outlasts_luck(const Fix& fix, size_t& passes) {
       if (objection && objection->status == "refuted") return note(*objection);
       if (!objection) ++counted_passes;
     }
+  }
+  // The latest repeats may have failed where the fix has not been run yet.
+  for (const Variation& each : repeats_.failing()) {
+    const auto objection = objection_at(each, fix);
+    if (objection && objection->status == "refuted") return note(*objection);
   }
   passes = std::max(passes, counted_passes);
   return true;

@@ -6,12 +6,21 @@
 namespace poolchaos {
 namespace {
 
-bool may_vary(const std::string& sql) {
-  static const Names kFunctions{"rand",    "uuid",         "now(",      "sysdate", "timestamp",
-                                "curtime", "current_time", "timeofday", "_pid",    "connection_id"};
+bool mentions_any(const std::string& sql, const Names& parts) {
   const std::string lower = lower_case(sql);
-  return std::ranges::any_of(kFunctions,
+  return std::ranges::any_of(parts,
                              [&](const std::string& each) { return lower.find(each) != std::string::npos; });
+}
+
+bool draws_numbers(const std::string& sql) {
+  return mentions_any(sql, {"rand(", "random(", "random_"});
+}
+
+/// In a table's defaults such functions are usual, and decide nothing.
+bool may_vary(const std::string& sql) {
+  return draws_numbers(sql) ||
+         mentions_any(sql, {"uuid(", "uuid_short(", "now(", "sysdate(", "_timestamp", "curtime(",
+                            "current_time", "timeofday(", "pg_backend_pid(", "connection_id("});
 }
 
 Names timeouts_of(const Json& call) {
@@ -46,7 +55,7 @@ bool draws_on_chance(const Scenario& scenario) {
   const auto is_unknown = [](const ServerSpec& server) {
     return server.kind == ServerSpec::Kind::external ||
            (!server.command.empty() && server.provided.empty()) ||
-           std::ranges::any_of(server.setup, may_vary);
+           std::ranges::any_of(server.setup, draws_numbers);
   };
   const auto is_random = [](const FaultSpec& fault) {
     return fault.source.find("loss") || fault.source.find("jitter");
@@ -56,16 +65,21 @@ bool draws_on_chance(const Scenario& scenario) {
          std::ranges::any_of(scenario.servers, is_unknown) || std::ranges::any_of(scenario.faults, is_random);
 }
 
-bool shows_a_timeout_at_work(const RunReport& before, const RunReport& after) {
+bool shows_a_timeout_at_work(const Failure& failure, const RunReport& before, const RunReport& after) {
+  const auto limits_calls = [&](size_t check) {
+    return !failure.scenario().checks[check].kind->call_limit.empty();
+  };
+  bool has_ended_one = false;
   for (const auto& [name, workload] : before.result.at("workloads").items()) {
-    const Json& old = workload.at("slowest");
+    if (!failure.is_overlong(name, workload)) continue;
+    const Names old = timeouts_of(workload.at("slowest"));
     const Json& fixed = after.result.at("workloads").at(name).at("slowest");
-    if (old.is_null() || fixed.is_null() || fixed.at("duration_s") >= old.at("duration_s")) continue;
-    if (std::ranges::any_of(timeouts_of(fixed),
-                            [&](const Layer& layer) { return !contains(timeouts_of(old), layer); }))
-      return true;
+    has_ended_one = !fixed.is_null() && std::ranges::any_of(timeouts_of(fixed), [&](const Layer& layer) {
+      return !contains(old, layer);
+    });
+    if (!has_ended_one) return false;
   }
-  return false;
+  return has_ended_one && std::ranges::all_of(failure.failed(), limits_calls);
 }
 
 }  // namespace poolchaos

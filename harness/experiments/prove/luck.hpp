@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/experiments/trials.hpp"
+#include "harness/experiments/prove/failure.hpp"
 
 // What it takes to rule out that a fix passed by chance.
 namespace poolchaos {
@@ -28,8 +28,8 @@ size_t runs_to_rule_out(const Frequency& before);
 /// in a row do not show that it always fails.
 bool draws_on_chance(const Scenario& scenario);
 
-/// Whether a timeout ended a call `after` that was longer `before`, where it did not fire. A fix that is seen
-/// at work did not pass by luck.
-bool shows_a_timeout_at_work(const RunReport& before, const RunReport& after);
+/// Whether only calls that were too long failed `before`, and a timeout that did not fire there ends them
+/// `after`. A fix that is seen at work did not pass by luck.
+bool shows_a_timeout_at_work(const Failure& failure, const RunReport& before, const RunReport& after);
 
 }  // namespace poolchaos
