@@ -30,8 +30,9 @@ class EscapeFinder {
     }
     // What it has never used, it has not left.
     if (!any_connection([&](const Connection& each) { return each.attempted <= began_; })) return "";
-    if (was_served(ended_, [&](const std::string& server) { return !is_struck(server); }))
-      return fmt::format("it has left that server, {}", fault_.scope.server);
+    if (has_left()) return fmt::format("it has left that server, {}", fault_.scope.server);
+    if (fault_.does(Effect::refuses_writes) && wrote_elsewhere())
+      return fmt::format("it has left that server, {}, for its writes", fault_.scope.server);
     const bool needs_open_ones = fault_.scope.flows == "existing" || fault_.does(Effect::ends_sessions) ||
                                  fault_.does(Effect::resets) || fault_.kind->takes_server_down();
     if (needs_open_ones &&
@@ -78,6 +79,29 @@ class EscapeFinder {
                         !each.server.empty() && is_such(each.server.text()));
     });
     return found;
+  }
+
+  /// Once another server has answered, the fault's own answers no more.
+  bool has_left() const {
+    Duration first_elsewhere = Duration::max();
+    Duration last_there = Duration::min();
+    for_each_statement([&](const Operation& each) {
+      if (each.server.empty() || each.start < began_ || each.start > ended_) return;
+      if (is_struck(each.server.text())) last_there = std::max(last_there, each.start);
+      if (!is_struck(each.server.text())) first_elsewhere = std::min(first_elsewhere, each.start);
+    });
+    return first_elsewhere != Duration::max() && last_there < first_elsewhere;
+  }
+
+  /// Reads may rightly stay on a server that has turned read-only.
+  bool wrote_elsewhere() const {
+    const auto is_a_write = [&](const Operation& each) {
+      return each.step == "write" && each.start >= began_ && each.end <= ended_;
+    };
+    return was_served(ended_, [&](const std::string& server) { return !is_struck(server); }) &&
+           history_.calls.any_during(began_, ended_, [&](const Call& call) {
+             return call.outcome() == "ok" && std::ranges::any_of(call.operations, is_a_write);
+           });
   }
 
   std::string from_failing_lookups() const {

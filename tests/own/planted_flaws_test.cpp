@@ -57,6 +57,7 @@ TEST_F(PlantedFlaws, ALostReplyIsThatOfTheCommitWhichStoresTheTag) {
 }
 
 TEST_F(PlantedFlaws, EachWriteIsTriedInTurnWhereTheWireHidesTheTag) {
+  expect_only_the_flawed_to_fail("RetryOfAFunction", lost_commit_reply);
   expect_only_the_flawed_to_fail("RetryOfEncodedTag", lost_commit_reply);
   EXPECT_THAT(output, AllOf(HasSubstr("aims at write 2 of 2"), HasSubstr("it is there 2 times")));
   EXPECT_EQ(poolchaos({"report", "poolchaos-out"}), 1) << "the folder holds the run that decided";

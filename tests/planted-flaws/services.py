@@ -152,6 +152,13 @@ class RetryOfEncodedTag(RetryBehindLogin):
         self.pool.run("INSERT INTO sealed_orders VALUES (%s)", seal(tag))
 
 
+class RetryOfAFunction(RetryBehindLogin):
+    """Its write looks like a read."""
+
+    def store(self, tag):
+        self.pool.run("SELECT place_order(%s) FROM users WHERE id = 1", tag)
+
+
 def seal(tag):
     return base64.b64encode(tag.encode()).decode()
 

@@ -22,6 +22,9 @@ TEST(Redirects, MayDifferFromTheHealthyOnesOnlyInTheirIds) {
   EXPECT_TRUE(is_success_after({"/l/xkcd", "/l/qwer"}, "/l/zz9Plural"));
   EXPECT_TRUE(is_success_after({"/day/2026-12-31", "/day/2026-12-31"}, "/day/2027-01-01"));
   EXPECT_TRUE(is_success_after({"/orders/7"}, "/orders/8"));
+  EXPECT_TRUE(is_success_after({"/k3x9a1z", "/b7qq0we"}, "/qwertzu"));
+  EXPECT_FALSE(is_success_after({"/k3x9a1z", "/b7qq0we"}, "/oops"));
+  EXPECT_FALSE(is_success_after({"/red-fox", "/blue-whale"}, "/error"));
   EXPECT_FALSE(is_success_after({"/orders", "/orders"}, "/error"));
   EXPECT_FALSE(is_success_after({"/orders", "/orders"}, "/orders?error=1"));
   EXPECT_FALSE(is_success_after({"/?saved=1", "/?saved=1"}, "/?saved=0"));

@@ -115,6 +115,12 @@ TEST(FaultsThatHitNothing, ArePassedByAPoolThatEscapes) {
       Story().ok(0, 0.1).event(1, "fault_installed", {{"fault", 0}}).ok(2, 2.1, "b").end(3).result(on_a);
   EXPECT_EQ(moved.at("verdict"), "pass");
   EXPECT_THAT(to_text(moved.at("notes")), HasSubstr("it has left that server"));
+  EXPECT_EQ(
+      verdicts_of(
+          Story().ok(0, 0.1).event(1, "fault_installed", {{"fault", 0}}).ok(2, 2.1, "b").ok(2.2, 2.3).end(3),
+          replaced(on_a, "drop", "read_only")),
+      "u")
+      << "it still reads there, and never wrote";
 }
 
 TEST(Luck, IsThatOfFishersExactTest) {

@@ -13,6 +13,7 @@ namespace poolchaos {
 namespace {
 
 constexpr long kLongestRequest = 64 << 10;
+constexpr long kMostBuffered = 256 << 20;
 
 std::string method_of(const evhttp_request* request) {
   static const std::map<evhttp_cmd_type, std::string> kNames{{EVHTTP_REQ_GET, "GET"},
@@ -67,6 +68,7 @@ HttpServer::HttpServer(EventLoop& loop, const NetNamespace& network, std::vector
   socklen_t size = sizeof address;
   checked(::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "open the API");
   url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
+  evhttp_set_max_body_size(server_.get(), kMostBuffered);
   evhttp_set_max_headers_size(server_.get(), kLongestRequest);
   evhttp_set_allowed_methods(server_.get(), UINT16_MAX);
   evhttp_set_gencb(
@@ -81,7 +83,7 @@ void HttpServer::dispatch(evhttp_request* request) const {
     evhttp_add_header(evhttp_request_get_output_headers(request), "Connection", "close");
   Names methods;
   try {
-    // libevent's own limit would answer with a page of HTML.
+    // libevent's own limit answers with a page of HTML, so that one only guards the memory.
     if (evbuffer_get_length(evhttp_request_get_input_buffer(request)) > kLongestRequest)
       throw Refusal(HTTP_ENTITYTOOLARGE, "", fmt::format("the body is over {} KiB", kLongestRequest >> 10));
     for (const Route& route : routes_) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 #include <set>
 
 namespace poolchaos {
@@ -57,17 +59,30 @@ IdForm form_of_id(const std::string& part) {
   return part.size() >= kLongerThanAWord ? IdForm::long_text : IdForm::other;
 }
 
+long digits_in(const std::string& part) {
+  return std::ranges::count_if(part, [](unsigned char each) { return std::isdigit(each) != 0; });
+}
+
+/// Whether it is another id like those, and not the name of a page.
+bool is_like_ids(const std::string& part, const Names& ids) {
+  const IdForm form = form_of_id(ids.front());
+  if (form != IdForm::other && std::ranges::count(ids, form, form_of_id) == std::ssize(ids))
+    return form_of_id(part) == form;
+  const auto [shortest, longest] = std::ranges::minmax(ids | std::views::transform(std::ranges::size));
+  const bool are_words = shortest != longest && std::ranges::count(ids, 0, digits_in) > 0;
+  const auto is_in_it = [lower = lower_case(part)](const char* word) {
+    return lower.find(word) != std::string::npos;
+  };
+  return (digits_in(part) > 0 || part.size() == shortest || are_words) &&
+         std::ranges::none_of(std::array{"error", "failed", "failure", "login"}, is_in_it);
+}
+
 /// `healthy` has that part of each healthy redirect.
 bool is_usual_part(const std::string& part, const Names& healthy) {
   constexpr long kDigitsOfADate = 4;
-  if (contains(healthy, part)) return true;
-  const long digits =
-      std::ranges::count_if(healthy.front(), [](unsigned char each) { return std::isdigit(each) != 0; });
   const bool varies = std::set(healthy.begin(), healthy.end()).size() > 1 ||
-                      digits >= (healthy.size() == 1 ? 1 : kDigitsOfADate);
-  const IdForm form = form_of_id(healthy.front());
-  const bool has_one_form = std::ranges::count(healthy, form, form_of_id) == std::ssize(healthy);
-  return varies && (form == IdForm::other || !has_one_form || form_of_id(part) == form);
+                      digits_in(healthy.front()) >= (healthy.size() == 1 ? 1 : kDigitsOfADate);
+  return contains(healthy, part) || (varies && is_like_ids(part, healthy));
 }
 
 }  // namespace

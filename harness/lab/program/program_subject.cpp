@@ -90,7 +90,9 @@ class ProgramSubject : public Subject {
         continue;
       throw EarlyEnd{"skipped", why_never_triggered(scenario_.faults[fault])};
     }
-    if (rehearsal_.stores_late) pause_for(lab_, kTimeToStore);
+    // Under a fault at 0s there was no rehearsal to show whether it stores late.
+    if (rehearsal_.stores_late || (can_verify_writes(scenario_) && !job_.is_saved_listening()))
+      pause_for(lab_, kTimeToStore);
     if (capacity_ > 0) probe_capacity(scenario_, lab_, capacity_, job_.needs.probe_capacity);
   }
 

@@ -45,7 +45,7 @@ Targeting::Targeting(const Scenario& scenario, const Rehearsal& rehearsal)
       const bool has_tag = carries_any(each, {rehearsal_tag(i)});
       // Where the tag is seen, a later change to that table may still be what makes it count as written.
       const bool may_be_it = sees_the_tag_ ? !written_.empty() && changes_written_table(each) && !has_tag
-                                           : changes_rows(each.text) || may_call_a_function(each);
+                                           : has_tag || changes_rows(each.text) || may_call_a_function(each);
       if (may_be_it) others_.insert(without_values(each.text));
     }
   }
