@@ -96,7 +96,9 @@ std::string render_list(const std::string& heading, const Names& lines) {
 }
 
 std::string render_verdict(const std::vector<RunReport>& runs, bool assumes_versions) {
-  const auto made = std::ranges::find_if(runs, [](const RunReport& run) { return !run.result.is_null(); });
+  // One that was interrupted before its driver had spoken has no versions.
+  const auto made = std::ranges::find_if(
+      runs, [](const RunReport& run) { return run.result.contains(Json::json_pointer("/driver/versions")); });
   std::string text;
   if (made != runs.end()) {
     text = fmt::format(

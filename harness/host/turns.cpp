@@ -30,7 +30,7 @@ bool found_no_target(const RunReport& report, const RunReport& first) {
 
 RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
                               const Progress& progress) {
-  const RunReport first = supervise(run, options, warp, progress);
+  RunReport first = supervise(run, options, warp, progress);
   if (first.result.is_null() || run.scenario->source.find("turn")) return first;
   options.wants_files = false;
   RunReport worst = first;

@@ -46,7 +46,7 @@ class ImpactFinder {
   }
 
   bool in_scope(const Connection& connection) const {
-    return fault_.scope.server.empty() || fault_.scope.server == connection.server;
+    return contains({"", connection.server, connection.opened_by}, fault_.scope.server);
   }
 
   bool meets(const Operation& operation) const {
@@ -81,9 +81,13 @@ class ImpactFinder {
   bool had_connection_until(Duration until) const {
     const auto was_there = [&](const auto& entry) {
       const Connection& connection = entry.second;
-      if (!in_scope(connection) || (fault_.does(Effect::ends_sessions) && !connection.opened)) return false;
+      if (!in_scope(connection)) return false;
+      if (fault_.does(Effect::ends_sessions) &&
+          (!connection.opened || !contains({"", connection.server}, fault_.scope.server)))
+        return false;
       // The server's close comes before the record of the fault that caused it, but not before that was due.
-      const bool may_be_its_doing = connection.opened && connection.closed_how.starts_with("server_");
+      const bool may_be_its_doing = connection.opened && (connection.closed_how.starts_with("server_") ||
+                                                          !connection.opened_by.empty());
       const Duration due = record_.due.value_or(fault_.at.value_or(*record_.installed));
       return connection.overlaps(may_be_its_doing ? std::min(due, *record_.installed) : *record_.installed,
                                  until);
@@ -146,6 +150,7 @@ Impact impact_of(const FaultSpec& fault, size_t position, const Scenario& scenar
 
 std::vector<Impact> impacts_of_faults(const Scenario& scenario, const History& history) {
   std::vector<Impact> impacts;
+  impacts.reserve(scenario.faults.size());
   for (const FaultSpec& fault : scenario.faults)
     impacts.push_back(impact_of(fault, impacts.size(), scenario, history));
   return impacts;

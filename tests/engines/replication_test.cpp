@@ -91,7 +91,7 @@ TEST_P(ReplicaChains, HaveThePrimarysSetUpUnderTlsAndBehindARelay) {
       "b": {"engine": "E", "tls": true, "replica_of": "a", "replication": "sync"},
       "a": {"engine": "E", "tls": true, "setup": ["CREATE TABLE t (n INT)"]}},
     "workload": [{"name": "read", "steps": [{"query": "SELECT * FROM t"}]}, {"name": "write", "steps": ["write"]}],
-    "faults": [{"kind": "freeze", "at": "1s", "between": ["b", "c"]}],
+    "faults": [{"kind": "freeze", "at": "1s", "between": ["b", "c"], "must_hit": false}],
     "checks": [{"kind": "succeeds", "workload": "read"}, {"kind": "outcome", "workload": "write", "is": "error"},
                {"kind": "server_connections", "server": "a", "max": 0}], "duration": "3s")j",
                    "\"E\"", '"' + engine() + '"')),

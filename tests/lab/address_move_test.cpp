@@ -15,7 +15,7 @@ class AddressMoves : public Workspace {
 
 TEST_F(AddressMoves, ResetOldConnectionsAndLeadNewOnesOnAndBack) {
   // A freeze, however late, puts the relay in front of the servers.
-  for (const char* relay : {"", R"(, {"kind": "freeze", "at": "2900ms"})"}) {
+  for (const char* relay : {"", R"(, {"kind": "freeze", "at": "2900ms", "must_hit": false})"}) {
     EXPECT_EQ(run_on_two(fmt::format(R"("duration": "3s",
       "workload": [{{"name": "w", "every": "300ms", "until": "2700ms", "steps": ["write"]}}],
       "faults": [{{"kind": "address_move", "at": "750ms", "for": "900ms", "to": "b", "must_hit": true}}{}],

@@ -41,7 +41,7 @@ TEST_F(Catalogue, FreezesHaveScopesAndHealIndependently) {
 TEST_F(Catalogue, TheRelayCarriesLargeResultsCancelsAndCloses) {
   EXPECT_EQ(
       run(R"("workload": [{"name": "big", "steps": [{"fetch": "8MB"}]}, {"name": "w", "at": "1s", "steps": [{"slow": "30s", "timeout": "200ms"}]}],
-                   "duration": "3s", "faults": [{"kind": "freeze", "at": "0s", "for": "1ms"}],
+                   "duration": "3s", "faults": [{"kind": "freeze", "at": "0s", "for": "1ms", "must_hit": false}],
                    "checks": [{"kind": "succeeds", "workload": "big"}, {"kind": "cancelled", "within": "500ms"}, {"kind": "server_connections", "at_end": 0}])",
           R"("settings": {"idle_timeout": "1200ms"})"),
       0);

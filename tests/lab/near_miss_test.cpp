@@ -61,7 +61,7 @@ TEST_F(NearMisses, StepsThatACheckIsNotAboutDoNotFailIt) {
       verdict(
           R"("workload": [{"name": "w", "steps": ["read"], "at": "300ms"}, {"name": "bad", "steps": [{"query": "SELECT nope"}], "at": "600ms"},
                                     {"name": "s", "steps": [{"slow": "800ms"}], "at": "700ms"}],
-                       "faults": [{"kind": "drop", "at": "100ms", "for": "100ms"}], "checks": [{"kind": "recovers", "after": "drop", "within": "1s"}])"),
+                       "faults": [{"kind": "drop", "at": "100ms", "for": "100ms", "must_hit": false}], "checks": [{"kind": "recovers", "after": "drop", "within": "1s"}])"),
       "pass");
   EXPECT_EQ(outcomes("bad"), "e");
 }

@@ -34,7 +34,7 @@ TEST_F(PacketFaults, ADropIsSilentAndHealsUnderTraffic) {
 TEST_F(PacketFaults, ADropSparesDnsAndOtherServers) {
   ASSERT_EQ(run(R"("servers": {"a": {}, "b": {}}, "dns": {"to": ["b"]},
                    "workload": [{"name": "w", "steps": ["write"]}, {"name": "late", "at": "1s", "workers": 2, "steps": ["read"]}],
-                   "faults": [{"kind": "drop", "at": "0s", "server": "a"}, {"kind": "drop", "at": "500ms"}])",
+                   "faults": [{"kind": "drop", "at": "0s", "server": "a", "must_hit": false}, {"kind": "drop", "at": "500ms"}])",
                 kImpatient),
             0);
   EXPECT_EQ(result().at("workloads").at("w").at("served_by"), Json({{"b", 1}}));
@@ -82,7 +82,8 @@ TEST_F(PacketFaults, ABusyFlowSurvivesIdleKill) {
   ASSERT_EQ(run(R"("workload": [{"name": "busy", "every": "300ms", "until": "3s", "steps": ["read"]}],
                    "faults": [{"kind": "idle_kill", "at": "0s", "after": "1s"}])",
                 kImpatient),
-            0);
+            3)
+      << "the scenario's own calls left nothing for the fault to hit";
   EXPECT_EQ(outcomes("busy"), "oooooooooo");
   EXPECT_THAT(events("connection_forgotten"), IsEmpty());
   EXPECT_THAT(events("connection_opened"), SizeIs(1));

@@ -63,15 +63,15 @@ TEST_F(Warp, NeedsNoUserNamespaces) {
   EXPECT_EQ(Running(restricted).wait(), "exited with status 2");
 }
 
-TEST_F(Warp, TheGuestHasNoNetworkDeviceAndCannotWriteToTheHost) {
+TEST_F(Warp, TheGuestHasNoNetworkDeviceAndHandsOverWhatADriverWrote) {
   write("precious", "kept\n");
   variables["GREETING"] = "hello";
   ASSERT_EQ(run(kWarpRead, driver_that("cat precious; echo $GREETING > precious; cat precious; echo x > new; "
                                        "cat /sys/bus/pci/devices/*/class | grep -c ^0x02")),
             0);
   EXPECT_EQ(read_file(run_folder() / "driver.log"), "kept\nhello\n0\n");
-  EXPECT_EQ(read_file(folder / "precious"), "kept\n");
-  EXPECT_FALSE(exists(folder / "new"));
+  EXPECT_EQ(read_file(folder / "precious"), "hello\n");
+  EXPECT_EQ(read_file(folder / "new"), "x\n");
 }
 
 TEST_F(Warp, ColdFilesAndALoadedHostDoNotStretchACall) {

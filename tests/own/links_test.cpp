@@ -57,7 +57,7 @@ TEST_F(BehindAProxy, AResetReachesAProxyThatIsWaiting) {
 }
 
 TEST_F(BehindAProxy, ScopesTellLinksApart) {
-  ASSERT_EQ(run_behind(R"("kind": "drop", "at": "800ms", "server": "primary", "flows": "new")"), 0);
+  ASSERT_EQ(run_behind(R"("kind": "drop", "at": "800ms", "server": "primary", "flows": "new")"), 3);
   EXPECT_EQ(result().at("faults").at(0).at("hit"), false);
 
   // The proxy's own links are its too. Nothing but the answer to the slow statement passes on one then.

@@ -128,7 +128,7 @@ TEST_F(Comparing, CtrlCStopsEveryJob) {
   running.process->signal(SIGINT);
   EXPECT_EQ(running.wait(), "exited with status 130");
   EXPECT_TRUE(all_end(tree));
-  EXPECT_THAT(running.output, HasSubstr("2 runs: 2 unknown"));
+  EXPECT_THAT(running.output, HasSubstr("5 runs: 2 unknown, 3 skipped and so not tested"));
 }
 
 TEST_F(Comparing, RunsStoredByTheFirstReleaseStillOpen) {
