@@ -157,8 +157,10 @@ Verdicts Reading::capacity(const json&) const {
   if (probes.empty()) return kUnknown;
   const int missing = record.pool.at("max_size").get<int>() - probes.front().at("borrowed").get<int>();
   if (missing == 0) return kPass;
-  const bool healthy_calls =
-      any(record.calls, [&](const Call& call) { return !call.finished() && ending(call) != Ending::hung; });
+  const bool healthy_calls = any(record.calls, [&](const Call& call) {
+    return !call.finished() &&
+           (ending(call) != Ending::hung || among(call.operations.back().step(), {"lock", "query", "fetch"}));
+  });
   const bool ended_meanwhile = record.has({{"event", "operation_end"}}, record.end);
   return healthy_calls || ended_meanwhile ? either(kFail, kUnknown) : kFail;
 }
