@@ -70,12 +70,16 @@ class CheckJudge {
 
  private:
   /// A check that breaks down on a history costs only its own verdict.
+  static Finding breakdown(const std::exception& problem) {
+    return {Verdict::unknown, fmt::format("the check broke down on this history ({})", problem.what())};
+  }
+
   Finding judge_alone(const CheckSpec& spec) const {
     try {
       return is_program_ ? judge_program(spec, scenario_, history_, impacts_)
                          : make_check(spec, scenario_)->judge(history_);
     } catch (const std::exception& problem) {
-      return {Verdict::unknown, fmt::format("the check broke down on this history ({})", problem.what())};
+      return breakdown(problem);
     }
   }
 
@@ -93,7 +97,12 @@ class CheckJudge {
 
   void note_recovery(const CheckSpec& spec, const Check& check, Finding& finding) {
     if (!doubts_.empty() || has_died(scenario_, history_)) return;
-    const auto took = check.recovery(history_);
+    std::optional<Duration> took;
+    try {
+      took = check.recovery(history_);
+    } catch (const std::exception& problem) {
+      finding = breakdown(problem);
+    }
     if (!took) return;
     if (finding.verdict == Verdict::fail || (!was_never_disturbed(scenario_, impacts_) &&
                                              why_untested(spec, scenario_, history_, impacts_).empty())) {
