@@ -13,7 +13,7 @@ export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
     libnl-nf-3-dev libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev
     libssl-dev libsimdjson-dev libyaml-cpp-dev)
   test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
-    iproute2 iptables ccache)
+    iproute2 iptables ccache git gpg gpg-agent gpgv)
   lint_packages=(clang-format-19 clang-tidy-22 git rubocop shellcheck)
   bench_packages=(curl jq procps time)
 }

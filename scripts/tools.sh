@@ -131,6 +131,8 @@ install_qemu() {
 
 install_curl() { has curl || install_packages curl ca-certificates; }
 
+install_gpgv() { has gpgv || install_packages gpgv; }
+
 has_jdk() {
   local javac
   for javac in "${JAVA_HOME:-}/bin/javac" javac /usr/lib/jvm/*/bin/javac; do

@@ -154,26 +154,42 @@ TEST_F(Warp, FirstRunsAtOnceShareOneBootOfTheUsersOwnKernel) {
 
 TEST_F(Warp, WithoutAptTheKernelComesFromDebiansArchiveAndIsChecked) {
   const Kernel stock = stock_kernel(cache_folder().value());
-  run_to_end({.arguments = {"/bin/bash", "-ec",
-                            R"sh(mkdir -p package/{DEBIAN,boot,lib} bin; ln -s "$(command -v curl)" bin
+  run_to_end(
+      {.arguments =
+           {"/bin/bash", "-ec",
+            R"sh(mkdir -p package/{DEBIAN,boot,lib} bin; ln -s "$(command -v curl)" "$(command -v gpgv)" bin
 cp "$0" package/boot/vmlinuz-1; cp -r "$1" package/lib; chmod -R g-s,go+rX package
 printf '%s\n' 'Package: linux-image-1' 'Version: 1' 'Architecture: all' >package/DEBIAN/control
 index=mirror/dists/trixie/main/binary-$2; mkdir -p "$index"; dpkg-deb -z0 --build package mirror/1.deb
 printf '%s\n' "Package: linux-image-$2" 'Depends: kmod, linux-image-1 (= 1)' '' 'Package: linux-image-1' \
   'Filename: 1.deb' "SHA256: $(sha256sum <mirror/1.deb | cut -c -64)" | xz >"$index/Packages.xz"
-cp -r mirror damaged; echo >>damaged/1.deb)sh",
-                            stock.image, stock.modules, guest_architecture().debian_name},
-              .folder = folder},
-             1min);
+export GNUPGHOME=$(mktemp -d /tmp/gnupg.XXXXXX); trap 'gpgconf --kill gpg-agent; rm -r "$GNUPGHOME"' EXIT
+gpg -q --batch --passphrase '' --quick-generate-key 'A test archive' ed25519; gpg --export >keyring.gpg
+printf 'Codename: trixie\nSHA256:\n %s 1 %s\n' "$(sha256sum <"$index/Packages.xz" | cut -c -64)" "main/binary-$2/Packages.xz" >release
+gpg --clearsign <release >mirror/dists/trixie/InRelease
+for kind in damaged reindexed forged unsigned; do cp -r mirror $kind; done
+echo >>damaged/1.deb; xz </dev/null >>"reindexed/${index#mirror/}/Packages.xz"
+sed -i 's/^SHA256:/Label: x\n&/' forged/dists/trixie/InRelease; cp release unsigned/dists/trixie/InRelease)sh",
+            stock.image, stock.modules, guest_architecture().debian_name},
+       .folder = folder},
+      1min);
   variables = {{"PATH", folder / "bin"},
                {"POOLCHAOS_CACHE", folder / "cache"},
                {"POOLCHAOS_QEMU", find_qemu()},
                {"POOLCHAOS_MARIADBD", find_program("mariadbd", {"/usr/sbin"}).value()}};
   const std::string mirrors = "file://" + replaced(folder.string(), " ", "%20");
-  variables["POOLCHAOS_DEBIAN_MIRROR"] = mirrors + "/damaged";
-  EXPECT_EQ(run(kWarpRead), 2);
-  EXPECT_THAT(output, AllOf(HasSubstr("no apt"), HasSubstr("1.deb does not have the checksum"),
-                            HasSubstr("--kernel")));
+  const auto refusal_of = [&](const std::string& mirror) {
+    variables["POOLCHAOS_DEBIAN_MIRROR"] = mirrors + "/" + mirror;
+    EXPECT_EQ(run(kWarpRead), 2);
+    return output;
+  };
+  EXPECT_THAT(refusal_of("mirror"), HasSubstr("no good signature by a key in")) << "that key is not Debian's";
+  variables["POOLCHAOS_DEBIAN_KEYRING"] = folder / "keyring.gpg";
+  for (const char* mirror : {"forged", "unsigned"})
+    EXPECT_THAT(refusal_of(mirror), HasSubstr("no good signature"));
+  EXPECT_THAT(refusal_of("reindexed"), HasSubstr("the checksum that the signed release file gives"));
+  EXPECT_THAT(refusal_of("damaged"), AllOf(HasSubstr("no apt"), HasSubstr("1.deb does not have the checksum"),
+                                           HasSubstr("--kernel")));
   variables["POOLCHAOS_DEBIAN_MIRROR"] = mirrors + "/mirror";
   EXPECT_EQ(run(kWarpRead), 0);
 }

@@ -39,9 +39,9 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
   remove_damaged_artifacts(repository);
   try {
     run_to_end(
-        {.arguments = {maven, "--batch-mode", "--quiet", "--update-snapshots", "dependency:list",
-                       "-Dmaven.repo.local=" + repository.string(), "-DincludeScope=" + scope,
-                       "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
+        {.arguments = {maven, "--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots",
+                       "dependency:list", "-Dmaven.repo.local=" + repository.string(),
+                       "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
          .environment = {{"JAVA_HOME", jdk.home()},
                          {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
          .folder = folder},

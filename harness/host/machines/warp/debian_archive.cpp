@@ -1,39 +1,30 @@
-#include <openssl/sha.h>
+#include <fcntl.h>
 
-#include <array>
+#include <algorithm>
 
 #include "harness/base/error.hpp"
 #include "harness/host/machines/warp/architecture.hpp"
 #include "harness/host/machines/warp/archives.hpp"
 #include "harness/host/machines/warp/package_source.hpp"
+#include "harness/os/digest.hpp"
+#include "harness/os/installed.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
 
 namespace poolchaos {
 namespace {
 
-/// The index's signature is not checked, so it is TLS that vouches for it.
 constexpr const char* kDebianArchive = "https://deb.debian.org/debian";
 constexpr const char* kDebianRelease = "trixie";
 
-std::string sha256_of(const std::string& bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  std::string text;
-  for (const unsigned byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
-}
-
+/// A signature vouches for the release file, that for the index, and that for each package.
 class DebianArchive : public PackageSource {
  public:
   explicit DebianArchive(Path folder)
       : folder_(std::move(folder)),
         mirror_(environment("POOLCHAOS_DEBIAN_MIRROR").value_or(kDebianArchive)),
         curl_(require_tool({"curl", "POOLCHAOS_CURL", "curl"})),
-        index_("\n" +
-               read_unpacked(fetch(fmt::format("dists/{}/main/binary-{}/Packages.xz", kDebianRelease,
-                                               guest_architecture().debian_name))) +
-               "\n") {}
+        index_("\n" + read_index() + "\n") {}
 
   Names dependency_words(const std::string& package) const override {
     return split(replaced(field(package, "Depends"), ",", " "), ' ');
@@ -49,6 +40,51 @@ class DebianArchive : public PackageSource {
   }
 
  private:
+  /// Only the part that is signed.
+  std::string read_release() const {
+    const Path gpgv = require_tool({"gpgv", "POOLCHAOS_GPGV", "gpgv"});
+    const Path keyring =
+        absolute(Path(environment("POOLCHAOS_DEBIAN_KEYRING")
+                          .value_or(data_folder() / fmt::format("keys/debian-{}.gpg", kDebianRelease))));
+    const std::string name = fmt::format("dists/{}/InRelease", kDebianRelease);
+    const Path signed_file = fetch(name);
+    const Fd status = open_file(folder_ / "status", O_WRONLY | O_CREAT | O_TRUNC);
+    std::string complaint;
+    try {
+      run_to_end({.arguments = {gpgv, "--homedir", folder_, "--keyring", keyring, "--status-fd", "3",
+                                "--output", folder_ / "Release", signed_file},
+                  .descriptors = {{3, status.get()}}},
+                 1min);
+    } catch (const Error& problem) {
+      // It also fails for Debian's further signatures, by the keys of other releases.
+      complaint = problem.what();
+    }
+    const Names lines = split(read_file(folder_ / "status"), '\n');
+    const auto count = [&](const std::string& word) {
+      return std::ranges::count_if(
+          lines, [&](const std::string& line) { return line.starts_with("[GNUPG:] " + word + " "); });
+    };
+    if (count("GOODSIG") == 0 || count("BADSIG") > 0 || count("PLAINTEXT") != 1)
+      throw Error("{}/{} has no good signature by a key in {}. {}", mirror_, name, keyring.string(),
+                  complaint);
+    return read_file(folder_ / "Release");
+  }
+
+  std::string read_index() const {
+    const Names release = split(read_release(), '\n');
+    // The same key signs the next release.
+    if (!contains(release, fmt::format("Codename: {}", kDebianRelease)))
+      throw Error("the release file of {} is not that of {}", mirror_, kDebianRelease);
+    const std::string name = fmt::format("main/binary-{}/Packages.xz", guest_architecture().debian_name);
+    const Path index = fetch(fmt::format("dists/{}/{}", kDebianRelease, name));
+    const std::string digest = sha256_of(read_file(index));
+    if (std::ranges::none_of(release, [&](const std::string& line) {
+          return line.starts_with(" " + digest + " ") && line.ends_with(" " + name);
+        }))
+      throw Error("{} of {} does not have the checksum that the signed release file gives", name, mirror_);
+    return read_unpacked(index);
+  }
+
   Path fetch(const std::string& name) const {
     make_directories(folder_);
     Path file = folder_ / Path(name).filename();
