@@ -1,4 +1,5 @@
-# poolchaos with all that its bundled pools need. The warp clock runs in it without any privilege:
+# poolchaos with all that its bundled pools need, but for the Java 8 of `dubbo` and `metastore`, which Debian lacks.
+# The warp clock runs in it without any privilege:
 #   docker build -t poolchaos .
 #   docker run --rm -v poolchaos:/cache -v "$PWD:/work" poolchaos poolchaos run gate-2 --pool my-pool.json
 FROM debian:trixie AS build
@@ -10,8 +11,8 @@ COPY --from=build /source/build/poolchaos_*.deb /srv/
 # This Go fetches the newer one that the driver asks for. Any user may write the cache, for `docker run --user`.
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-      /srv/poolchaos_*.deb ca-certificates golang-go postgresql tzdata \
- && /usr/share/poolchaos/scripts/install qemu curl java python node \
+      /srv/poolchaos_*.deb ca-certificates golang-go postgresql redis-server tzdata \
+ && /usr/share/poolchaos/scripts/install qemu curl gpgv java python mysqlclient node ruby \
  && rm -rf /srv/poolchaos_*.deb /var/lib/apt/lists/* \
  && useradd --uid 1000 --no-create-home --home-dir /cache poolchaos \
  && mkdir -m 1777 /cache /work

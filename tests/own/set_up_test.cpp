@@ -126,5 +126,18 @@ POOLCHAOS_ARGUMENTS='run s.json
               testing::ContainsRegex("cache-key=poolchaos-cache-[^\n]*-[0-9a-f]{16}\n"));
 }
 
+TEST_F(SetUps, OfTheImageHaveTheToolsOfEveryBundledPool) {
+  const std::string image = read_file(kSource / "Dockerfile");
+  const std::string installs =
+      image.substr(image.find("apt-get install"), image.find("rm -rf") - image.find("apt-get install"));
+  const std::map<std::string, std::string> tools{{"jdbc", "java"}, {"jvm", "java"}, {"go", "golang-go"}};
+  for (const Json& descriptor : descriptors()) {
+    const std::string ecosystem = descriptor.value("ecosystem", "qemu");
+    EXPECT_THAT(installs,
+                HasSubstr(" " + (tools.contains(ecosystem) ? tools.at(ecosystem) : ecosystem) + " "));
+  }
+  EXPECT_THAT(installs, AllOf(HasSubstr(" mysqlclient "), HasSubstr(" redis-server ")));
+}
+
 }  // namespace
 }  // namespace poolchaos

@@ -1,24 +1,26 @@
 #include "harness/job/engines/mysql_family.hpp"
+#include "harness/os/apparmor.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/tools.hpp"
 
 namespace poolchaos {
 namespace {
 
+std::string objection_to_mysqld(const Path& program) {
+  if (canonical(program).filename() == "mariadbd") return "it is MariaDB, not Oracle's MySQL";
+  const Path profile = apparmor_profile_of(canonical(program));
+  return profile.empty()
+             ? ""
+             : fmt::format("AppArmor keeps it to the system's own data folder, by {}", profile.string());
+}
+
 class OracleMysql : public MysqlFamily {
  public:
   Path find_program() const override {
     Path installed = cache_folder().value_or("") / "mysql-8.4/bin/mysqld";
     if (!environment("POOLCHAOS_MYSQLD") && exists(installed)) return installed;
-    return require_tool({"mysqld",
-                         "POOLCHAOS_MYSQLD",
-                         "mysql",
-                         {"/usr/sbin", installed.parent_path()},
-                         [](const Path& program) {
-                           return canonical(program).filename() == "mariadbd"
-                                      ? "it is MariaDB, not Oracle's MySQL"
-                                      : "";
-                         }});
+    return require_tool(
+        {"mysqld", "POOLCHAOS_MYSQLD", "mysql", {"/usr/sbin", installed.parent_path()}, objection_to_mysqld});
   }
 
   void initialise(const Path& program, const Path& data) const override {
