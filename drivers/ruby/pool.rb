@@ -1,10 +1,19 @@
 # frozen_string_literal: true
 
+require 'active_record/base'
 require_relative 'connectors'
 
 # Turns a pool file into an entry of database.yml, and reads back what is in force.
 class Pool
-  NUMBERS = %w[pool checkout_timeout idle_timeout reaping_frequency].freeze
+  # The later ones came with Rails 8.1, and count where the installed release reads them.
+  REPORTED = %w[idle_timeout reaping_frequency max_connections min_connections keepalive max_age].select do |name|
+    ActiveRecord::DatabaseConfigurations::HashConfig.method_defined?(name)
+  end.freeze
+  # Likewise, those that each connection reads, from 7.1 on.
+  PER_CONNECTION = %w[connection_retries retry_deadline verify_timeout pool_jitter].select do |name|
+    ActiveRecord::ConnectionAdapters::AbstractAdapter.method_defined?(name)
+  end.freeze
+  NUMBERS = ['pool', 'checkout_timeout', *REPORTED, *PER_CONNECTION].freeze
   MISSING_LAYERS = {
     'validation' => 'the check at checkout has no timeout of its own',
     'statement' => "Active Record has none; set the server's own under connection.variables",
@@ -88,8 +97,8 @@ class Pool
 
   def read_back(entry)
     @limits = @connector.limits(entry).merge('acquire' => @pool.checkout_timeout).select { |_, limit| limit&.positive? }
-    used = %w[idle_timeout reaping_frequency].to_h { |name| [name, @pool.db_config.public_send(name)] }
-    @effective = { max_size: @pool.size, min_idle: 0, settings: entry.merge(used),
+    used = REPORTED.to_h { |name| [name, @pool.db_config.public_send(name)] }.reject { |_, value| value&.infinite? }
+    @effective = { max_size: @pool.size, min_idle: used.fetch('min_connections', 0), settings: entry.merge(used),
                    timeouts: @limits.transform_values { |seconds| (seconds * 1000).ceil } }
   end
 end

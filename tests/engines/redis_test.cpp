@@ -46,6 +46,20 @@ TEST_F(RedisServers, GoOnWithABlockedCommandUntilItsClientLeaves) {
   EXPECT_THAT(result().at("checks").at(0).dump(), testing::Not(HasSubstr("server_timeout")));
 }
 
+TEST_F(RedisServers, SeeOneConnectionOfALettuceThatSharesItAsSpringDoes) {
+  const std::string members =
+      R"("workload": [{"name": "w", "workers": 3, "steps": ["read", {"wait": "500ms"}]}])";
+  const std::string pool =
+      R"("driver": "lettuce", "max_size": 4, "connection": {"keepAliveIdle": 90000, "keepAliveCount": 7})";
+  EXPECT_EQ(run_on_redis(members, pool), 0);
+  EXPECT_EQ(result().at("peak_connections"), 3);
+  EXPECT_EQ(result().at("effective").at("settings").at("keepAliveCount"), 7);
+  EXPECT_NE(result().at("effective").at("settings").at("keepAliveInterval"), 30000)
+      << "it is Lettuce's own default";
+  EXPECT_EQ(run_on_redis(members, pool + R"(, "settings": {"shareNativeConnection": true})"), 0);
+  EXPECT_EQ(result().at("peak_connections"), 1);
+}
+
 TEST_F(RedisServers, SkipWhatHasNoMeaningThereByName) {
   for (const auto& [steps, name] : {std::pair(R"({"transaction": [{"lock": "k"}]})", "lock"),
                                     {R"({"transaction": [{"slow": "1s"}]})", "slow in a transaction"}}) {

@@ -113,7 +113,7 @@ class _Pool(Pool):
         self._pool = None if pool is None else wrapper.pool
         seconds = connector.timeouts(options, self.warnings)
         used = {name: wrapper.settings_dict.get(name) for name in ("CONN_MAX_AGE", "CONN_HEALTH_CHECKS")}
-        self.effective = {"min_idle": 0, "settings": {**options, **used}}
+        self.effective = {"min_idle": 0, "settings": {**options, **used, "pool": pool is not None}}
         if self._pool is not None:
             seconds = {**seconds, "acquire": self._pool.timeout}
             self.effective |= {"max_size": self._pool.max_size, "min_idle": self._pool.min_size}

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.json.JSONObject;
@@ -24,11 +25,13 @@ import poolchaos.driver.Failure;
 import poolchaos.driver.Lease;
 import poolchaos.driver.Lender;
 import poolchaos.driver.Redis;
+import poolchaos.driver.Refusal;
 import poolchaos.driver.Sockets;
 
 /**
  * One connection that all calls share; or, given any of a pool's settings, one for each from
- * Commons Pool.
+ * Commons Pool. Spring Data Redis has both at once, and pools only for transactions and blocking
+ * commands.
  */
 public final class LettuceAdapter implements Adapter {
   static {
@@ -56,6 +59,7 @@ public final class LettuceAdapter implements Adapter {
     private final Effective effective = new Effective();
     private final RedisClient client;
     private final GenericObjectPool<StatefulRedisConnection<String, String>> pool;
+    private final boolean shares;
     private StatefulRedisConnection<String, String> shared;
 
     Open(JSONObject database, Asked asked) {
@@ -73,7 +77,19 @@ public final class LettuceAdapter implements Adapter {
       effective
           .timeout("statement", server.getTimeout().toMillis())
           .setting("autoReconnect", client.getOptions().isAutoReconnect());
-      pool = asked.group("settings").isEmpty() ? null : pool(asked);
+      Object sharing = asked.group("settings").remove("shareNativeConnection");
+      if (sharing != null && !(sharing instanceof Boolean)) {
+        throw new Refusal("settings.shareNativeConnection: expected true or false");
+      }
+      boolean hasPool = Boolean.FALSE.equals(sharing) || !asked.group("settings").isEmpty();
+      pool = hasPool ? pool(asked) : null;
+      shares = !hasPool || Boolean.TRUE.equals(sharing);
+      effective.setting("shareNativeConnection", shares);
+      if (hasPool && sharing == null) {
+        effective.warn(
+            "every call borrows from the pool, as with Lettuce's ConnectionPoolSupport; for Spring"
+                + " Data Redis, set settings.shareNativeConnection to true");
+      }
     }
 
     private SocketOptions socketOptions(Asked asked) {
@@ -83,15 +99,23 @@ public final class LettuceAdapter implements Adapter {
         socket.connectTimeout(connect);
       }
       Duration idle = asked.takeDuration("connection", "keepAliveIdle");
-      if (idle != null) {
-        Duration interval = Duration.ofSeconds(Math.max(idle.getSeconds() / 3, 1));
-        socket.keepAlive(
-            SocketOptions.KeepAliveOptions.builder()
-                .idle(idle)
-                .interval(interval)
-                .count(3)
-                .enable()
-                .build());
+      Duration interval = asked.takeDuration("connection", "keepAliveInterval");
+      Object count = asked.group("connection").remove("keepAliveCount");
+      if (count != null && !(count instanceof Integer)) {
+        throw new Refusal("connection.keepAliveCount: expected a whole number");
+      }
+      if (idle != null || interval != null || count != null) {
+        SocketOptions.KeepAliveOptions.Builder probes =
+            SocketOptions.KeepAliveOptions.builder().enable();
+        Optional.ofNullable(idle).ifPresent(probes::idle);
+        Optional.ofNullable(interval).ifPresent(probes::interval);
+        Optional.ofNullable((Integer) count).ifPresent(probes::count);
+        SocketOptions.KeepAliveOptions keepAlive = probes.build();
+        socket.keepAlive(keepAlive);
+        effective
+            .setting("keepAliveIdle", keepAlive.getIdle())
+            .setting("keepAliveInterval", keepAlive.getInterval())
+            .setting("keepAliveCount", keepAlive.getCount());
       }
       Duration unacknowledged = asked.takeDuration("connection", "tcpUserTimeout");
       if (unacknowledged != null) {
@@ -104,7 +128,6 @@ public final class LettuceAdapter implements Adapter {
       SocketOptions options = socket.build();
       effective
           .timeout("connect", options.getConnectTimeout().toMillis())
-          .setting("keepAliveIdle", idle)
           .setting("tcpUserTimeout", unacknowledged);
       return options;
     }
@@ -130,15 +153,26 @@ public final class LettuceAdapter implements Adapter {
 
     @Override
     public Lease borrow() throws Exception {
-      return pool == null
-          ? new Commands(this, shared(), client::connect)
+      return shares
+          ? new Commands(this, shared(), this::connection)
           : new Commands(this, pool.borrowObject(), null);
+    }
+
+    /** Closing one of the pool's gives it back. */
+    private StatefulRedisConnection<String, String> connection() {
+      try {
+        return pool == null ? client.connect() : pool.borrowObject();
+      } catch (RuntimeException failure) {
+        throw failure;
+      } catch (Exception failure) {
+        throw new IllegalStateException(failure);
+      }
     }
 
     /** As in Spring Data Redis, the first call opens it, and the others wait for that. */
     private synchronized StatefulRedisConnection<String, String> shared() {
       if (shared == null) {
-        shared = client.connect();
+        shared = connection();
       }
       return shared;
     }
