@@ -6,6 +6,7 @@
 #include "harness/job/guest_contract.hpp"
 #include "harness/lab/runner.hpp"
 #include "harness/os/interrupt.hpp"
+#include "harness/scenario/secrets/secrets.hpp"
 
 namespace poolchaos {
 namespace {
@@ -90,7 +91,8 @@ int main(int argc, char** argv) {
     std::cerr << "poolchaos: interrupted\n";
     return 128 + interrupted.signal;
   } catch (const std::exception& problem) {
-    std::cerr << "poolchaos: " << poolchaos::printable(problem.what()) << "\n";
+    std::cerr << "poolchaos: "
+              << poolchaos::printable(poolchaos::Secrets(nullptr).hide_in_text(problem.what())) << "\n";
     return 2;
   }
 }

@@ -25,7 +25,8 @@ bool begins_like(std::string_view text, const std::regex& pattern, std::cmatch& 
 std::vector<size_t> password_clues(std::string_view lower) {
   std::vector<size_t> clues;
   for (const std::string_view word :
-       {"identified", "passw", "authentication_string", "pwd", "secret", "token", "://"}) {
+       {"identified", "passw", "authentication_string", "pwd", "secret", "token", "://", "authorization",
+        "cookie", "bearer ", "apikey", "api_key", "api-key", "sessionid"}) {
     for (size_t at = lower.find(word); at != kNowhere; at = lower.find(word, at + 1)) clues.push_back(at);
   }
   std::ranges::sort(clues);
@@ -55,10 +56,12 @@ std::optional<size_t> statement_around(std::string_view line, size_t clue) {
 /// The password of a URL or an option, if the clue leads to one.
 std::optional<PasswordSpan> value_after(std::string_view line, size_t clue) {
   static const std::regex kValue(
-      R"((?:password|passwd|pwd|secret|token)[0-9]?)"
+      R"((?:password|passwd|pwd|secret|token|api[-_]?key|sessionid)[0-9]?)"
       R"((?:(?:['"]?\s{0,9}[:=]\s{0,9}|[\s(]{1,9}(?="))(?:'((?:\\.|''|[^']){1,200})|"((?:\\.|[^"]){1,200})))"
-      R"(|=([^&;\s'"][^&;\s]{0,199})))"
-      R"(|://[^:/@\s]{0,100}:([^/\s]{1,200})@)");
+      R"(|=([^&;\s'"])))"
+      R"(|bearer ([\w.~+/=-]{16})|://[^:/@\s]{0,100}:([^/\s]{1,200})@)");
+  // By group. A token may be much longer than a pattern can follow.
+  constexpr std::array<std::string_view, 6> kEnds{"", "'", "\"", "&; \t\r", "&;,'\" \t\r", "@"};
   const std::string_view rest = line.substr(clue);
   std::cmatch match;
   // That one is a shell's working folder.
@@ -66,7 +69,22 @@ std::optional<PasswordSpan> value_after(std::string_view line, size_t clue) {
   size_t group = 1;
   while (!match[group].matched) ++group;
   const size_t begin = clue + match.position(group);
-  return PasswordSpan{begin, begin + match.length(group)};
+  return PasswordSpan{
+      begin, std::min(line.find_first_of(kEnds.at(group), begin + match.length(group)), line.size())};
+}
+
+/// The value of an HTTP header that holds credentials, as logs and dumps show one.
+std::optional<PasswordSpan> header_after(std::string_view line, size_t clue) {
+  static const std::regex kHeader(
+      R"((authorization|cookie|api-key|token)(\\?['"])? ?: {0,9}\[?(\\?['"])?(?=[^\s{[]))");
+  std::cmatch match;
+  // "Unexpected token: x" is no header.
+  if (!begins_like(line.substr(clue), kHeader, match) ||
+      (match[1] == "token" && !line.substr(0, clue).ends_with('-')))
+    return std::nullopt;
+  const size_t begin = clue + match.length();
+  const size_t end = std::min(line.find(match[3].matched ? match.str(3) : "\r", begin), line.size());
+  return end > begin ? std::optional(PasswordSpan{begin, end}) : std::nullopt;
 }
 
 void find_in_line(std::string_view line, size_t offset, std::vector<PasswordSpan>& spans) {
@@ -77,7 +95,9 @@ void find_in_line(std::string_view line, size_t offset, std::vector<PasswordSpan
       while (!spans.empty() && spans.back().end > offset + *begin) spans.pop_back();
       return spans.push_back({offset + *begin, offset + line.size(), true});
     }
-    if (const auto value = value_after(line, clue)) {
+    auto value = value_after(line, clue);
+    if (!value) value = header_after(line, clue);
+    if (value) {
       spans.push_back({offset + value->begin, offset + value->end});
       done = value->end;
     }
@@ -88,7 +108,8 @@ void find_in_line(std::string_view line, size_t offset, std::vector<PasswordSpan
 
 bool names_a_secret(const std::string& key) {
   static const std::regex kKey(
-      "(pass(word|wd|phrase)[0-9]?|[-_.]pass|pwd|secret|token|(api|secret)[-_]?key|^authorization)$",
+      "(pass(word|wd|phrase)[0-9]?|[-_.]pass|pwd|secret|token|(api|secret|access|private)[-_]?key"
+      "|(^|-)(authorization|cookie))$",
       std::regex::icase);
   return key.size() < kLongestSecretName && std::regex_search(key, kKey);
 }
@@ -97,6 +118,19 @@ bool hints_at_a_secret(const std::string& name) {
   static const std::regex kWord(
       "pass(word|wd|phrase)|pwd|secret|token|credential|(^|[-_.])(pass|pw)($|[-_.0-9])", std::regex::icase);
   return names_a_secret(name) || (name.size() < kLongestSecretName && std::regex_search(name, kWord));
+}
+
+bool is_secret_variable(const std::string& name, const std::string& value) {
+  static const std::regex kWord(
+      "pass(word|wd|phrase)|secret|credential|token($|[^a-z])|_pwd($|_)|(^|_)(pass|pw|cookie)($|_|[0-9])"
+      "|(api|access|private)_?key|_(key|auth|authorization)$",
+      std::regex::icase);
+  static const std::regex kPlace("_(file|path|dir|directory)$", std::regex::icase);
+  if (name.size() >= kLongestSecretName || !std::regex_search(name, kWord) || std::regex_search(name, kPlace))
+    return false;
+  // As in ALLOW_EMPTY_PASSWORD=yes and TOKEN_TTL=3600.
+  return !contains({"true", "false", "yes", "no", "on", "off"}, lower_case(value)) &&
+         (names_a_secret(name) || value.find_first_not_of("0123456789") != kNowhere || value.size() > 6);
 }
 
 bool mentions_a_secret(std::string_view text) {

@@ -17,6 +17,9 @@ bool names_a_secret(const std::string& key);
 /// The same for a name that its author made up, such as a parameter's. There the word may stand anywhere.
 bool hints_at_a_secret(const std::string& name);
 
+/// Whether an environment variable holds one.
+bool is_secret_variable(const std::string& name, const std::string& value);
+
 /// Whether the text has any word that may lead to one.
 bool mentions_a_secret(std::string_view text);
 

@@ -134,22 +134,23 @@ std::string how_to_apply(const Audit& found) {
 }
 
 std::string worth_of_proposal(const Audit& found) {
-  const Changes& changes = found.changes;
+  const auto for_which = [&](const SourceAudit& source) {
+    return found.sources.size() > 1 ? " for " + source.pool.name : "";
+  };
   std::string text;
-  Names notes = changes.notes;
   for (const SourceAudit& source : found.sources) {
-    if (source.after.empty()) continue;
-    text += fmt::format("With the proposal, {}{}.\n", over_budget(source.after),
-                        found.sources.size() > 1 ? " for " + source.pool.name : "");
+    if (!source.after.empty())
+      text += fmt::format("With the proposal, {}{}.\n", over_budget(source.after), for_which(source));
   }
+  if (!found.fixed_pool_file.empty())
+    text += fmt::format("The whole pool{} is then {}\n", for_which(found.sources.front()),
+                        found.fixed_pool_file.string());
   for (const SourceAudit& source : found.sources) {
-    text += render_list(fmt::format("Proved{}, at several fault times:",
-                                    found.sources.size() > 1 ? " for " + source.pool.name : ""),
-                        source.proofs);
+    text += render_proofs(for_which(source), source.proofs, source.costs) +
+            render_trade_offs(for_which(source), source.trade_offs);
   }
-  if (!changes.text.empty())
-    notes.emplace_back("check that no healthy statement of yours outlasts those timeouts");
-  return text + render_list("Mind:", notes);
+  return text +
+         render_list(found.changes.text.empty() ? "Notes:" : "Before you merge it:", found.changes.notes);
 }
 
 std::string proposal_of(const Audit& found) {
@@ -242,6 +243,7 @@ int audit_command(const Names& words) {
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().size() != 1) throw Error("name one project or file; see `poolchaos audit --help`");
   const AuditRequest request = audit_request_from(arguments);
+  if (!request.is_dry_run) claim_page(request.out / "report.html");
   const JunitFile junit(arguments);
   const Audit found = audit(request, told_in_words(request));
   const std::string ignored = ignored_keys(found, arguments.has("verbose"));

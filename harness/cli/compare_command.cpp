@@ -48,6 +48,7 @@ int compare_command(const Names& words) {
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().empty()) throw Error("name a folder of runs; see `poolchaos compare --help`");
   const Path out = arguments.text("out").value_or("poolchaos-out");
+  claim_comparison(out);
   if (merge_if_searches(arguments, out)) return 0;
   const auto baseline = arguments.text("baseline");
   const std::vector<RunReport> reports = load_folders(arguments.operands(), !baseline);

@@ -59,7 +59,7 @@ int doctor_probe_command(const Names& /*words*/) {
     const Scenario plainest =
         read_resolved(Json::parse(R"({"version": 1, "checks": [{"kind": "succeeds"}]})"), "doctor");
     examine("packet capture and socket diagnostics",
-            done([&] { const Observer observer(loop, recorder, *network, plainest, nullptr); }),
+            done([&] { const Observer observer(loop, recorder, *network, plainest, {}); }),
             modules_remedy("af_packet nfnetlink_log tcp_diag"));
   }
   return 0;

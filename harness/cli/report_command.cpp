@@ -1,10 +1,9 @@
 #include "harness/base/error.hpp"
-#include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/running.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
-#include "reports/junit.hpp"
 #include "reports/publish.hpp"
 #include "reports/terminal.hpp"
 
@@ -24,6 +23,8 @@ int report_command(const Names& words) {
   Terminal terminal;
   std::vector<RunReport> reports;
   const StoredRuns stored = find_stored_runs(out);
+  claim_page(out / "report.html");
+  const JunitFile junit(arguments);
   // Beside newer runs, an earlier result would be taken for one of them.
   if (stored.latest.empty())
     terminal.print("The last run here left no result, so this is the one before it, from earlier.run.\n");
@@ -46,7 +47,7 @@ int report_command(const Names& words) {
                        .why_skipped = "it left no result; the one before it is in " + folder.string()});
   }
   publish_report(out, reports, compare_runs(reports));
-  if (const auto junit = arguments.text("junit")) write_file(*junit, render_junit(reports));
+  junit.write(reports);
   terminal.summarise(reports, out);
   return exit_status(reports);
 }

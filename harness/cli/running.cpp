@@ -12,6 +12,7 @@
 #include "harness/host/downloads.hpp"
 #include "harness/host/machines/warp/guest_files.hpp"
 #include "harness/host/run_folder.hpp"
+#include "harness/os/own_files.hpp"
 #include "harness/os/tools.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/junit.hpp"
@@ -44,7 +45,8 @@ void prove_failures(const std::vector<PlannedRun>& runs, const TrialOptions& opt
       continue;
     }
     prove(runs[i], options, std::bind_front(&Terminal::show_experiments, &terminal), reports[i]);
-    terminal.conclude_proof(reports[i], reports[i].folder / kFixedPoolFile);
+    terminal.conclude_proof(reports[i], reports[i].folder / kFixedPoolFile,
+                            reports[i].folder / kTradeOffPoolFile);
   }
 }
 
@@ -58,11 +60,23 @@ void add_running_options(Arguments& arguments) {
   arguments.one_of("clock", kClocks, "use this clock instead of the scenarios' own; warp skips idle time");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
-  arguments.flag("pcap", "also write each run's packets to capture.pcap, for Wireshark");
+  add_capture_options(arguments);
   arguments.option("seed", "N", "use this seed instead of the scenarios' own");
   arguments.option("start-limit", "TIME",
                    "how long a server, driver or program may take to start (default: 30s; exec: 5m)");
   add_warp_options(arguments);
+}
+
+void add_capture_options(Arguments& arguments) {
+  arguments.flag("pcap",
+                 "also write the packets to capture.pcap; only their headers, if they may hold secrets");
+  arguments.flag("pcap-payload", "the same with whole packets, and any secrets in them");
+}
+
+LabOptions with_capture(LabOptions options, const Arguments& arguments) {
+  options.pcap_payload = arguments.has("pcap-payload");
+  options.pcap = options.pcap_payload || arguments.has("pcap");
+  return options;
 }
 
 void add_warp_options(Arguments& arguments) {
@@ -121,6 +135,10 @@ Request request_from(const Arguments& arguments) {
 
 JunitFile::JunitFile(const Arguments& arguments) : path_(arguments.text("junit").value_or("")) {
   if (path_.empty()) return;
+  // A pipe or a device loses nothing, and neither does a new temporary file.
+  if (is_regular_file(path_) && !is_empty(path_) &&
+      !begins_with_mark(path_, R"(<testsuites name="poolchaos")"))
+    refuse_to_replace(path_, "--junit");
   make_directories(absolute(path_).parent_path());
   file_ = open_file(path_, O_WRONLY | O_CREAT | O_TRUNC);
 }
@@ -129,15 +147,23 @@ void JunitFile::write(const std::vector<RunReport>& reports) const {
   if (!path_.empty()) write_all(file_.get(), render_junit(reports), path_);
 }
 
+void claim_outputs(const Path& out, const std::vector<PlannedRun>& runs) {
+  claim_page(out / "report.html");
+  for (const PlannedRun& run : runs) claim_run_folder(run);
+  require_writable_folder(out);
+}
+
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs) {
-  options.pcap = arguments.has("pcap");
+  options = with_capture(options, arguments);
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
   const std::vector<PlannedRun> runs = plan_runs(request);
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock(runs);
 
   // Find out now, and not after the runs, if the results have nowhere to go.
-  require_writable_folder(request.out);
+  const bool compares = !request.sweeps.empty() || request.repeats > 1;
+  if (compares) claim_comparison(request.out);
+  claim_outputs(request.out, runs);
   const JunitFile junit(arguments);
 
   GuestFiles guest_files;
@@ -160,7 +186,7 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   junit.write(reports);
   const Comparison comparison = compare_runs(reports);
   publish_report(request.out, reports, comparison);
-  if (!request.sweeps.empty() || request.repeats > 1) {
+  if (compares) {
     publish_comparison(request.out, reports, comparison);
     std::cout << render_plain(comparison) << std::flush;
   }

@@ -11,6 +11,10 @@ void add_running_options(Arguments& arguments);
 /// What those options ask of the operands.
 Request request_from(const Arguments& arguments);
 
+/// The options for a packet capture, which are among those, and `options` with what they ask for.
+void add_capture_options(Arguments& arguments);
+LabOptions with_capture(LabOptions options, const Arguments& arguments);
+
 /// The warp clock's options, which are among those, and what they ask for.
 void add_warp_options(Arguments& arguments);
 WarpOptions warp_options(const Arguments& arguments);
@@ -33,6 +37,9 @@ class JunitFile {
   Path path_;
   Fd file_;
 };
+
+/// Throws if the report or one of the runs would replace a file of the user's, or `out` cannot be written.
+void claim_outputs(const Path& out, const std::vector<PlannedRun>& runs);
 
 /// Makes the runs, writes the reports that the options ask for, and returns the exit status.
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs);

@@ -106,6 +106,7 @@ int search_command(const Names& words) {
   const Names command = take_command(options);
   if (!arguments.parse(options)) return 0;
   const SearchRequest request = search_request(arguments, command);
+  claim_page(request.out / "report.html");
   Terminal terminal;
   terminal.begin(fmt::format("Searching {} on {}, with budgets of {} for a hang and {} for recovery.",
                              request.pool.name, request.engine, describe(request.budgets.hang),

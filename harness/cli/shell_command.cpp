@@ -43,7 +43,7 @@ int shell_command(const Names& words) {
   arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
   arguments.option("hang-budget", "TIME", "a longer wait fails in the report (default: 10s)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
-  arguments.flag("pcap", "also write the packets to capture.pcap, for Wireshark");
+  add_capture_options(arguments);
   if (!arguments.parse(words)) return 0;
   const Json check{
       {"kind", "bounded"},
@@ -55,7 +55,7 @@ int shell_command(const Names& words) {
                   .out = arguments.text("out").value_or("poolchaos-out")};
   const PlannedRun run = plan_runs(request).front();
   if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
-  make_directories(request.out);
+  claim_outputs(request.out, {run});
   const Protocol protocol = run.scenario->engine_kind().protocol;
   const char* client = protocol == Protocol::postgresql ? "psql"
                        : protocol == Protocol::redis    ? "redis-cli -u $REDIS_URL"
@@ -63,8 +63,8 @@ int shell_command(const Names& words) {
   std::cout << fmt::format(kWelcome, fmt::format("{:<38}connects to it", client)) << std::flush;
   Terminal terminal;
   const RunReport report = supervise(
-      run, {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .is_shell = true},
-      {}, {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
+      run, with_capture({.passes_input = true, .asks_for_faults = true, .is_shell = true}, arguments), {},
+      {.on_output = [&](std::string_view bytes) { std::cout << bytes << std::flush; }});
   terminal.begin(report.title());
   terminal.conclude(report);
   const std::vector reports{report};

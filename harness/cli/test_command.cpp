@@ -26,7 +26,7 @@ Arguments test_arguments() {
   arguments.one_of("clock", kClocks, "warp skips idle time");
   arguments.repeatable("set", "NAME=VALUE", "override one of the scenario's params; repeatable");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
-  arguments.flag("pcap", "also write the packets to capture.pcap, for Wireshark");
+  add_capture_options(arguments);
   add_warp_options(arguments);
   return arguments;
 }
@@ -62,11 +62,10 @@ int test_command(const Names& words) {
   if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock({run});
-  require_writable_folder(request.out);
+  claim_outputs(request.out, {run});
   GuestFiles guest_files;
   const std::vector reports{supervise(
-      run,
-      {.pcap = arguments.has("pcap"), .passes_input = true, .asks_for_faults = true, .wants_files = true},
+      run, with_capture({.passes_input = true, .asks_for_faults = true, .wants_files = true}, arguments),
       warp, {.on_output = [](std::string_view bytes) { std::cout << bytes << std::flush; }})};
   const std::string undelivered = guest_files.deliver(run.folder);
   publish_report(request.out, reports, compare_runs(reports));

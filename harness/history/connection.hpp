@@ -50,6 +50,8 @@ struct Connection {
   std::optional<Duration> alive_until;
   /// When bytes last moved, for a connection that is still open at the end.
   Duration last_progress{};
+  /// Known once it has closed, or the run has ended.
+  long long round_trips = 0;
   /// When the client sent them.
   std::vector<Duration> retransmissions;
   std::vector<Duration> keepalive_probes;

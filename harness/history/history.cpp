@@ -178,10 +178,12 @@ void History::add_connection_event(const Event& event) {
   } else if (kind == "connection_closed") {
     connection.closed = event.at();
     connection.closed_how = event.text("how");
+    connection.round_trips = event.integer_if_any("round_trips").value_or(0);
     if (is_clients && connection.opened) --open_connections_;
     if (is_clients && connection.closed_how == "kernel_gave_up") note_kernel_gave_up(id, event.at());
   } else if (kind == "connection_still_open") {
     connection.last_progress = event.time("quiet_since_s");
+    connection.round_trips = event.integer_if_any("round_trips").value_or(0);
   } else if (kind == "exchange") {
     add_exchange(event);
   } else if (kind == "connection_discarded") {

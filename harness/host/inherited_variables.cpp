@@ -67,8 +67,7 @@ InheritedVariables::InheritedVariables(const Scenario& scenario) {
   for (const auto& [name, value] : inherited) {
     const VariableFamily* family = family_of(name);
     if (family == nullptr) continue;
-    values_[name] = hints_at_a_secret(name) ? kHidden : value;
-    if (hints_at_a_secret(name)) secrets_.push_back(value);
+    values_[name] = is_secret_variable(name, value) ? kHidden : value;
     if (may_obey(pool, *family) && !contains(kHarmlessVariables, name)) obeyed_.push_back(name);
   }
 }

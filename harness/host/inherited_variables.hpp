@@ -12,14 +12,11 @@ class InheritedVariables {
 
   /// Adds `environment` to a history's first event, and a warning about those that this pool may obey.
   void add_to(Json& start) const;
-  /// The passwords among the values.
-  const Names& secrets() const { return secrets_; }
   const Json& values() const { return values_; }
 
  private:
   Json values_ = Json::object();
   Names obeyed_;
-  Names secrets_;
 };
 
 }  // namespace poolchaos

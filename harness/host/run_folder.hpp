@@ -3,12 +3,14 @@
 #include <map>
 
 #include "harness/base/json.hpp"
+#include "harness/host/plan.hpp"
 #include "harness/os/files.hpp"
 
 namespace poolchaos {
 
 /// What a proof adds to a run's folder.
 inline constexpr const char* kFixedPoolFile = "fixed-pool.json";
+inline constexpr const char* kTradeOffPoolFile = "trade-off-pool.json";
 inline constexpr const char* kExperimentsFolder = "proof.runs";
 /// The further runs of a scenario whose fault has several things to aim at.
 inline constexpr const char* kTurnsFolder = "turns.runs";
@@ -30,6 +32,11 @@ class RunFolder {
   Fd lock_;
   std::map<std::string, Fd> files_;
 };
+
+/// Throws if the run would replace a file that no run wrote, or would change one of this command's inputs.
+void claim_run_folder(const PlannedRun& run);
+/// For a folder that is emptied: throws unless all that is below it belongs to runs.
+void claim_folder_of_runs(const Path& folder);
 
 /// Moves a run's files to "earlier.run" in its folder, so that its result is neither taken for the next one's
 /// nor lost if that is skipped or breaks down. Those of a run that gave no result go to "unfinished.run".

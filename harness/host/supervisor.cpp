@@ -45,7 +45,11 @@ Installation installation_for(const Scenario& scenario) {
 }
 
 /// Finds the programs that the scenario needs, or throws with what to install.
-Job prepare_job(const Scenario& scenario, const LabOptions& options, int repeat) {
+Job prepare_job(const Scenario& scenario, LabOptions options, int repeat, const Secrets& secrets) {
+  // A secret may be split over packets, compressed or hashed, so no filter could clean a capture of one.
+  const bool may_send_secrets = secrets.has_own() || !scenario.pools.front().command.empty() ||
+                                scenario.first_server(ServerSpec::Kind::command) != nullptr;
+  options.pcap_payload = options.pcap && (options.pcap_payload || !may_send_secrets);
   return {scenario,
           options,
           needs_of(scenario),
@@ -57,7 +61,6 @@ Job prepare_job(const Scenario& scenario, const LabOptions& options, int repeat)
 
 Secrets secrets_of(const PlannedRun& run, const InheritedVariables& variables) {
   Names others = run.secrets;
-  others.insert(others.end(), variables.secrets().begin(), variables.secrets().end());
   // The lab's own password is public.
   if (run.scenario->first_server(ServerSpec::Kind::external) != nullptr)
     others.push_back(account_of(*run.scenario).password);
@@ -68,7 +71,7 @@ class Supervisor {
  public:
   Supervisor(const PlannedRun& run, const InheritedVariables& variables, const Secrets& secrets,
              const LabOptions& options, const WarpOptions& warp, const Progress& progress)
-      : job_(prepare_job(*run.scenario, options, run.repeat)),
+      : job_(prepare_job(*run.scenario, options, run.repeat, secrets)),
         variables_(variables),
         secrets_(secrets),
         stored_(as_stored(run.scenario->source.json(), run.folder)),

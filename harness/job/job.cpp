@@ -10,8 +10,8 @@ struct nlohmann::adl_serializer<poolchaos::Duration> {
 
 namespace poolchaos {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, skip_unsupported, start_limit, asks_for_faults, is_shell,
-                                   wants_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, pcap_payload, skip_unsupported, start_limit,
+                                   asks_for_faults, is_shell, wants_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
 
@@ -49,6 +49,7 @@ Json Job::saved_inputs() const {
               installation.data.string(),
               installation.provided,
               options.pcap,
+              options.pcap_payload,
               needs_relay(),
               scenario.needs_payloads(),
               is_saved_listening()};

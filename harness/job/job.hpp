@@ -12,6 +12,8 @@ inline constexpr const char* kApiVariable = "POOLCHAOS_API";
 
 struct LabOptions {
   bool pcap = false;
+  /// Whether the capture has more than the packets' headers.
+  bool pcap_payload = false;
   /// A pool that its library cannot express is skipped, and is no error.
   bool skip_unsupported = false;
   /// How long servers and the driver may take to become ready.

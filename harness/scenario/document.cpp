@@ -1,6 +1,8 @@
 #include "harness/scenario/document.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 #include <sstream>
 
 #include "harness/base/error.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 constexpr size_t kDeepestNesting = 64;
 constexpr uintmax_t kLargestInput = 4 << 20;
+
+std::mutex inputs_mutex;
+std::set<Path> inputs_read;
 
 /// Follows the parser through the text, noting where each value stands.
 class PlaceTracker {
@@ -100,10 +105,19 @@ std::shared_ptr<Document> Document::load(const Path& file) {
 }
 
 std::string read_input(const Path& file) {
+  if (is_regular_file(file)) {
+    const std::lock_guard lock(inputs_mutex);
+    inputs_read.insert(canonical(file));
+  }
   std::string text = read_file(file, kLargestInput + 1);
   if (text.size() > kLargestInput)
     throw Error("{}: larger than the limit of {} MiB", file.string(), kLargestInput >> 20);
   return text;
+}
+
+bool was_read_as_input(const Path& file) {
+  const std::lock_guard lock(inputs_mutex);
+  return inputs_read.contains(weakly_canonical(file));
 }
 
 std::shared_ptr<Document> Document::of(Json root, const Path& shown_as) {

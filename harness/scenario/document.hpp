@@ -30,6 +30,8 @@ struct Document {
 
 /// A file of the user's, up to a limit on its size that holds for a pipe too.
 std::string read_input(const Path& file);
+/// Whether this process has read that file so, by any path.
+bool was_read_as_input(const Path& file);
 
 std::string place_of_key(const std::string& parent, const std::string& key);
 std::string place_of_item(const std::string& parent, size_t index);

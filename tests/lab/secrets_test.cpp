@@ -111,5 +111,64 @@ TEST_F(SecretsInOutputs, InheritedVariablesAreRecordedWithoutThem) {
   }
 }
 
+TEST_F(SecretsInOutputs, NoneThatIsPlantedAnywhereIsInAnyByte) {
+  variables.insert({{"DB_PASSWORD", "planted one/+"},
+                    {"AWS_SECRET_ACCESS_KEY", "planted-two"},
+                    {"MYSQL_ROOT_PWD", "zq"},
+                    {"CACHE_URL", "redis://app:planted-three@cache"}});
+  write("s.json", R"({"version": 1, "params": {"api_token": "planted-four"}, "duration": "20s",
+    "workload": [{"name": "w", "steps": [{"http": {"url": "http://localhost:8080/?k=${api_token}", "headers":
+      {"Cookie": "lang=en; id=planted-five", "Authorization": "Basic dXNlcjpwbGFudGVkLXNpeA==", "X-Api-Key": "planted-seven"}}}]},
+      {"name": "last", "at": "2s", "steps": [{"http": "http://localhost:8080/die"}]}],
+    "on_hang": {"after": "300ms", "command": ["sh", "-c", "echo $DB_PASSWORD"]},
+    "checks": [{"kind": "succeeds"}]})");
+  write("service.py", R"(import base64, http.server, os, socket, subprocess, time, urllib.parse
+one, two = os.environ["DB_PASSWORD"], os.environ["AWS_SECRET_ACCESS_KEY"]
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path == "/die":
+            print("dying of", two, flush=True)
+            os._exit(1)
+        parts = [self.headers["Cookie"].split("=")[-1], base64.b64decode(self.headers["Authorization"][6:]).decode(),
+                 self.headers["X-Api-Key"], self.path, one, two, os.environ["CACHE_URL"].split(":")[2]]
+        print(*parts, urllib.parse.quote_plus(one), os.environ, self.headers, "Set-Cookie: sid=planted-eight", sep="\n")
+        print(*(base64.b64encode((start + two + "!").encode()) for start in ("", "a", "a:")), flush=True)
+        subprocess.run(["env"])
+        subprocess.run(["mariadb", "-u", "poolchaos", "-e", f"SELECT `{two}`, '{parts[0]}'"])
+        subprocess.run(["getent", "hosts", two + ".example"])
+        time.sleep(0.8)
+        self.send_response(500)
+        self.end_headers()
+        self.wfile.write(" ".join(parts).encode())
+http.server.HTTPServer(("", 8080), Handler).serve_forever()
+)");
+  EXPECT_EQ(poolchaos({"exec", "s.json", "--pcap", "--junit", "poolchaos-out/j.xml", "--", "python3",
+                       "service.py"}),
+            1);
+  const Path run = folder / "poolchaos-out/s/python3";
+  EXPECT_THAT(read_file(run / "program.log"),
+              AllOf(HasSubstr("Unknown column '***'"), HasSubstr("dying of ***")));
+  EXPECT_GT(file_size(run / "capture.pcap"), 1000U);
+  // The last three are the second's spellings in Base64.
+  expect_nowhere({"planted", "=zq", "dXNlcjpwbGFudGVk", "cGxhbnRlZC10d2", "sYW50ZWQtdHdv", "bGFudGVkLXR3b"});
+
+  poolchaos({"exec", "s.json", "--pcap-payload", "--", "python3", "service.py"});
+  EXPECT_THAT(read_file(run / "capture.pcap"), HasSubstr("planted-two")) << "it was on the wire";
+}
+
+TEST_F(SecretsInOutputs, NoneOfTheEnvironmentsGetsOutThroughAnAudit) {
+  variables.insert({{"DB_PASSWORD", "planted-one"}, {"NPM_TOKEN", "planted-two"}});
+  write("application.properties", R"(spring.datasource.url=jdbc:postgresql://h/d?ApplicationName=${NPM_TOKEN}
+spring.datasource.hikari.pool-name=${DB_PASSWORD}
+spring.profiles.active=${NPM_TOKEN}
+)");
+  EXPECT_EQ(poolchaos({"audit", "application.properties", "--dry-run", "--verbose"}), 0);
+  expect_nowhere({"planted"});
+  EXPECT_EQ(poolchaos({"audit", "application.properties", "--dry-run", "--property",
+                       "spring.datasource.url=jdbc:${DB_PASSWORD}:x"}),
+            2);
+  expect_nowhere({"planted"});
+}
+
 }  // namespace
 }  // namespace poolchaos

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/error.hpp"
+#include "harness/base/passwords.hpp"
 #include "harness/scenario/secrets/secret_filter.hpp"
 #include "tests/support/story.hpp"
 
@@ -123,6 +124,37 @@ TEST(HiddenSecrets, BadInputIsRefusedWithoutThem) {
         [&] { scenario_from(R"({"version": 1, "checks": [{"kind": "succeeds"}], )" + members + "}"); },
         testing::ThrowsMessage<Error>(AllOf(HasSubstr("test.json:1"), Not(HasSubstr("hunter2")))));
   }
+}
+
+TEST(HiddenSecrets, AVariableHoldsOneByItsName) {
+  for (const char* name : {"DB_PASSWORD", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "MYSQL_PWD", "PGPASSWORD",
+                           "REDISCLI_AUTH", "STRIPE_KEY", "DB_PASS", "SECRET_KEY_BASE"})
+    EXPECT_TRUE(is_secret_variable(name, "example")) << name;
+  for (const auto& [name, value] : {std::pair("PWD", "/home/me"),
+                                    {"OLDPWD", "/home"},
+                                    {"SSH_AUTH_SOCK", "/run/a"},
+                                    {"TOKENIZERS_PARALLELISM", "many"},
+                                    {"ALLOW_EMPTY_PASSWORD", "true"},
+                                    {"TOKEN_TTL", "3600"},
+                                    {"DB_PASSWORD_FILE", "/run/secrets/db"}})
+    EXPECT_FALSE(is_secret_variable(name, value)) << name;
+}
+
+TEST(HiddenSecrets, AHeaderInALogGivesItsValueAwayHoweverLong) {
+  const std::string token(3000, 'x');
+  for (const auto& [line, shown] : {std::pair("> Authorization: Bearer {}\r", "> Authorization: ***\r"),
+                                    {"{{ cookie: 'a=b; id={}', host: 'h' }}", "{ cookie: '***', host: 'h' }"},
+                                    {"X-Auth-Token: {}", "X-Auth-Token: ***"},
+                                    {"GET /a?token={}&page=2", "GET /a?token=***&page=2"},
+                                    {"Unexpected token: }}", "Unexpected token: }"}})
+    EXPECT_EQ(Secrets(Json()).hide_in_text(fmt::format(fmt::runtime(line), token)), shown);
+}
+
+TEST(HiddenSecrets, AnOrdinaryWordIsHiddenOnlyWhereItStandsByItself) {
+  const Secrets secrets(Json(), {"test", "postgres"});
+  for (const char* text : {"pytest", "connection-test-query", "jdbc:postgresql://db.test/a"})
+    EXPECT_EQ(secrets.hide_in_text(text), text);
+  EXPECT_EQ(secrets.hide_in_text("test, u:test@h, u%3Atest and test."), "***, u:***@h, u%3A*** and ***.");
 }
 
 }  // namespace

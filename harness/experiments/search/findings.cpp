@@ -5,6 +5,8 @@
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/os/own_files.hpp"
+#include "harness/scenario/check_kinds.hpp"
 #include "harness/scenario/node.hpp"
 
 namespace poolchaos {
@@ -17,6 +19,13 @@ void add_up(Json& total, const Json& more) {
     return;
   }
   for (const auto& [key, part] : more.items()) add_up(total[key], part);
+}
+
+/// Each is named after the kind of check that failed.
+bool may_name_a_finding(const std::string& name) {
+  return std::ranges::any_of(check_kinds(), [&](const CheckKind& kind) {
+    return name.starts_with(replaced(kind.name, "_", "-") + "-");
+  });
 }
 
 /// The least is the best to keep.
@@ -40,6 +49,22 @@ Json read_summary(const Path& folder) {
 
 Path finding_file(const Path& out, const std::string& name) {
   return out / "findings" / (name + ".json");
+}
+
+void claim_findings(const Path& out) {
+  if (is_taken(out / kSummaryFile) && !begins_with_mark(out / kSummaryFile, R"("hang_s":)"))
+    refuse_to_replace(out / kSummaryFile);
+  const Json listed = exists(out / kSummaryFile) ? read_summary(out).at("findings") : Json::array();
+  for (const char* folder : {"findings", "findings.earlier"}) {
+    std::error_code absent;
+    for (const Path& file : std::filesystem::directory_iterator(out / folder, absent)) {
+      const auto is_it = [&](const Json& finding) { return finding_file(out, finding.at("name")) == file; };
+      if (file.extension() != ".json" || !may_name_a_finding(file.stem()) ||
+          std::any_of(listed.begin(), listed.end(), is_it))
+        continue;
+      if (read_file(file).find(kFindingMark) == std::string::npos) refuse_to_replace(file);
+    }
+  }
 }
 
 void set_earlier_findings_aside(const Path& out) {
@@ -93,6 +118,7 @@ Json merge_searches(const std::vector<Path>& folders, const Path& out) {
         best[name] = {finding, read_file(finding_file(folder, name))};
     }
   }
+  claim_findings(out);
   make_directories(out / "findings");
   set_earlier_findings_aside(out);
   merged["findings"] = Json::array();

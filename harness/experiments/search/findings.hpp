@@ -7,8 +7,13 @@
 namespace poolchaos {
 
 inline constexpr const char* kSummaryFile = "search.json";
+/// It begins the description of each finding.
+inline constexpr const char* kFindingMark = "Found by poolchaos search: ";
 
 Path finding_file(const Path& out, const std::string& name);
+
+/// Throws if a search or a merge there might replace a file of the user's.
+void claim_findings(const Path& out);
 
 /// So that what an earlier search or merge found there is neither taken for the next one's nor lost.
 void set_earlier_findings_aside(const Path& out);

@@ -52,6 +52,8 @@ class Search {
 
   SearchResult make() {
     SearchResult result;
+    claim_folder_of_runs(kept_);
+    claim_findings(request_.out);
     remove_all(kept_ / "trials.run");
     calibrate();
     try {
@@ -242,8 +244,7 @@ class Search {
                         {"calls", calls}});
     Json scenario = scenario_for(found, found.plot);
     // A description is read for parameters.
-    scenario["description"] =
-        replaced("Found by poolchaos search: " + check.value("diagnosis", ""), "${", "$ {");
+    scenario["description"] = replaced(kFindingMark + check.value("diagnosis", ""), "${", "$ {");
     const std::string name = found.entry.at("name");
     write_whole(finding_file(request_.out, name), to_text(Secrets(scenario).hide_in(scenario), 2) + "\n");
     remove_all(kept_ / name);

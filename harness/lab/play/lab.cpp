@@ -30,9 +30,10 @@ std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job
   return servers;
 }
 
-Capture::OnBytes pcap_sink(Outbox& outbox, const Job& job) {
-  if (!job.options.pcap) return nullptr;
-  return [&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); };
+Capture::File pcap_sink(Outbox& outbox, const Job& job) {
+  if (!job.options.pcap) return {};
+  return {[&outbox](std::string_view bytes) { outbox.append("capture.pcap", bytes); },
+          job.options.pcap_payload};
 }
 
 }  // namespace

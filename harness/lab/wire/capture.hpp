@@ -18,9 +18,15 @@ class Capture {
   using OnPacket = std::function<void(std::span<const uint8_t> ip_packet, bool leaving, Instant when)>;
   using OnBytes = std::function<void(std::string_view)>;
 
+  /// A capture file that holds each packet once, dropped ones too.
+  struct File {
+    /// If it is not set, there is no file.
+    OnBytes write;
+    bool has_payload = false;
+  };
+
   /// Without `needs_payload`, packets may be cut short after their headers.
-  /// `pcap_file`, if set, gets a capture file that holds each packet once, dropped ones too.
-  Capture(OnPacket on_packet, bool needs_payload, OnBytes pcap_file);
+  Capture(OnPacket on_packet, bool needs_payload, File file);
   Capture(const Capture&) = delete;
 
   int fd() const;
@@ -31,7 +37,7 @@ class Capture {
 
  private:
   OnPacket on_packet_;
-  OnBytes pcap_file_;
+  File file_;
   Owned<pcap> source_;
   Owned<pcap_dumper> dumper_;
 };

@@ -145,7 +145,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
 
   if (is_new && (segment.syn || segment.payload > 0)) {
     connection->note_progress(when);
-    connection->awaited_since.reset();
+    if (std::exchange(connection->awaited_since, std::nullopt)) ++connection->round_trips;
     if (follows_exchanges(*connection)) {
       // One more may be only a FIN.
       exchanges_->client_received(connection->id, segment,
@@ -165,7 +165,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
 void FlowTracker::close(TrackedConnection& connection, std::string_view how, Instant when) {
   if (std::exchange(connection.closed, true)) return;
   open_.erase(connection.id);
-  Json event{{"connection", connection.id}, {"how", how}};
+  Json event{{"connection", connection.id}, {"how", how}, {"round_trips", connection.round_trips}};
   if (how == "kernel_gave_up") event["timer"] = connection.unanswered;
   if (connection.awaited_since && recorder_.begun())
     event["awaited_since_s"] = recorder_.seconds(*connection.awaited_since);

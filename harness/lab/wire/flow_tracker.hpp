@@ -37,6 +37,8 @@ struct TrackedConnection {
   std::string unanswered;
   /// When the client first said something, or asked to connect, that the server has not answered.
   std::optional<Instant> awaited_since;
+  /// How often the server has answered such a wait, from the handshake on.
+  long long round_trips = 0;
   bool client_sent_reset = false;
   /// By a firewall, which can happen only once.
   bool forgotten = false;

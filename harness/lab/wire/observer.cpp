@@ -17,7 +17,7 @@ constexpr int kHeaderBytes = 128;
 }  // namespace
 
 Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, const Scenario& scenario,
-                   Capture::OnBytes pcap_file)
+                   Capture::File pcap_file)
     : loop_(loop),
       recorder_(recorder),
       flows_(recorder, scenario.server_names()),
@@ -161,6 +161,7 @@ void Observer::finish() {
         "connection_still_open",
         {{"connection", id},
          {"quiet_since_s", quiet_since},
+         {"round_trips", connection->round_trips},
          {"awaited_since_s",
           connection->awaited_since ? Json(recorder_.seconds(*connection->awaited_since)) : Json()}});
   }

@@ -15,7 +15,7 @@ class Observer {
  public:
   /// Of a program it records each wait for a server too. A pool's driver tells of those.
   Observer(EventLoop& loop, Recorder& recorder, const Network& network, const Scenario& scenario,
-           Capture::OnBytes pcap_file);
+           Capture::File pcap_file);
 
   /// Records all that has happened so far, so that it precedes whatever the caller records next.
   void catch_up();

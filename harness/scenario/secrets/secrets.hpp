@@ -5,8 +5,9 @@
 
 namespace poolchaos {
 
-/// The passwords in a scenario and its pool, to be kept out of every output. They are found by the key that
-/// holds them, and in text by the ways that URLs, options and SQL give them.
+/// The one filter for all that poolchaos stores or shows and did not word itself. It knows the secrets of its
+/// inputs and of this process's environment, and finds others by the ways that URLs, options, HTTP headers
+/// and SQL give them.
 class Secrets {
  public:
   /// `others` are passwords from elsewhere.
@@ -21,9 +22,16 @@ class Secrets {
   bool appear_in(std::string_view event) const;
 
   const SecretSearch& known() const { return known_; }
+  /// Whether it has any beside the environment's.
+  bool has_own() const { return has_own_; }
 
  private:
+  std::vector<bool> cover(std::string_view text) const;
+
   SecretSearch known_;
+  /// Passwords such as "test" and "postgres", which are hidden only where they stand by themselves.
+  SecretSearch words_;
+  bool has_own_ = false;
 };
 
 }  // namespace poolchaos
