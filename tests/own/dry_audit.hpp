@@ -27,12 +27,12 @@ class DryAudit : public Workspace {
   }
 
   /// Proposes the same timeouts for every data source, and applies the patch.
-  Changes patch(const std::string& named) {
+  Changes patch(const std::string& named,
+                const Json& timeouts = {
+                    {"acquire", "10s"}, {"connect", "5s"}, {"statement", "20s"}, {"socket", "30s"}}) {
     const auto application = open_java_application(folder / named, {});
     std::map<std::string, Json> patches;
-    for (const AuditedPool& pool : application->pools)
-      patches[pool.name]["timeouts"] = {
-          {"acquire", "10s"}, {"connect", "5s"}, {"statement", "20s"}, {"socket", "30s"}};
+    for (const AuditedPool& pool : application->pools) patches[pool.name]["timeouts"] = timeouts;
     application->try_out(patches);
     const Changes changes = application->changes();
     EXPECT_THAT(changes.patch, testing::HasSubstr("@@")) << join(changes.notes);

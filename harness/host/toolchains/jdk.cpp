@@ -119,6 +119,10 @@ int java_needed_by(const Path& jar) {
   return 0;
 }
 
+int Jdk::version() const {
+  return version_in(home_);
+}
+
 std::string Jdk::program(const std::string& name) const {
   const Path path = home_ / "bin" / name;
   if (!exists(path))

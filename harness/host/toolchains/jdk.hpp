@@ -21,6 +21,8 @@ class Jdk {
   explicit Jdk(int version);
 
   const Path& home() const { return home_; }
+  /// Zero if it does not say.
+  int version() const;
   std::string program(const std::string& name) const;
 
  private:

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "harness/host/toolchains/jdk.hpp"
+#include "harness/host/toolchains/project_copy.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
@@ -24,23 +25,27 @@ constexpr const char* kListing = "poolchaos-jars";
 constexpr const char* kModels = "poolchaos-models";
 constexpr const char* kJavaVersion = "poolchaos-java";
 
-const Names kGradleSettings{"settings.gradle", "settings.gradle.kts"};
-const Names kGradleBuilds{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"};
-
-bool has_any(const Path& folder, const Names& names) {
-  return std::ranges::any_of(names, [&](const std::string& name) { return exists(folder / name); });
-}
-
-bool has_build_file(const Path& folder) {
-  return exists(folder / "pom.xml") || has_any(folder, kGradleBuilds);
+bool is_a_repository(const Path& folder) {
+  return std::ranges::any_of(Names{".git", ".hg", ".svn", ".jj"},
+                             [&](const std::string& name) { return exists(folder / name); });
 }
 
 /// From that folder outwards, as far as the top of its repository.
 std::vector<Path> folders_around(Path folder) {
   std::vector<Path> folders{folder};
-  while (!exists(folder / ".git") && folder != folder.root_path())
+  while (!is_a_repository(folder) && folder != folder.root_path())
     folders.push_back(folder = folder.parent_path());
   return folders;
+}
+
+/// Both spellings of that file of Gradle's, together; none if there is neither.
+std::optional<std::string> gradle_script(const Path& folder, const std::string& name) {
+  std::optional<std::string> text;
+  for (const char* extension : {".gradle", ".gradle.kts"}) {
+    if (is_regular_file(folder / (name + extension)))
+      text = text.value_or("") + read_file(folder / (name + extension));
+  }
+  return text;
 }
 
 std::vector<Path> maven_modules(const Path& folder) {
@@ -52,31 +57,22 @@ std::vector<Path> maven_modules(const Path& folder) {
   return modules;
 }
 
-bool is_made_by_a_tool(const Path& path) {
-  const std::string name = path.filename();
-  return contains({"node_modules", ".gradle", "poolchaos-out"}, name) ||
-         (contains({"target", "build"}, name) && is_directory(path) && has_build_file(path.parent_path()) &&
-          !has_build_file(path) && !exists(path / "src"));
+void add_maven_profiles(const Path& folder, std::set<Path>& seen, Names& profiles) {
+  if (!seen.insert(folder).second) return;
+  pugi::xml_document pom;
+  pom.load_file((folder / "pom.xml").c_str());
+  for (const pugi::xpath_node& id : pom.select_nodes("/project/profiles/profile/id"))
+    profiles.push_back(trimmed(id.node().text().get()));
+  for (const Path& module : maven_modules(folder)) add_maven_profiles(module, seen, profiles);
 }
 
-/// Links are followed, so that nothing written to the copy can reach the original. `above` ends their
-/// circles.
-void copy_sources(const Path& from, const Path& to, std::set<Path> above) {
-  if (!above.insert(canonical(from)).second) return;
-  make_directories(to);
-  for (const Path& path : std::filesystem::directory_iterator(from)) {
-    if (is_made_by_a_tool(path) || ::access(path.c_str(), R_OK) != 0) continue;
-    if (path.filename() == ".git") {
-      create_symlink(path, to / ".git");  // Builds read their version from it.
-    } else if (is_directory(path)) {
-      copy_sources(path, to / path.filename(), above);
-    } else if (is_regular_file(path)) {
-      copy_file(path, to / path.filename());
-      // Maven's copy of a read-only resource could not be replaced in a second build.
-      permissions(to / path.filename(), std::filesystem::perms::owner_write,
-                  std::filesystem::perm_options::add);
-    }
-  }
+/// A hook or a wrapper that starts poolchaos sets these, and they lead to the real project.
+Names without_ways_back() {
+  Names command{find_program("env", {"/usr/bin"}).value()};
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+                           "GIT_OBJECT_DIRECTORY", "PWD", "OLDPWD", "MAVEN_BASEDIR", "MAVEN_PROJECTBASEDIR"})
+    command.insert(command.end(), {"-u", name});
+  return command;
 }
 
 /// Java takes its home from the password file, where a CI job's user may have none.
@@ -107,12 +103,6 @@ int java_of_maven_module(const Path& folder, const pugi::xml_document& models) {
   return 0;
 }
 
-/// Gradle has run on Java 17 since 7.3.
-bool needs_old_java(const Path& top) {
-  const Path file = top / "gradle/wrapper/gradle-wrapper.properties";
-  return exists(file) && std::regex_search(read_file(file), std::regex(R"(/gradle-([2-6]\.|7\.[0-2]\b))"));
-}
-
 ProjectModule read_module(const Path& folder, const Path& copy, const Path& resources) {
   static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:(?:([^: ]+):)?([^: ]+):[a-z]+:(/.*\.jar).*)");
   ProjectModule module{folder, {folder / resources}};
@@ -123,6 +113,7 @@ ProjectModule read_module(const Path& folder, const Path& copy, const Path& reso
     // One in the copy is another module's, or else was checked in.
     if (fields.str(4).starts_with(copy.string() + "/")) {
       while (jar != copy && !exists(jar / kListing)) jar = jar.parent_path();
+      module.needed.push_back(jar);
       module.resources.push_back(jar / resources);
     } else if (!fields[2].matched) {
       module.libraries[fields[1]] = {fields[3], jar};
@@ -134,11 +125,31 @@ ProjectModule read_module(const Path& folder, const Path& copy, const Path& reso
 
 }  // namespace
 
+int newest_java_for_gradle(const std::string& wrapper_properties) {
+  std::smatch found;
+  if (!std::regex_search(wrapper_properties, found, std::regex(R"(/gradle-(\d{1,3})\.(\d{1,3}))"))) return 0;
+  const std::pair version(std::stoi(found[1]), std::stoi(found[2]));
+  return version < std::pair(7, 3) ? 8 : version < std::pair(8, 5) ? 17 : version < std::pair(9, 1) ? 21 : 0;
+}
+
+Path outermost_project_folder(const Path& path) {
+  const Path start = weakly_canonical(is_directory(path) ? absolute(path) : absolute(path).parent_path());
+  Path outermost = start;
+  for (const Path& folder : folders_around(start)) {
+    if (is_a_repository(folder) || has_build_file(folder)) outermost = folder;
+  }
+  return outermost;
+}
+
 std::optional<ProjectBuild> ProjectBuild::around(const Path& path) {
   const Path start = canonical(is_directory(path) ? path : absolute(path).parent_path());
   const std::vector<Path> outwards = folders_around(start);
   const auto module = std::ranges::find_if(outwards, has_build_file);
   if (module == outwards.end()) return std::nullopt;
+  // With no repository to bound it, a build further up may be anybody's, as in /tmp or a home folder.
+  const bool is_bounded = is_a_repository(outwards.back());
+  const Path within = start.lexically_relative(*module);
+  if (!is_bounded && !contains({".", "src", "config"}, within.begin()->string())) return std::nullopt;
   ProjectBuild project;
   project.root_ = project.top_ = project.module_ = *module;
   project.is_maven_ = exists(*module / "pom.xml");
@@ -149,8 +160,9 @@ std::optional<ProjectBuild> ProjectBuild::around(const Path& path) {
       // A parent need not list its children.
       if (lists_it || (exists(folder / "pom.xml") && folder == project.root_.parent_path()))
         project.root_ = folder;
-    } else if (has_any(folder, kGradleSettings)) {
-      project.root_ = project.top_ = folder;
+    } else if (const auto settings = gradle_script(folder, "settings")) {
+      if (is_bounded || settings->find(module->filename().string()) != std::string::npos)
+        project.root_ = project.top_ = folder;
       break;
     }
   }
@@ -170,7 +182,22 @@ std::string ProjectBuild::describe() const {
 }
 
 void ProjectBuild::copy_to(const Path& copy) const {
-  copy_sources(root_, copy, {});
+  copy_project(root_, copy);
+}
+
+Names ProjectBuild::profiles_among(Names wanted) const {
+  Names mavens;
+  std::set<Path> seen;
+  for (const Path& folder : {root_, top_, module_}) add_maven_profiles(folder, seen, mavens);
+  // Gradle has no profiles, but a property of that name is the custom.
+  const std::string script =
+      gradle_script(top_, "build").value_or("") + gradle_script(module_, "build").value_or("");
+  std::erase_if(wanted, [&](const std::string& name) {
+    return is_maven_ ? !contains(mavens, name)
+                     : replaced(script, "'", "\"").find(fmt::format(R"(hasProperty("{}"))", name)) ==
+                           std::string::npos;
+  });
+  return wanted;
 }
 
 Names ProjectBuild::maven_arguments() const {
@@ -186,15 +213,19 @@ Names ProjectBuild::maven_arguments() const {
   return arguments;
 }
 
-std::vector<ProjectModule> ProjectBuild::resolve(const Path& copy) const {
+std::vector<ProjectModule> ProjectBuild::resolve(const Path& copy, const Names& profiles) const {
   Command command{.environment = with_a_home(), .folder = copy / top_.lexically_relative(root_)};
+  command.environment["TMPDIR"] = command.environment["GIT_CEILING_DIRECTORIES"] = copy.parent_path();
   if (wrapper()) {
     // In the copy, it is made as a checkout on Linux would have it.
     const Path script = command.folder / wrapper()->filename();
     write_whole(script, replaced(read_file(*wrapper()), "\r\n", "\n"));
     permissions(script, std::filesystem::perms::owner_all);
     command.arguments = {script};
-    if (!is_maven_ && needs_old_java(top_)) command.environment["JAVA_HOME"] = Jdk(8).home();
+    const Path properties = top_ / "gradle/wrapper/gradle-wrapper.properties";
+    const int newest = !is_maven_ && exists(properties) ? newest_java_for_gradle(read_file(properties)) : 0;
+    if (newest > 0)
+      command.environment["JAVA_HOME"] = (Jdk().version() > newest ? Jdk(newest) : Jdk()).home();
   } else {
     command.arguments = {
         is_maven_ ? find_maven()
@@ -205,12 +236,16 @@ std::vector<ProjectModule> ProjectBuild::resolve(const Path& copy) const {
                 : Names{"--no-daemon", "--quiet", "-Dorg.gradle.configuration-cache=false", "--init-script",
                         driver_sources("spring") / "class-path.gradle", "poolchaosClassPath"},
       std::back_inserter(command.arguments));
+  for (const std::string& profile : profiles) command.arguments.push_back("-P" + profile);
+  const Names launcher = without_ways_back();
+  command.arguments.insert(command.arguments.begin(), launcher.begin(), launcher.end());
   try {
     run_to_end(command, kBuildLimit);
   } catch (const Error& problem) {
     throw Error("{}: its {} could not tell what it runs on; --no-project assumes versions instead. {}",
                 top_.string(), describe(),
-                Secrets(Json()).hide_in_text(replaced(problem.what(), copy.string(), root_.string())));
+                Secrets(Json()).hide_in_text(replaced(replaced(problem.what(), launcher.front() + " ", "It "),
+                                                      copy.string(), root_.string())));
   }
   pugi::xml_document models;
   models.load_file((command.folder / kModels).c_str());

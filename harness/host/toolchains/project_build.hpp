@@ -22,12 +22,22 @@ struct ProjectModule {
   Libraries libraries;
   /// The Java that it is compiled for, such as 8; zero if the build does not say.
   int java = 0;
+  /// The folders of the project's other modules that it needs.
+  std::vector<Path> needed;
 };
+
+/// The newest long-term release of Java that the wrapper's Gradle runs on; zero if any will do.
+int newest_java_for_gradle(const std::string& wrapper_properties);
+
+/// The top of the repository around that file or folder, or else of the builds around it, or else its own
+/// folder.
+Path outermost_project_folder(const Path& path);
 
 /// A user's Maven or Gradle project.
 class ProjectBuild {
  public:
-  /// The one that has that file or folder in it, if there is one within its repository.
+  /// The one that has that file or folder in it, if there is one within its repository. Outside any, the file
+  /// must lie where a build keeps its own.
   static std::optional<ProjectBuild> around(const Path& path);
 
   /// "Maven" or "Gradle", and whether by the project's wrapper.
@@ -39,10 +49,12 @@ class ProjectBuild {
 
   /// Copies root(), without what earlier builds made.
   void copy_to(const Path& copy) const;
+  /// Those of the names that are profiles of the build.
+  Names profiles_among(Names wanted) const;
   /// Runs the build tool in such a copy. It fetches libraries and prepares resources, but compiles nothing
   /// and goes through none of Maven's phases, whose plugins may rewrite sources or reach a database. Throws,
   /// with the tool's last lines, if it fails.
-  std::vector<ProjectModule> resolve(const Path& copy) const;
+  std::vector<ProjectModule> resolve(const Path& copy, const Names& profiles) const;
 
  private:
   std::optional<Path> wrapper() const;
