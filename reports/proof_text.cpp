@@ -11,24 +11,8 @@ namespace {
 /// Where there is a fix, the rest is only in result.json.
 constexpr size_t kRemediesToldBesideAFix = 3;
 
-std::string change_in_words(const Json& change) {
-  const auto value = [&](const char* key) {
-    return change.at(key).is_string() ? change.value(key, "") : to_text(change.at(key));
-  };
-  const std::string key = change.at("key");
-  if (change.at("to").is_null()) {
-    return key.starts_with("libraries.") ? fmt::format("use the default version of {} in place of {}",
-                                                       key.substr(key.find('.') + 1), value("from"))
-                                         : fmt::format("remove {} ({})", key, value("from"));
-  }
-  return fmt::format("set {} to {}{}", key, value("to"),
-                     change.at("from").is_null() ? "" : " from " + value("from"));
-}
-
 std::string remedy_in_words(const Json& remedy) {
-  Names parts;
-  for (const Json& change : remedy.at("changes")) parts.push_back(change_in_words(change));
-  return remedy.value("words", join(parts, ", and ")) +
+  return remedy.value("words", changes_in_words(remedy.at("changes"))) +
          (remedy.contains("why") ? ". With that, " + remedy.value("why", "") : "");
 }
 
@@ -72,32 +56,17 @@ std::string where_it_held(const Json& proof) {
                              join(times, " and "));
 }
 
-std::string costs_in_words(const Json& costs) {
-  if (costs.contains("not_measured")) return "cost: not measured: " + costs.value("not_measured", "");
-  const auto both = [&](const std::function<std::string(const Json&)>& words) {
-    const std::string before = words(costs.at("before"));
-    const std::string after = words(costs.at("after"));
-    return fmt::format("{} ({})", after, before == after ? "as before" : "before: " + before);
-  };
-  return fmt::format(
-      "cost: connections opened in an hour, at a read a minute: {}. The longest statement allowed: {}",
-      both([](const Json& each) {
-        return to_text(each.at("connections_per_hour")) +
-               (each.at("failed_reads") > 0 ? ", with " + counted(each.at("failed_reads"), "failed read")
-                                            : "");
-      }),
-      both([](const Json& each) {
-        const Duration length = std::chrono::round<std::chrono::duration<long, std::deci>>(
-            from_seconds(each.at("longest_statement_s")));
-        return describe(length) + (each.at("statement_was_cut") == true ? "" : " or more");
-      }));
+/// Of a fix or a trade-off.
+void add_costs(const Json& cure, Names& lines) {
+  lines.push_back("cost: " + costs_in_words(cure.at("costs")));
+  for (const std::string& caveat : cure.value("caveats", Names())) lines.push_back("note: " + caveat);
 }
 
 void add_remedies(const Json& result, const std::string& status, size_t most, Names& lines) {
   Names told;
   for (const Json& check : result.at("checks")) {
     for (const Json& remedy : check.value("remedies", Json())) {
-      const std::string line = fmt::format("{}: {}", status, remedy_in_words(remedy));
+      const std::string line = fmt::format("{}: {}", replaced(status, "_", "-"), remedy_in_words(remedy));
       if (remedy.at("status") == status && !contains(told, line)) told.push_back(line);
     }
   }
@@ -128,6 +97,57 @@ Names fault_names_of(const RunReport& run) {
 }
 
 }  // namespace
+
+std::string changes_in_words(const Json& changes) {
+  Names parts;
+  for (const Json& change : changes) {
+    const auto value = [&](const char* key) {
+      const Json& given = change.at(key);
+      if (!given.is_string()) return to_text(given);
+      return change.value(key, "").find(' ') == std::string::npos
+                 ? change.value(key, "")
+                 : fmt::format("\"{}\"", change.value(key, ""));
+    };
+    const std::string key = change.at("key");
+    const std::string name = change.value("setting", key);
+    if (!change.at("to").is_null()) {
+      parts.push_back(fmt::format("set {} to {}{}", name, value("to"),
+                                  change.at("from").is_null() ? "" : " from " + value("from")));
+    } else if (key.starts_with("libraries.")) {
+      parts.push_back(fmt::format("use the default version of {} in place of {}",
+                                  key.substr(key.find('.') + 1), value("from")));
+    } else {
+      // A limit that moves to another place may keep its name.
+      const bool moves = std::any_of(changes.begin(), changes.end(), [&](const Json& other) {
+        return other.value("setting", "") == name && !other.at("to").is_null();
+      });
+      parts.push_back(fmt::format("remove {} ({})", moves ? key : name, value("from")));
+    }
+  }
+  return join(parts, ", and ");
+}
+
+std::string costs_in_words(const Json& costs) {
+  if (costs.contains("not_measured")) return "not measured: " + costs.value("not_measured", "");
+  const auto both = [&](const std::function<std::string(const Json&)>& words) {
+    const std::string before = words(costs.at("before"));
+    const std::string after = words(costs.at("after"));
+    return fmt::format("{} ({})", after, before == after ? "as before" : "before: " + before);
+  };
+  const auto count = [&](const char* key) {
+    return both([&](const Json& each) { return to_text(each.at(key)); });
+  };
+  Names figures{"connections opened " + count("connections_per_hour")};
+  if (costs.at("after").contains("round_trips")) figures.push_back("round trips " + count("round_trips"));
+  if (costs.at("before").at("failed_reads") > 0 || costs.at("after").at("failed_reads") > 0)
+    figures.push_back("failed reads " + count("failed_reads"));
+  return fmt::format("in a healthy hour of {} reads, {}. The longest statement allowed is {}",
+                     costs.at("after").value("reads", 60), join(figures), both([](const Json& each) {
+                       const Duration length = std::chrono::round<std::chrono::duration<long, std::deci>>(
+                           from_seconds(each.at("longest_statement_s")));
+                       return describe(length) + (each.at("statement_was_cut") == true ? "" : " or more");
+                     }));
+}
 
 Table before_and_after(const RunReport& report) {
   const RunReport* after = proving_run(report);
@@ -161,7 +181,7 @@ std::string experiment_in_words(const RunReport& report, const RunReport& experi
   if (!missing.empty())
     parts.push_back(kept.empty() ? "with no fault" : "without the fault " + join(missing, " or "));
   if (keys_of(experiment.result.at("workloads")) != keys_of(report.result.at("workloads"))) {
-    parts.emplace_back("on healthy work that shows its cost");
+    parts.emplace_back(kept.empty() ? "on healthy work that shows its cost" : "under busy traffic");
   } else if (experiment.result.at("seed") != report.result.at("seed")) {
     parts.push_back("at seed " + to_text(experiment.result.at("seed")));
   }
@@ -181,7 +201,11 @@ Names proof_lines(const Json& result) {
     }
   }
   const bool is_fixed = proof.at("outcome") == "fixed";
-  if (proof.at("outcome") == "no_fix") {
+  const bool has_trade_off = proof.contains("trade_off");
+  if (has_trade_off) {
+    lines.emplace_back(
+        "no fix: only a change that does harm held, so the cure lies in the code or the network");
+  } else if (proof.at("outcome") == "no_fix") {
     lines.push_back(result.contains("judged_by_wire")
                         ? "no fix was tried, since a program's settings are not known"
                         : fmt::format("no fix: none held, in {}", runs));
@@ -190,9 +214,14 @@ Names proof_lines(const Json& result) {
   // A proof from before there were counts has none.
   if (proof.contains("before") && proof.at("outcome") != "not_repeated")
     lines.push_back(counts_in_words(proof));
-  if (is_fixed) lines.insert(lines.end(), {where_it_held(proof), costs_in_words(proof.at("costs"))});
-  add_remedies(result, "refuted", is_fixed ? kRemediesToldBesideAFix : SIZE_MAX, lines);
-  add_remedies(result, "untried", is_fixed ? 0 : SIZE_MAX, lines);
+  if (is_fixed) {
+    lines.push_back(where_it_held(proof));
+    add_costs(proof, lines);
+  }
+  add_remedies(result, "trade_off", SIZE_MAX, lines);
+  if (has_trade_off) add_costs(proof.at("trade_off"), lines);
+  add_remedies(result, "refuted", is_fixed || has_trade_off ? kRemediesToldBesideAFix : SIZE_MAX, lines);
+  add_remedies(result, "untried", is_fixed || has_trade_off ? 0 : SIZE_MAX, lines);
   return lines;
 }
 

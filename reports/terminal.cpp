@@ -137,11 +137,13 @@ void Terminal::show_progress(const std::string& status, bool is_milestone) {
   !is_live_&& is_milestone ? print(status) : replace_status(status);
 }
 
-void Terminal::conclude_proof(const RunReport& report, const Path& fixed_pool) {
+void Terminal::conclude_proof(const RunReport& report, const Path& fixed_pool, const Path& trade_off_pool) {
   for (const std::string& line : proof_lines(report.result)) print("  " + printable(line));
   if (report.result.contains("proof") && report.result.at("proof").at("outcome") == "fixed")
     print(fmt::format("  That took {}. The fixed pool is {}",
                       counted(report.result.at("proof").at("runs"), "run"), printable(fixed_pool.string())));
+  if (report.result.contains(Json::json_pointer("/proof/trade_off")))
+    print("  The pool with that trade-off is " + printable(trade_off_pool.string()));
   print("");
 }
 

@@ -24,7 +24,7 @@ class Terminal {
   void conclude(const RunReport& report);
   /// The experiments on a run, while they last and once they are made.
   void show_experiments(size_t runs);
-  void conclude_proof(const RunReport& report, const Path& fixed_pool);
+  void conclude_proof(const RunReport& report, const Path& fixed_pool, const Path& trade_off_pool);
   /// A status that the next line replaces. Where there is no terminal, only a milestone is printed.
   void show_progress(const std::string& status, bool is_milestone);
   void print(const std::string& line);

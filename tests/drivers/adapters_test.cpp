@@ -66,6 +66,10 @@ TEST_P(Adapters, RefuseANameThatTheLibraryLacks) {
   expect_refused(pool() + R"(, "connection": {"conectTimeout": 1})", "conectTimeout");
 }
 
+TEST_P(Adapters, TakeTheNativeTimeoutsThatAProofWrites) {
+  expect_takes_native_timeouts(pool());
+}
+
 INSTANTIATE_TEST_SUITE_P(Of, Adapters, testing::ValuesIn(adapter_names()), kNamedByValue);
 
 class AdapterLibraries : public LibraryDriver {};
@@ -77,6 +81,17 @@ TEST_P(AdapterLibraries, ThatAreMissingComeWithTheCure) {
                  "gem install activerecord:0.0.99");
   variables["POOLCHAOS_RUBY"] = "/nowhere/ruby";
   expect_refused(R"("driver": "activerecord")", "POOLCHAOS_RUBY");
+}
+
+TEST_P(AdapterLibraries, OfActiveRecordTakeThePoolKeysThatTheirReleaseReads) {
+  const std::string pool = R"("driver": "activerecord", "settings": {"max_age": 900})";
+  // Debian's release lacks it, so this adds the reader that Rails 8.1 has.
+  write("newer.rb", R"(require 'logger'; require 'active_record'; ActiveRecord::Base
+class ActiveRecord::DatabaseConfigurations::HashConfig; def max_age = configuration_hash[:max_age]; end)");
+  expect_refused(R"("driver": "activerecord", "settings": {"max_aeg": 900})", "max_aeg");
+  variables.insert({{"RUBYLIB", folder}, {"RUBYOPT", "-rnewer"}});
+  expect_works(pool);
+  EXPECT_EQ(effective("settings").at("max_age"), 900);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, AdapterLibraries, testing::Values("mariadb"), kNamedByValue);

@@ -23,6 +23,10 @@ TEST_P(GoOnBothProtocols, ADeadlineBelowTheHandshakeIsDiagnosedAsThat) {
                                      testing::HasSubstr("handshake of connection 1 takes longer")));
 }
 
+TEST_P(GoOnBothProtocols, TakesTheNativeTimeoutsThatAProofWrites) {
+  expect_takes_native_timeouts(kGoSql);
+}
+
 TEST_P(GoOnBothProtocols, TellsTheConnectTimeoutFromTheKernel) {
   expect_tells_connect_from_kernel(kGoSql);
 }

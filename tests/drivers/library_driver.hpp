@@ -1,5 +1,7 @@
 #pragma once
 
+#include "harness/experiments/prove/pool_changes.hpp"
+#include "harness/scenario/pool.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
@@ -30,6 +32,17 @@ class LibraryDriver : public OnEachEngine {
                             pool),
               0)
         << output;
+  }
+
+  /// The descriptor's `native` settings must give the very limits that their portable keys stand for.
+  void expect_takes_native_timeouts(const std::string& pool) {
+    Json file = Json::parse("{" + pool + "}");
+    const Json natives = descriptor_of(file.at("driver"), engine()).at("native");
+    for (const Json& patch : natives) file.update(filled_in(patch, 7s), /*merge_objects=*/true);
+    const std::string members = to_text(file);
+    expect_works(members.substr(1, members.size() - 2));
+    for (const std::string& layer : keys_of(natives))
+      EXPECT_EQ(effective("timeouts").value(layer, 0), 7000) << layer;
   }
 
   void expect_refused(const std::string& pool, const std::string& words) {

@@ -20,6 +20,10 @@ TEST_P(NodeOnBothProtocols, Conforms) {
   expect_conforms(driver(), skipped);
 }
 
+TEST_P(NodeOnBothProtocols, TakesTheNativeTimeoutsThatAProofWrites) {
+  expect_takes_native_timeouts(driver());
+}
+
 TEST_P(NodeOnBothProtocols, TellsTheConnectTimeoutFromTheKernel) {
   expect_tells_connect_from_kernel(driver());
 }

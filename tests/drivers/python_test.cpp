@@ -21,6 +21,10 @@ TEST_P(PythonOnPostgresql, ConformsOverPsycopg2) {
   expect_conforms(kOverPsycopg2, {"socket-timeout", "statement-timeout", "transaction-timeout"});
 }
 
+TEST_P(PythonOnBothProtocols, TakesTheNativeTimeoutsThatAProofWrites) {
+  expect_takes_native_timeouts(kSqlalchemy);
+}
+
 TEST_P(PythonOnBothProtocols, TellsTheConnectTimeoutFromTheKernel) {
   expect_tells_connect_from_kernel(kSqlalchemy);
 }

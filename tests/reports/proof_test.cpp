@@ -102,6 +102,47 @@ TEST_F(Proofs, RefuseAFixThatFailsHealthyTraffic) {
   EXPECT_THAT(changed_by("refuted"), testing::Contains("timeouts.socket"));
 }
 
+const std::string kReadOnlyFailover = R"("clock": "warp", "duration": "2m",
+    "servers": {"a": {"engine": "postgresql"}, "b": {"engine": "postgresql"}}, "dns": {"to": ["a"], "ttl": "0s"},
+    "workload": [{"name": "w", "every": "2s", "until": "40s", "steps": ["write"]}],
+    "faults": [{"kind": "read_only", "at": "5s", "server": "a"}, {"kind": "dns_flip", "at": "5s", "to": ["b"]}],
+    "checks": [{"kind": "recovers", "after": "dns_flip", "within": "15s"}])";
+
+TEST_F(Proofs, RefuseATestThatABusyPoolWouldSkip) {
+  // Its keepalive, every 30 s at best, comes too late for this limit. So does its shortest lifetime.
+  EXPECT_EQ(run(kReadOnlyFailover, R"("driver": "hikaricp", "max_size": 1, "jvm": {"dns_ttl": "0s"})",
+                {"--prove", "--jobs", "2"}),
+            1);
+  EXPECT_THAT(output, HasSubstr("the scenario passed, but not under busy traffic"));
+  EXPECT_EQ(changed_by("proved"), Names());
+}
+
+TEST_F(Proofs, ShowAHarmfulChangeApartAsATradeOff) {
+  EXPECT_EQ(run(kReadOnlyFailover, R"("driver": "pgxpool", "settings": {"HealthCheckPeriod": "1s"})",
+                {"--prove", "--jobs", "2"}),
+            1);
+  const Json proof = result().at("proof");
+  EXPECT_EQ(proof.at("outcome"), "no_fix");
+  EXPECT_EQ(changed_by("trade_off"), Names{"settings.MaxConnLifetime"});
+  EXPECT_GT(proof.at("trade_off").at("costs").at("after").at("connections_per_hour"), 100);
+  EXPECT_THAT(output, HasSubstr("trade-off: set MaxConnLifetime to 10s"));
+  EXPECT_FALSE(exists(run_folder() / "fixed-pool.json"));
+  EXPECT_TRUE(exists(run_folder() / "trade-off-pool.json"));
+}
+
+TEST_F(Proofs, TakeTheLeastHarmfulOfTheChangesThatPass) {
+  EXPECT_EQ(run(R"("clock": "warp", "duration": "30m",
+      "workload": [{"name": "first", "steps": ["read"]}, {"name": "w", "at": "10m", "steps": ["read"]}],
+      "faults": [{"kind": "idle_kill", "at": "0s", "after": "350s"}], "checks": [{"kind": "bounded", "within": "10s"}])",
+                "", {"--prove", "--jobs", "2"}),
+            1);
+  EXPECT_EQ(changed_by("proved"), Names{"settings.keepalive"})
+      << "a socket timeout passes too, but cuts long statements";
+  const Json costs = result().at("proof").at("costs");
+  EXPECT_GT(costs.at("before").at("round_trips"), costs.at("before").at("reads"));
+  EXPECT_GT(costs.at("after").at("round_trips"), costs.at("before").at("round_trips"));
+}
+
 const std::string kSlowByChance = R"json("duration": "1s",
     "workload": [{"name": "w", "at": "50ms", "steps": [{"query": "SELECT SLEEP(IF(RAND() < 0.4, 0.6, 0))"}]}],
     "checks": [{"kind": "bounded", "within": "300ms"})json";

@@ -2,10 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/experiments/prove/harm.hpp"
+
 namespace poolchaos {
 namespace {
 
 using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
 
 /// The patches for a pool that failed a limit of a minute, with those `effective` values and findings.
 std::vector<Json> remedies_of(const std::string& pool, const char* effective, const char* findings = "[]") {
@@ -31,14 +35,108 @@ TEST(Remedies, MoveDruidsOwnSocketTimeoutToWhereItCoversTheLogin) {
 }
 
 TEST(Remedies, AllowForAPoolThatWaitsTwice) {
-  EXPECT_THAT(remedies_of(R"("driver": "druid")", R"({"timeouts": {"acquire": 45000}})",
+  EXPECT_THAT(remedies_of(R"("driver": "druid")",
+                          R"({"timeouts": {"acquire": 45000}, "settings": {"maxWait": 45000}})",
                           R"([{"kind": "fired", "subject": "acquire", "length_s": 90}])"),
-              Contains(Json::parse(R"({"timeouts.acquire": "15s"})")));
+              Contains(Json::parse(R"({"settings.maxWait": 15000})")));
 }
 
-TEST(Remedies, SwitchOffNothingThatAnOlderVersionLacks) {
-  EXPECT_THAT(remedies_of(R"("driver": "hikaricp")", R"({"settings": {"maxLifetime": 1800000}})"),
-              Contains(Json::parse(R"({"settings.maxLifetime": 40000})")));
+std::string keys_changed_for(const std::string& pool, const char* effective) {
+  return to_text(remedies_of(pool, effective));
+}
+
+TEST(Remedies, UseAPortableKeyOnlyWhereTheFileDoesOrNoSettingCan) {
+  EXPECT_THAT(
+      keys_changed_for(R"("driver": "hikaricp")", "{}"),
+      testing::AllOf(HasSubstr(R"("connection.socketTimeout":40000)"), Not(HasSubstr("timeouts.socket"))));
+  EXPECT_THAT(keys_changed_for(R"("driver": "hikaricp", "timeouts": {"socket": "5m"})", "{}"),
+              HasSubstr(R"("timeouts.socket":"40s")"));
+  for (const auto& [driver, descriptor] : descriptors().items()) {
+    if (!descriptor.contains("ecosystem")) continue;
+    for (const char* engine : {"mariadb", "postgresql"}) {
+      for (const Layer& layer : kPoolLayers) {
+        const Json own = descriptor_of(driver, engine);
+        const Json remedy = own.at("remedies").value(layer, Json{{"timeouts", {{layer, "$time"}}}});
+        if (remedy == false || !remedy.value("timeouts", Json()).contains(layer)) continue;
+        EXPECT_THAT(
+            named_changes(own, Json::object(), {{"timeouts", {{layer, "1s"}}}}).at(0).value("setting", ""),
+            Not(HasSubstr("timeouts.")))
+            << driver << " on " << engine;
+      }
+    }
+  }
+}
+
+TEST(Remedies, SayWhatTheDriversCodeDoesWhereTheLibraryHasNoSetting) {
+  const auto name = [](const char* driver, const char* layer) {
+    return named_changes(descriptor_of(driver, "postgresql"), Json::object(), {{"timeouts", {{layer, "1s"}}}})
+        .at(0)
+        .value("setting", "");
+  };
+  EXPECT_THAT(name("r2dbc-pool", "statement"), HasSubstr("commit, rollback"));
+  EXPECT_THAT(name("pgxpool", "transaction"), HasSubstr("of each statement and of Commit"));
+  EXPECT_EQ(name("node-pg", "statement"), "query_timeout");
+}
+
+TEST(Remedies, KeepTheStatementTimeoutBelowTheSockets) {
+  EXPECT_THAT(
+      remedies_of(R"("driver": "dbcp2", "settings": {"defaultQueryTimeout": 30})",
+                  R"({"timeouts": {"statement": 30000, "socket": 40000}})"),
+      Contains(Json::parse(R"({"settings.defaultQueryTimeout": 15, "connection.socketTimeout": 20000})")));
+  EXPECT_THAT(remedies_of(R"("driver": "dbcp2")", R"({"timeouts": {"socket": 20000}})"),
+              Contains(Json::parse(R"({"settings.defaultQueryTimeout": 15})")));
+}
+
+TEST(Remedies, FitWhatThePoolHolds) {
+  EXPECT_THAT(keys_changed_for(R"("driver": "django")", R"({"settings": {"pool": true}})"),
+              testing::AllOf(HasSubstr("max_lifetime"), Not(HasSubstr("CONN_MAX_AGE"))));
+  EXPECT_THAT(
+      keys_changed_for(
+          R"("driver": "jedis")",
+          R"({"settings": {"minEvictableIdleTimeMillis": 9000, "timeBetweenEvictionRunsMillis": 9000}})"),
+      Not(HasSubstr("Evict")))
+      << "they would lengthen its times";
+  EXPECT_THAT(keys_changed_for(R"("driver": "hikaricp")", R"({"settings": {"autoCommit": false}})"),
+              HasSubstr("isolateInternalQueries"));
+  EXPECT_THAT(keys_changed_for(R"("driver": "lettuce")", "{}"), HasSubstr("keepAliveCount"));
+}
+
+TEST(Harm, IsAShortLifetimeOrACapOnQueries) {
+  const auto harm = [](const char* driver, const char* settings) {
+    return harm_in_settings(descriptor_of(driver, "postgresql"), Json::object(),
+                            {{"settings", Json::parse(settings)}});
+  };
+  EXPECT_EQ(harm("hikaricp", R"({"maxLifetime": 40000})"), "replaces every connection after 40 s");
+  EXPECT_EQ(harm("hikaricp", R"({"maxLifetime": 600000})"), "");
+  EXPECT_NE(harm("sqlalchemy", R"({"pool_recycle": 200})"), "");
+  EXPECT_NE(harm("go-sql", R"({"SetConnMaxLifetime": "9m"})"), "");
+  EXPECT_NE(harm("django", R"({"pool": {"max_lifetime": 40}})"), "");
+  EXPECT_THAT(harm("asyncpg", R"({"max_queries": 10})"), HasSubstr("after every 10 queries"));
+}
+
+TEST(Harm, IsAProtectionThatIsGone) {
+  const auto held = [](const char* effective) { return Json{{"effective", Json::parse(effective)}}; };
+  const Json before = held(
+      R"({"timeouts": {"statement": 5}, "settings": {"leakDetectionThreshold": 60000, "keepaliveTime": 0}})");
+  const Json hikari = descriptor_of("hikaricp", "mariadb");
+  EXPECT_EQ(protections_lost(hikari, before, before), "");
+  EXPECT_EQ(protections_lost(hikari, before,
+                             held(R"({"timeouts": {}, "settings": {"leakDetectionThreshold": 0}})")),
+            "turns off the statement timeout and leakDetectionThreshold");
+}
+
+TEST(Harm, IsMeasuredInConnectionsAndRankedByStatementsCutAndThenLoad) {
+  const auto costs = [](int connections, int round_trips, int longest) {
+    const auto side = [](int opened, int trips, int seconds) {
+      return Json{{"connections_per_hour", opened}, {"round_trips", trips}, {"longest_statement_s", seconds}};
+    };
+    return Json{{"before", side(20, 1000, 600)}, {"after", side(connections, round_trips, longest)}};
+  };
+  EXPECT_EQ(harm_in_costs(costs(40, 9000, 40)), "");
+  EXPECT_EQ(harm_in_costs(costs(41, 1000, 600)), "opens 41 connections an hour, where 20 did");
+  EXPECT_EQ(burden_of(costs(20, 1010, 600)), Burden());
+  EXPECT_LT(burden_of(costs(20, 1200, 600)), burden_of(costs(20, 2000, 600)));
+  EXPECT_LT(burden_of(costs(20, 2000, 600)), burden_of(costs(20, 1000, 40)));
 }
 
 }  // namespace

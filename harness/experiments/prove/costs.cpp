@@ -3,55 +3,79 @@
 namespace poolchaos {
 namespace {
 
-/// The pool has opened its first connections by then.
-constexpr Duration kSettled = 10s;
-constexpr Duration kMeasuredFor = 1h;
 constexpr Duration kLongStatement = 10min;
-
-Json light_work(const Failure& failure, const Json& pool) {
-  const Duration quiet_until = kSettled + kMeasuredFor;
-  Json trial = failure.with(pool);
-  for (const char* key : {"faults", "postpone"}) trial.erase(key);
-  trial["clock"] = "warp";
-  trial["duration"] = written(quiet_until + kLongStatement + 1min);
-  trial["workload"] = {
-      {{"name", "reads"}, {"every", "1m"}, {"until", written(quiet_until)}, {"steps", {"read"}}},
-      // So that the long statement does not draw a connection that died while it was idle.
-      {{"name", "waking"},
-       {"at", written(quiet_until)},
-       {"every", "100ms"},
-       {"until", written(quiet_until + 1s)},
-       {"steps", {"read"}}},
-      {{"name", "long"},
-       {"at", written(quiet_until + 1s)},
-       {"steps", {{{"slow", written(kLongStatement)}}}}}};
-  trial["checks"] = {{{"kind", "succeeds"}, {"workload", "reads"}}};
-  return trial;
-}
+/// The long statement comes first, so that the run is as long whether or not it is cut.
+constexpr Duration kHourBegins = kLongStatement + 30s;
+constexpr Duration kHourEnds = kHourBegins + 1h;
+constexpr Duration kPeak = 20s;
 
 Json costs_in(const RunReport& run) {
   const History history = load_history(run.folder / "history.jsonl");
-  const Json& statement = run.result.at("workloads").at("long").at("slowest");
-  return {{"connections_per_hour", std::distance(history.attempts.lower_bound(kSettled),
-                                                 history.attempts.lower_bound(kSettled + kMeasuredFor))},
-          {"failed_reads", run.result.at("workloads").at("reads").at("errors")},
+  const Json& workloads = run.result.at("workloads");
+  const auto of_reads = [&](const char* count) {
+    return workloads.at("steady").value(count, 0) + workloads.at("peak").value(count, 0);
+  };
+  long long round_trips = 0;
+  for (const auto& [id, connection] : history.connections) round_trips += connection.round_trips;
+  const Json& statement = workloads.at("long").at("slowest");
+  return {{"connections_per_hour",
+           std::distance(history.attempts.lower_bound(kHourBegins), history.attempts.lower_bound(kHourEnds))},
+          {"round_trips", round_trips},
+          {"reads", of_reads("calls")},
+          {"failed_reads", of_reads("errors")},
           {"longest_statement_s", statement.at("duration_s")},
           {"statement_was_cut", statement.at("outcome") != "ok"}};
 }
 
 }  // namespace
 
-Json measure_costs(const Failure& failure, const Json& fixed_pool, Trials& trials) {
-  if (failure.scenario().first_server(ServerSpec::Kind::external) != nullptr)
-    return {{"not_measured", "an external server lives in real time"}};
-  const Json scenarios{{"before", light_work(failure, failure.pool())},
-                       {"after", light_work(failure, fixed_pool)}};
-  trials.make({scenarios.begin(), scenarios.end()});
+CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
+    : scenario_(scenario.source.json()),
+      first_pool_(scenario.pools.front().file),
+      is_in_real_time_(scenario.first_server(ServerSpec::Kind::external) != nullptr),
+      trials_(trials) {
+  for (const char* key : {"faults", "postpone", "expect_fail", "on_hang"}) scenario_.erase(key);
+  scenario_["clock"] = "warp";
+  scenario_["duration"] = written(kHourEnds + 1min);
+  scenario_["workload"] = {
+      {{"name", "long"}, {"at", "10s"}, {"steps", {{{"slow", written(kLongStatement)}}}}},
+      // Its calls overlap, so that a pool which opens connections on demand has several.
+      {{"name", "peak"},
+       {"at", written(kHourBegins)},
+       {"every", "300ms"},
+       {"workers", 3},
+       {"until", written(kHourBegins + kPeak)},
+       {"steps", {"read", {{"wait", "50ms"}}}}},
+      {{"name", "steady"},
+       {"at", written(kHourBegins + kPeak)},
+       {"every", "10s"},
+       {"until", written(kHourEnds)},
+       {"steps", {"read"}}}};
+  scenario_["checks"] = {{{"kind", "succeeds"}, {"workload", "steady"}}};
+}
+
+Json CostMeter::steady_work(Json pool) const {
+  Json trial = scenario_;
+  pool["name"] = first_pool_.at("name");
+  trial["pools"].front() = pool;
+  return trial;
+}
+
+void CostMeter::prepare(const std::vector<Json>& pools) {
+  std::vector<Json> scenarios{steady_work(first_pool_)};
+  for (const Json& pool : pools) scenarios.push_back(steady_work(pool));
+  if (!is_in_real_time_) trials_.make(scenarios);
+}
+
+Json CostMeter::costs_of(const Json& pool) {
+  if (is_in_real_time_) return {{"not_measured", "an external server lives in real time"}};
+  prepare({pool});
+  const Json pools{{"before", first_pool_}, {"after", pool}};
   Json costs;
-  for (const auto& [when, scenario] : scenarios.items()) {
-    const RunReport& run = trials.of(scenario);
+  for (const auto& [when, each] : pools.items()) {
+    const RunReport& run = trials_.of(steady_work(each));
     if (run.result.is_null() || !run.result.at("not_judged").is_null())
-      return {{"not_measured", why_not_passed(run)}};
+      return {{"not_measured", why_not_passed(run)}, {"of", when}};
     costs[when] = costs_in(run);
   }
   return costs;

@@ -1,11 +1,27 @@
 #pragma once
 
-#include "harness/experiments/prove/failure.hpp"
+#include "harness/experiments/trials.hpp"
 
 namespace poolchaos {
 
-/// Measures on the warp clock what the pool does to healthy work `before` and `after` it is fixed, or says
-/// why that is `not_measured`. docs/proofs.md has the method.
-Json measure_costs(const Failure& failure, const Json& fixed_pool, Trials& trials);
+/// Measures on the warp clock what a pool costs when nothing fails. docs/proofs.md has the method.
+class CostMeter {
+ public:
+  /// The scenario gives the servers, and the pool that others are compared with.
+  CostMeter(const Scenario& scenario, Trials& trials);
+
+  /// Runs them side by side, ahead of costs_of().
+  void prepare(const std::vector<Json>& pools);
+  /// The figures `before` and `after`, or why they are `not_measured`, and `of` which of the two.
+  Json costs_of(const Json& pool);
+
+ private:
+  Json steady_work(Json pool) const;
+
+  Json scenario_;
+  Json first_pool_;
+  bool is_in_real_time_;
+  Trials& trials_;
+};
 
 }  // namespace poolchaos

@@ -13,6 +13,10 @@ Json workloads_of(const RunReport& run) {
   return run.result.is_null() ? Json::object() : run.result.at("workloads");
 }
 
+bool has_only_timeouts(const Fix& fix) {
+  return std::ranges::all_of(fix, &Remedy::is_a_timeout);
+}
+
 }  // namespace
 
 Json Examiner::repeats() const {
@@ -61,8 +65,39 @@ std::vector<Variation> Examiner::variations_owed() const {
   return variations;
 }
 
+bool Examiner::cures_when_busy(const Fix& fix) {
+  const Json scenario = failure_.when_busy(applied(fix, failure_.pool()));
+  if (scenario.is_null()) return true;
+  const RunReport& run = trials_.of(scenario);
+  const std::string why = why_not_passed(run);
+  return why.empty() || note(fix, checks_that("fail", run).empty() ? "untried" : "refuted",
+                             "the scenario passed, but not under busy traffic: " + why, run);
+}
+
+std::string Examiner::harm_of(const Fix& fix) {
+  const Json pool = applied(fix, failure_.pool());
+  const auto known = std::ranges::find_if(fix, [](const Remedy& remedy) { return !remedy.harm.empty(); });
+  // A stricter form of a remedy may do harm where its usual one does none.
+  const std::string in_settings = harm_in_settings(failure_.descriptor(), failure_.pool(), pool);
+  Names harms{in_settings.empty() && known != fix.end() ? known->harm : in_settings,
+              protections_lost(failure_.descriptor(), failure_.report().result, run_with(fix).result)};
+  std::erase(harms, "");
+  const bool mends_a_defect =
+      std::ranges::all_of(fix, [](const Remedy& remedy) { return remedy.kind == Remedy::Kind::mends; });
+  if (!harms.empty() || has_only_timeouts(fix) || mends_a_defect) return join(harms, ", and ");
+  return harm_in_costs(meter_.costs_of(pool));
+}
+
+Burden Examiner::burden_of(const Fix& fix) {
+  if (!has_only_timeouts(fix)) return poolchaos::burden_of(meter_.costs_of(applied(fix, failure_.pool())));
+  return {.cuts_statements = std::ranges::any_of(fix, &Remedy::cuts_statements)};
+}
+
 bool Examiner::holds(const Fix& fix) {
-  if (!cures(fix)) return false;
+  if (!cures(fix) || !cures_when_busy(fix)) return false;
+  const std::string harm = harm_of(fix);
+  if (!harm.empty() && !accepts_harm_)
+    return note(fix, "untried", "the scenario passed, but it " + harm, run_with(fix));
   const Json pool = applied(fix, failure_.pool());
   const std::vector<Variation> variations = variations_owed();
   // The first few, side by side. A fix that passed by luck seldom needs more.
@@ -80,8 +115,10 @@ bool Examiner::holds(const Fix& fix) {
     return note(*objection);
   }
   size_t passes = variations.size();
-  return (cannot_be_luck(fix) || outlasts_luck(fix, passes)) &&
-         note({fix, "proved", "", run_with(fix).folder, passes + 1});
+  if (!cannot_be_luck(fix) && !outlasts_luck(fix, passes)) return false;
+  note({fix, harm.empty() ? "proved" : "trade_off", harm.empty() ? "" : "the scenario passed, but it " + harm,
+        run_with(fix).folder, passes + 1});
+  return true;
 }
 
 bool Examiner::cannot_be_luck(const Fix& fix) {

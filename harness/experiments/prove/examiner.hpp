@@ -1,5 +1,7 @@
 #pragma once
 
+#include "harness/experiments/prove/costs.hpp"
+#include "harness/experiments/prove/harm.hpp"
 #include "harness/experiments/prove/remedies.hpp"
 #include "harness/experiments/prove/repeats.hpp"
 
@@ -8,20 +10,21 @@ namespace poolchaos {
 /// How a fix fared.
 struct Examination {
   Fix fix;
-  /// "proved", "refuted", or "untried" if it could not be run or judged.
+  /// "proved"; "trade_off" if it held but does harm; "refuted"; or "untried" if it was not run or judged to
+  /// the end.
   std::string status;
   std::string why;
   /// The run that decided.
   Path run;
-  /// Of one that is proved: how many runs of the scenario it passed.
+  /// Of one that held: how many runs of the scenario it passed.
   size_t passes = 0;
 };
 
 /// Decides whether a fix counts, and keeps the record.
 class Examiner {
  public:
-  Examiner(const Failure& failure, Trials& trials)
-      : failure_(failure), trials_(trials), repeats_(failure, trials) {}
+  Examiner(const Failure& failure, Trials& trials, CostMeter& meter)
+      : failure_(failure), trials_(trials), meter_(meter), repeats_(failure, trials) {}
 
   bool failure_repeats() const { return !repeats_.failing().empty(); }
   /// So far. It grows while fixes are examined.
@@ -43,9 +46,16 @@ class Examiner {
   const RunReport& run_with(const Fix& fix);
   /// Whether the scenario itself passes.
   bool cures(const Fix& fix);
-  /// Whether it also passes at the other times and seeds, more often than luck would have it, and leaves
-  /// healthy traffic alone.
+  /// Whether it also passes at the other times and seeds and under busy traffic, more often than luck would
+  /// have it, leaves the scenario's healthy traffic alone, and does no harm.
   bool holds(const Fix& fix);
+  /// From now on a harmful one holds too, as a trade-off.
+  void accept_harm() { accepts_harm_ = true; }
+
+  /// Of one that cures: why it is no fix, in words that follow "it"; empty if it is one.
+  std::string harm_of(const Fix& fix);
+  /// Of one that cures. Timeouts all cost the same, so theirs is not measured.
+  Burden burden_of(const Fix& fix);
 
   /// In order, all that did not cure or were asked to hold.
   const std::vector<Examination>& record() const { return record_; }
@@ -58,6 +68,7 @@ class Examiner {
   bool cannot_be_luck(const Fix& fix);
   /// Each says whether it found no fault with the fix. The first adds to `passes`.
   bool outlasts_luck(const Fix& fix, size_t& passes);
+  bool cures_when_busy(const Fix& fix);
   bool spares_healthy_traffic(const Fix& fix);
   /// Whether that workload does no better than `fixed` with the pool as it is, at least by chance.
   bool is_no_better_before(const std::string& workload, const Json& fixed);
@@ -68,7 +79,9 @@ class Examiner {
 
   const Failure& failure_;
   Trials& trials_;
+  CostMeter& meter_;
   Repeats repeats_;
+  bool accepts_harm_ = false;
   /// How many fixes have had to outlast luck.
   size_t gambles_ = 0;
   std::vector<Examination> record_;

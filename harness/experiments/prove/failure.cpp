@@ -117,6 +117,31 @@ Json Failure::without_faults(const Json& pool) const {
   return without(all, pool);
 }
 
+Json Failure::when_busy(const Json& pool) const {
+  constexpr Duration kLongestBusy = 5min;
+  const FaultSpec* fault = scenario_.first_fault(Effect::refuses_writes);
+  if (fault == nullptr) return {};
+  Json trial = with(pool);
+  trial.erase("postpone");
+  trial["checks"] = Json::array();
+  Duration allowed{};
+  for (const size_t position : failed_) {
+    const CheckSpec& check = scenario_.checks[position];
+    if (check.kind->name != "recovers") continue;
+    trial["checks"].emplace_back(check.source.json())["name"] = name_of(position);
+    allowed = std::max(allowed, check.source.at("within").duration());
+  }
+  if (trial["checks"].empty()) return {};
+  const Duration onset = fault->source.duration_at("at").value_or(0s);
+  const Duration end = fault->at ? onset + std::min(allowed + 10s, kLongestBusy) : kLongestBusy;
+  trial["workload"].push_back({{"name", scenario_.find_workload("busy") == nullptr ? "busy" : "busy-too"},
+                               {"at", written(std::max<Duration>(onset - 2s, 0s))},
+                               {"every", "250ms"},
+                               {"until", written(std::min(end, scenario_.duration - scenario_.postponed))},
+                               {"steps", {"write"}}});
+  return trial;
+}
+
 Json Failure::check_in(const RunReport& run, size_t position) const {
   for (const Json& check : run.result.is_null() ? Json() : run.result.at("checks")) {
     if (check.at("name") == name_of(position)) return check;

@@ -14,6 +14,7 @@ class Failure {
   const Scenario& scenario() const { return scenario_; }
   const RunReport& report() const { return report_; }
   const Json& pool() const { return scenario_.pools.front().file; }
+  Json descriptor() const { return descriptor_of(scenario_.pools.front().driver, scenario_.engine()); }
   /// The checks that failed, by their positions in the scenario.
   const std::set<size_t>& failed() const { return failed_; }
   /// The least time that one of those allows.
@@ -26,6 +27,9 @@ class Failure {
   /// The same with some faults taken out, and the checks that need them.
   Json without(const std::set<size_t>& faults, const Json& pool) const;
   Json without_faults(const Json& pool) const;
+  /// The same with writes that never leave a connection idle, so that a test of idle ones cannot find one
+  /// that lives on at a read-only server. Null for any other failure.
+  Json when_busy(const Json& pool) const;
 
   /// One of those as a run of its own, at the `nth` other seed; or itself for 0.
   Json again(Json scenario, size_t nth) const;

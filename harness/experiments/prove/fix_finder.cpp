@@ -8,7 +8,10 @@ namespace {
 constexpr size_t kLongestChain = 4;
 
 Fix strictly(Fix fix) {
-  for (Remedy& remedy : fix) remedy.patch = remedy.strict_patch;
+  for (Remedy& remedy : fix) {
+    remedy.patch = remedy.strict_patch;
+    remedy.length = remedy.strict_length;
+  }
   return fix;
 }
 
@@ -20,13 +23,16 @@ class FixFinder {
   std::optional<Fix> find() {
     std::vector<Remedy> suspects = of_kind(Remedy::Kind::mends);
     std::ranges::copy(advised_by(examiner_.run_with({}), remedies_), std::back_inserter(suspects));
-    if (auto fix = first_single(suspects)) return fix;
+    if (auto fix = best_single(with_milder_timeouts(suspects))) return fix;
     for (const Remedy& suspect : suspects) {
       if (auto fix = follow_advice({suspect})) return fix;
     }
-    if (auto fix = first_single(remedies_)) return fix;
+    if (auto fix = best_single(remedies_)) return fix;
     Fix all = usable(of_kind(Remedy::Kind::mends));
-    std::ranges::copy(usable(of_kind(Remedy::Kind::protects)), std::back_inserter(all));
+    // Of several ways to one end, the descriptor's first is the mildest.
+    for (const Remedy& remedy : usable(of_kind(Remedy::Kind::protects))) {
+      if (std::ranges::count(all, remedy.role, &Remedy::role) == 0) all.push_back(remedy);
+    }
     if (auto fix = shrunk_if_it_holds(strictly(all))) return fix;
     // Perhaps one of the pool's own choices stands in the way as well.
     Fix afresh = usable(of_kind(Remedy::Kind::resets));
@@ -42,6 +48,21 @@ class FixFinder {
     return chosen;
   }
 
+  /// Before a limit on statements is made shorter still, one on the other waits of that call may do.
+  std::vector<Remedy> with_milder_timeouts(std::vector<Remedy> suspects) {
+    const Json limits =
+        examiner_.run_with({}).result.value(Json::json_pointer("/effective/timeouts"), Json());
+    if (std::ranges::none_of(suspects, [&](const Remedy& each) {
+          return each.cuts_statements() && limits.contains(each.role);
+        }))
+      return suspects;
+    for (const Remedy& remedy : of_kind(Remedy::Kind::protects)) {
+      if (remedy.is_a_timeout() && !remedy.cuts_statements() && std::ranges::count(suspects, remedy) == 0)
+        suspects.push_back(remedy);
+    }
+    return suspects;
+  }
+
   /// Without those that the library refuses, or that took a connection from a call that still needed it.
   std::vector<Remedy> usable(std::vector<Remedy> remedies) {
     std::erase_if(remedies, [this](const Remedy& remedy) {
@@ -51,14 +72,25 @@ class FixFinder {
     return remedies;
   }
 
-  std::optional<Fix> first_single(const std::vector<Remedy>& remedies) {
+  /// Nothing can beat one that mends a defect or costs nothing, so the rest need no run then.
+  std::optional<Fix> best_single(const std::vector<Remedy>& remedies) {
+    std::multimap<Burden, Fix> curing;
     for (size_t next = 0; next < remedies.size(); next += jobs_) {
       std::vector<Fix> batch;
       for (size_t i = next; i < std::min(next + jobs_, remedies.size()); ++i) batch.push_back({remedies[i]});
       examiner_.prepare(batch);
       for (const Fix& fix : batch) {
-        if (examiner_.holds(fix)) return fix;
+        if (!examiner_.cures(fix)) continue;
+        const Burden burden = fix.front().kind == Remedy::Kind::mends ? Burden() : examiner_.burden_of(fix);
+        if (burden != Burden()) {
+          curing.emplace(burden, fix);
+        } else if (examiner_.holds(fix)) {
+          return fix;
+        }
       }
+    }
+    for (const auto& [burden, fix] : curing) {
+      if (examiner_.holds(fix)) return fix;
     }
     return std::nullopt;
   }
@@ -105,8 +137,13 @@ class FixFinder {
 
 }  // namespace
 
-std::optional<Fix> find_fix(const std::vector<Remedy>& remedies, Examiner& examiner, size_t jobs) {
-  return FixFinder(remedies, examiner, jobs).find();
+std::optional<Cure> find_cure(const std::vector<Remedy>& remedies, Examiner& examiner, size_t jobs) {
+  std::vector<Remedy> harmless = remedies;
+  std::erase_if(harmless, [](const Remedy& remedy) { return !remedy.harm.empty(); });
+  if (const auto fix = FixFinder(harmless, examiner, jobs).find()) return Cure{*fix};
+  examiner.accept_harm();
+  const auto fix = FixFinder(remedies, examiner, jobs).find();
+  return fix ? std::optional(Cure{*fix, examiner.harm_of(*fix)}) : std::nullopt;
 }
 
 }  // namespace poolchaos

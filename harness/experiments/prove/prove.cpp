@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/experiments/prove/causes.hpp"
-#include "harness/experiments/prove/costs.hpp"
 #include "harness/experiments/prove/fix_finder.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
@@ -15,16 +14,20 @@ namespace {
 class Proof {
  public:
   Proof(const Failure& failure, Trials& trials)
-      : failure_(failure), trials_(trials), examiner_(failure, trials), result_(failure.report().result) {}
+      : failure_(failure),
+        trials_(trials),
+        meter_(failure.scenario(), trials),
+        examiner_(failure, trials, meter_),
+        result_(failure.report().result) {}
 
   /// The run's result, with what was found.
   Json make() {
     result_["proof"] = {{"outcome", "not_repeated"}};
     if (examiner_.failure_repeats()) {
       remedies_ = remedies_for(failure_, examiner_.longest_healthy_call());
-      fix_ = find_fix(remedies_, examiner_, trials_.jobs());
-      result_["proof"]["outcome"] = fix_ ? "fixed" : "no_fix";
-      const Json fixed_pool = fix_ ? applied(*fix_, failure_.pool()) : Json();
+      cure_ = find_cure(remedies_, examiner_, trials_.jobs());
+      result_["proof"]["outcome"] = cure_ && cure_->harm.empty() ? "fixed" : "no_fix";
+      const Json fixed_pool = cure_ ? applied(cure_->fix, failure_.pool()) : Json();
       for (const size_t check : failure_.failed())
         result_["checks"][check].update(
             find_causes(failure_, check, fixed_pool, runs_to_rule_out(examiner_.frequency()), trials_));
@@ -32,7 +35,7 @@ class Proof {
     result_["proof"]["repeats"] = examiner_.repeats();
     const Frequency before = examiner_.failures_seen();
     result_["proof"]["before"] = {{"failed", before.failed}, {"runs", before.runs}};
-    if (fix_) keep_fix();
+    if (cure_) keep(*cure_);
     for (const size_t position : failure_.failed()) {
       Json& check = result_["checks"][position];
       check.emplace("causes", Json::array());
@@ -46,18 +49,25 @@ class Proof {
   /// It has its secrets hidden.
   const Json& stored_pool() const { return failure_.report().inputs.at("pools").front(); }
 
-  void keep_fix() {
-    result_["proof"]["after"] = {{"failed", 0}, {"runs", examiner_.passes_of(*fix_)}};
-    result_["proof"]["costs"] = measure_costs(failure_, applied(*fix_, failure_.pool()), trials_);
-    Json pool = applied(*fix_, stored_pool());
+  void keep(const Cure& cure) {
+    const bool is_a_fix = cure.harm.empty();
+    Json& proof = is_a_fix ? result_["proof"] : result_["proof"]["trade_off"];
+    proof["after"] = {{"failed", 0}, {"runs", examiner_.passes_of(cure.fix)}};
+    proof["costs"] = meter_.costs_of(applied(cure.fix, failure_.pool()));
+    for (const Remedy& remedy : cure.fix) {
+      if (!remedy.caveat.empty()) proof["caveats"].push_back(remedy.caveat);
+    }
+    Json pool = applied(cure.fix, stored_pool());
     // Under its old name, a run of it would replace this very folder.
-    pool["name"] = failure_.report().pool + "-fixed";
+    pool["name"] = failure_.report().pool + (is_a_fix ? "-fixed" : "-trade-off");
     pool.erase("description");
-    write_whole(failure_.report().folder / kFixedPoolFile, to_text(pool, 2) + "\n");
+    write_whole(failure_.report().folder / (is_a_fix ? kFixedPoolFile : kTradeOffPoolFile),
+                to_text(pool, 2) + "\n");
   }
 
   Json entry_for(const Fix& fix, const std::string& status) const {
-    return {{"status", status}, {"changes", changes_between(stored_pool(), applied(fix, stored_pool()))}};
+    return {{"status", status},
+            {"changes", named_changes(failure_.descriptor(), stored_pool(), applied(fix, stored_pool()))}};
   }
 
   Json remedies_of(const Json& check) const {
@@ -66,10 +76,10 @@ class Proof {
       const auto is_the_same = [&](const Json& other) { return other.at("changes") == entry.at("changes"); };
       if (std::none_of(entries.begin(), entries.end(), is_the_same)) entries.push_back(entry);
     };
-    for (const char* status : {"proved", "refuted", "untried"}) {
+    for (const char* status : {"proved", "trade_off", "refuted", "untried"}) {
       for (const Examination& each : examiner_.record()) {
         // A larger fix may have held before it was shrunk.
-        if (each.status != status || (each.status == "proved" && each.fix != fix_)) continue;
+        if (each.status != status || (each.passes > 0 && (!cure_ || each.fix != cure_->fix))) continue;
         Json entry = entry_for(each.fix, status);
         if (!each.why.empty()) entry["why"] = each.why;
         if (!each.run.empty()) entry["run"] = each.run.lexically_relative(failure_.report().folder);
@@ -91,10 +101,11 @@ class Proof {
 
   const Failure& failure_;
   Trials& trials_;
+  CostMeter meter_;
   Examiner examiner_;
   Json result_;
   std::vector<Remedy> remedies_;
-  std::optional<Fix> fix_;
+  std::optional<Cure> cure_;
 };
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/experiments/prove/harm.hpp"
+#include "harness/judge/diagnosis/settings.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -11,19 +14,17 @@ using enum Remedy::Kind;
 constexpr Duration kUsualLimit = 1min;
 constexpr Duration kAmpleForAHandshake = 5s;
 
-/// A descriptor's patch, with the length in the units that it asks for.
-Json filled_in(Json patch, Duration length) {
-  // A null would not survive the merging of descriptors.
-  if (patch == "$none") return nullptr;
-  if (patch == "$time") return written(length);
-  if (patch == "$ms") return to_milliseconds(length);
-  if (patch == "$half_ms") return to_milliseconds(length / 2);
-  if (patch == "$s") return std::max<long long>(length / 1s, 1);
-  if (patch.is_object()) {
-    for (Json& part : patch) part = filled_in(part, length);
-  }
-  return patch;
+/// A validation query that fails on a read-only server, needs no table or privilege, and changes nothing.
+/// Aurora sets innodb_read_only, and in MariaDB 12 read_only is a word.
+const char* writable_query(Protocol protocol) {
+  return protocol == Protocol::postgresql
+             ? "SELECT 1 / (current_setting('transaction_read_only') = 'off')::int"
+             : "SELECT (SELECT 1 UNION SELECT 2 FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF') OR "
+               "@@innodb_read_only)";
 }
+
+constexpr const char* kCaveatOfAWritableQuery =
+    "that query fails on any read-only server, so until the name leads to a writable one, reads fail too";
 
 class Catalogue {
  public:
@@ -31,7 +32,7 @@ class Catalogue {
       : scenario_(failure.scenario()),
         report_(failure.report()),
         pool_(failure.pool()),
-        descriptor_(descriptor_of(scenario_.pools.front().driver, scenario_.engine())),
+        descriptor_(failure.descriptor()),
         in_use_(failure.report().result.value(Json::json_pointer("/effective/timeouts"), Json::object())),
         settings_(failure.report().result.value(Json::json_pointer("/effective/settings"), Json::object())),
         limit_(failure.limit().value_or(std::min(kUsualLimit, scenario_.duration / 2))),
@@ -40,11 +41,11 @@ class Catalogue {
   std::vector<Remedy> list() {
     list_defects();
     for (const Layer& layer : kPoolLayers) list_timeout(layer);
-    for (const auto& [role, patch] : descriptor_.at("remedies").items()) {
-      if (contains(kPoolLayers, role) || patch == false) continue;
-      const Json usual = for_this_version(filled_in(patch, length_for(role, 1)));
-      const Json strict = for_this_version(filled_in(patch, length_for(role, 2)));
-      add({protects, role, applied({{.patch = usual}}, pool_) != pool_ ? usual : strict, strict});
+    for (const auto& [role, ways] : descriptor_.at("remedies").items()) {
+      if (contains(kPoolLayers, role) || ways == false) continue;
+      // One host leaves the database driver no choice.
+      if (role == "writable_host" && !pool_.contains("hosts")) continue;
+      for (const Json& way : ways.is_array() ? ways : Json::array({ways})) list_safeguard(role, way);
     }
     if (pool_.contains("max_size"))
       add({relaxes, "max_size", {{"max_size", pool_.at("max_size").get<int>() * 2}}});
@@ -53,7 +54,12 @@ class Catalogue {
   }
 
  private:
-  void add(const Remedy& remedy) {
+  void add(Remedy remedy) {
+    for (Json* patch : {&remedy.patch, &remedy.strict_patch}) {
+      if (patch->contains("$caveat")) remedy.caveat = patch->at("$caveat");
+      patch->erase("$caveat");
+    }
+    remedy.harm = harm_in_settings(descriptor_, pool_, applied({remedy}, pool_));
     const auto is_the_same = [&](const Remedy& other) {
       return other.patch == remedy.patch && other.role == remedy.role;
     };
@@ -61,13 +67,34 @@ class Catalogue {
       remedies_.push_back(remedy);
   }
 
-  /// Without switching off what the library does not have yet.
-  Json for_this_version(Json patch) const {
+  /// Without the settings that the pool has already, or has with a shorter time.
+  Json without_what_holds(Json patch) const {
     for (const std::string& name : keys_of(patch.value("settings", Json::object()))) {
-      if (patch.at("settings").at(name) == 0 && !settings_.empty() && !settings_.contains(name))
-        patch.at("settings").erase(name);
+      const Json& wanted = patch.at("settings").at(name);
+      const Json held = settings_.value(name, Json());
+      const bool is_shorter = descriptor_.at("timers").contains(name) && held.is_number() &&
+                              wanted.is_number() && held > 0 && held < wanted;
+      if (is_shorter || (held == wanted && !held.is_null())) patch.at("settings").erase(name);
     }
     return patch;
+  }
+
+  void list_safeguard(const std::string& role, Json way) {
+    for (const Json unless = way.value("$unless", Json::object());
+         const auto& [name, is_on] : unless.items()) {
+      if (settings_.contains(name) && is_turned_on(settings_.at(name)) == is_on) return;
+    }
+    way.erase("$unless");
+    for (const std::string& name : keys_of(way.value("settings", Json::object()))) {
+      if (way.at("settings").at(name) != "$writable_query") continue;
+      way.at("settings").at(name) = writable_query(scenario_.engine_kind().protocol);
+      way.emplace("$caveat", kCaveatOfAWritableQuery);
+    }
+    const Json usual = without_what_holds(filled_in(way, length_for(role, 1)));
+    const Json strict = without_what_holds(filled_in(way, length_for(role, 2)));
+    Json changes = usual;
+    changes.erase("$caveat");
+    add({protects, role, applied({{.patch = changes}}, pool_) != pool_ ? usual : strict, strict});
   }
 
   void list_defects() {
@@ -93,9 +120,10 @@ class Catalogue {
     return static_cast<int>(times);
   }
 
-  void list_timeout(const Layer& layer) {
+  /// Not filled in yet; false if the library lacks that timeout.
+  Json patch_for(const Layer& layer) const {
     Json patch = descriptor_.at("remedies").value(layer, Json{{"timeouts", {{layer, "$time"}}}});
-    if (patch == false) return;
+    if (patch == false) return patch;
     // A timeout may not be given under the library's own name as well.
     const Json twin = descriptor_.at("settings").value(layer, Json::object());
     Names names = twin.value("aliases", Names());
@@ -105,18 +133,45 @@ class Catalogue {
         if (pool_.value(group, Json()).contains(name)) patch[group].emplace(name, nullptr);
       }
     }
-    const auto current = member<double>(in_use_, layer.c_str());
-    const Duration in_use = current ? from_seconds(*current / 1000) : Duration::max();
-    const int first = current ? times_outlasted(layer, in_use) : 1;
-    const Duration usual = length_for(layer, first);
+    return patch;
+  }
+
+  Duration length_in_use(const Layer& layer) const {
+    const auto milliseconds = member<double>(in_use_, layer.c_str());
+    return milliseconds ? from_seconds(*milliseconds / 1000) : Duration::max();
+  }
+
+  /// A statement timeout that fires later than the socket's never cancels anything, so it comes down with it.
+  Json limited_to(const Layer& layer, Duration length) const {
+    const auto native = [&](const Layer& each, Duration time) {
+      return in_native_settings(filled_in(patch_for(each), time), descriptor_, pool_, settings_);
+    };
+    Json patch = native(layer, length);
+    const Duration shorter = std::chrono::floor<std::chrono::seconds>(length * 3 / 4);
+    // In some libraries one setting serves for both.
+    const bool has_both = in_use_.contains("statement") && patch_for("statement") != false &&
+                          native("statement", length) != patch &&
+                          !patch.value("timeouts", Json()).contains("statement");
+    if (layer == "socket" && has_both && length_in_use("statement") >= length && shorter > healthy_)
+      patch.update(native("statement", shorter), /*merge_objects=*/true);
+    return patch;
+  }
+
+  void list_timeout(const Layer& layer) {
+    const Json patch = patch_for(layer);
+    if (patch == false) return;
+    const Duration in_use = length_in_use(layer);
+    const bool is_set = in_use != Duration::max();
+    const int first = is_set ? times_outlasted(layer, in_use) : 1;
     const Duration strict = length_for(layer, first * 2);
+    const Duration usual = length_for(layer, first) < in_use ? length_for(layer, first) : strict;
     if (strict < in_use) {
-      add({protects, layer, filled_in(patch, usual < in_use ? usual : strict), filled_in(patch, strict)});
+      add({protects, layer, limited_to(layer, usual), limited_to(layer, strict), usual, strict});
     } else if (patch.contains("timeouts") && patch.at("timeouts").value(layer, Json()) == "$none") {
       // The descriptor knows a place for this limit where it covers more.
-      add({protects, layer, filled_in(patch, in_use)});
+      add({protects, layer, limited_to(layer, in_use), limited_to(layer, in_use), in_use});
     }
-    if (current) add({relaxes, layer, filled_in(patch, rounded_down(in_use * 4))});
+    if (is_set) add({relaxes, layer, limited_to(layer, rounded_down(in_use * 4))});
   }
 
   bool is_default_version(const std::string& library) const {
@@ -150,9 +205,12 @@ class Catalogue {
     Duration length = limit_ * 2 / 3;
     if (contains({"acquire", "statement"}, role)) length = limit_ / 2;
     if (contains({"connect", "validation", "dns"}, role)) length = std::min(limit_ / 3, kAmpleForAHandshake);
+    // A name's old address may be remembered for half of the time.
+    if (role == "read_only") length = limit_ / 3;
     const FaultSpec* firewall = scenario_.first_fault(Effect::forgets);
     if (firewall != nullptr && contains({"idle", "lifetime", "tcp_keepalive"}, role))
       length = firewall->source.at("after").duration() * 2 / 3;
+    if (role == "statement" && length >= length_in_use("socket")) length = length_in_use("socket") * 3 / 4;
     length = rounded_down(length / strictness);
     if (contains({"statement", "transaction", "socket"}, role) && length <= healthy_ + healthy_ / 10)
       length = above_healthy();
@@ -205,24 +263,6 @@ Json applied(const Fix& fix, Json pool) {
     if (pool.at(key) == Json::object()) pool.erase(key);
   }
   return pool;
-}
-
-Json changes_between(const Json& before, const Json& after) {
-  Json changes = Json::array();
-  const auto compare = [&](const std::string& key, const Json& from, const Json& to) {
-    if (from != to) changes.push_back({{"key", key}, {"from", from}, {"to", to}});
-  };
-  const auto part = [](const Json& object, const std::string& key) {
-    return object.contains(key) ? object.at(key) : Json();
-  };
-  Json both = before;
-  both.merge_patch(after);
-  for (const auto& [key, value] : both.items()) {
-    if (!value.is_object()) compare(key, part(before, key), part(after, key));
-    for (const std::string& name : value.is_object() ? keys_of(value) : Names())
-      compare(fmt::format("{}.{}", key, name), part(part(before, key), name), part(part(after, key), name));
-  }
-  return changes;
 }
 
 }  // namespace poolchaos

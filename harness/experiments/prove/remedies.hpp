@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/experiments/prove/failure.hpp"
+#include "harness/experiments/prove/pool_changes.hpp"
 
 namespace poolchaos {
 
@@ -24,7 +25,18 @@ struct Remedy {
   Json patch;
   /// The same with shorter times, for where several must fit into the limit one after another.
   Json strict_patch = patch;
+  /// Of a timeout: the lengths in those two.
+  Duration length{};
+  Duration strict_length = length;
+  /// Why it can only be a trade-off, as far as that is known before it is run; as in harm.hpp.
+  std::string harm;
+  /// What whoever takes it must know; or empty.
+  std::string caveat;
 
+  bool is_a_timeout() const { return contains(kPoolLayers, role); }
+  bool cuts_statements() const {
+    return kind == Kind::protects && contains({"statement", "transaction", "socket"}, role);
+  }
   bool operator==(const Remedy&) const = default;
 };
 
@@ -38,8 +50,5 @@ std::vector<Remedy> remedies_for(const Failure& failure, Duration healthy);
 std::vector<Remedy> advised_by(const RunReport& run, const std::vector<Remedy>& remedies);
 
 Json applied(const Fix& fix, Json pool);
-
-/// For each key of the pool file that differs: its `key`, and its values `from` and `to`, which may be null.
-Json changes_between(const Json& before, const Json& after);
 
 }  // namespace poolchaos

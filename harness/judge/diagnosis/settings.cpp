@@ -17,14 +17,14 @@ const std::map<std::string, std::string> kPlainNames{{"acquire", "a limit on the
                                                      {"dns", "the lifetime of the DNS cache"},
                                                      {"lifetime", "a maximum connection lifetime"}};
 
+}  // namespace
+
 bool is_turned_on(const Json& value) {
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number()) return value.get<double>() > 0;
   return value.is_string() ? !contains({"", "0", "0s", "-1", "false"}, value.get<std::string>())
                            : !value.is_null();
 }
-
-}  // namespace
 
 Settings::Settings(const Pool& pool, const std::string& engine, const History& history) {
   for (const auto& [what, words] : kPlainNames) roles_[what] = {words};

@@ -9,6 +9,9 @@
 
 namespace poolchaos {
 
+/// Of a setting's value: whether it is true, positive or present.
+bool is_turned_on(const Json& value);
+
 /// What a pool calls the things that a diagnosis may advise changing, and which of them are set.
 /// `what` is a pool's timeout layer, or max_size, idle, validate, dns, lifetime, read_only, reclaim, events
 /// or give_up.
