@@ -6,6 +6,7 @@
 #include <array>
 
 #include "harness/base/time.hpp"
+#include "reports/proof_text.hpp"
 #include "reports/summary.hpp"
 
 namespace poolchaos {
@@ -93,6 +94,40 @@ std::string over_budget(const std::vector<RunReport>& runs) {
 
 std::string render_list(const std::string& heading, const Names& lines) {
   return lines.empty() ? "" : fmt::format("\n{}\n  {}\n", heading, join(lines, "\n  "));
+}
+
+std::string render_proofs(const std::string& for_which, const Json& proofs, const Json& costs) {
+  Names lines;
+  Json following = Json::array();
+  for (const Json& proof : proofs) {
+    if (!proof.contains("scenario")) {
+      following.push_back(proof.at("change"));
+      continue;
+    }
+    const std::string line =
+        fmt::format("{}: {} ({})", proof.value("scenario", ""),
+                    changes_in_words(Json::array({proof.at("change")})), proof.value("evidence", ""));
+    if (!contains(lines, line)) lines.push_back(line);
+  }
+  if (!following.empty()) lines.push_back("those changes also " + changes_in_words(following));
+  std::string text = render_list(fmt::format("Proved{}, at several fault times:", for_which), lines);
+  if (costs.is_null()) return text;
+  Names cost{costs_in_words(costs)};
+  if (costs.value(Json::json_pointer("/after/statement_was_cut"), true))
+    cost.emplace_back(
+        "the audit does not know your statements: give any that may take longer a data source of their own");
+  return text + render_list(fmt::format("What that costs{}:", for_which), cost);
+}
+
+std::string render_trade_offs(const std::string& for_which, const Json& trade_offs) {
+  Names lines;
+  for (const Json& each : trade_offs) {
+    lines.push_back(fmt::format("{} still fails. It passes if you {}, but that {}",
+                                each.value("scenario", ""), changes_in_words(each.at("changes")),
+                                each.value("harm", "")));
+    lines.push_back("  cost: " + costs_in_words(each.at("costs")));
+  }
+  return render_list(fmt::format("Trade-offs{}, which the proposal leaves out:", for_which), lines);
 }
 
 std::string render_verdict(const std::vector<RunReport>& runs, bool assumes_versions) {

@@ -16,4 +16,8 @@ std::string over_budget(const std::vector<RunReport>& runs);
 /// The table, warnings, and the reasons for the other hangs. `after` is empty, or in the order of `before`.
 std::string render_audit_details(const std::vector<RunReport>& before, const std::vector<RunReport>& after);
 
+/// Those of a SourceAudit. `for_which` follows the heading's first words, and may be empty.
+std::string render_proofs(const std::string& for_which, const Json& proofs, const Json& costs);
+std::string render_trade_offs(const std::string& for_which, const Json& trade_offs);
+
 }  // namespace poolchaos

@@ -1,5 +1,7 @@
 #include <csignal>
+#include <regex>
 
+#include "harness/os/cache.hpp"
 #include "tests/support/page_expectations.hpp"
 
 namespace poolchaos {
@@ -22,28 +24,51 @@ class Audits : public Workspace {
   }
 };
 
-TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
+TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
+  const Path service = folder / "orders";
+  copy(kSource / "tests/spring-service", service, std::filesystem::copy_options::recursive);
+  const Path file = service / "src/main/resources/application.yml";
   const std::string text =
-      replaced(read_file(kSource / "tests/spring-service/src/main/resources/application.yml"),
-               "${DB_PASSWORD:poolchaos}", "hunter2");
-  EXPECT_EQ(poolchaos({"audit", write("application.yml", text), "--gate", "gate", "--property",
-                       "spring.datasource.hikari.maximum-pool-size=4"}),
-            1);
+      replaced(replaced(read_file(file), "${DB_PASSWORD:poolchaos}", "${DB_PASSWORD:hunter2}"),
+               "maximum-pool-size: 10", "maximum-pool-size: 5\n      leak-detection-threshold: 60000");
+  write_file(file, text);
+  EXPECT_EQ(poolchaos({"audit", "orders", "--gate", "gate"}), 1);
   EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
   EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
-  EXPECT_THAT(output, AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."),
-                            Not(HasSubstr("hunter2")), Not(HasSubstr("serverTimezone"))));
-  EXPECT_THAT(output, AllOf(HasSubstr("40 s means 90 reconnects an hour"), HasSubstr("these are assumed")));
-  EXPECT_THAT(output, HasSubstr("read-only-failover: settings.maxLifetime"));
-  EXPECT_THAT(read_file(folder / "poolchaos-out/proposed.yml"), Not(HasSubstr("validation-timeout")))
-      << "nothing needs it";
   EXPECT_LT(longest_hang("lost-request", "after"), 60);
   EXPECT_LT(longest_hang("dead-connections", "after"), 60);
-  EXPECT_THAT(read_file(folder / "poolchaos-out/proposed.yml"),
-              AllOf(HasSubstr("data-source-properties:\n"), HasSubstr("socketTimeout: ")));
-  EXPECT_THAT(read_file(folder / "poolchaos-out/proposed.patch"),
-              AllOf(HasSubstr("+        socketTimeout: "), Not(HasSubstr("hunter2"))));
-  EXPECT_EQ(read_file(folder / "application.yml"), text);
+  EXPECT_THAT(
+      output,
+      AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."), Not(HasSubstr("hunter2")),
+            Not(HasSubstr("serverTimezone")), Not(HasSubstr("timeouts.socket")),
+            HasSubstr("read-only-failover: set keepaliveTime to 30000"),
+            HasSubstr(": set socketTimeout to 40000"), HasSubstr("connections opened 10 (as before)")));
+  const Path out = folder / "poolchaos-out";
+  EXPECT_THAT(read_file(out / "proposed.yml"),
+              AllOf(Not(HasSubstr("validation-timeout")), Not(HasSubstr("lifetime"))));
+  EXPECT_THAT(read_file(out / "proposed.patch"),
+              AllOf(HasSubstr("\n       data-source-properties:\n"), Not(HasSubstr("hunter2"))));
+  EXPECT_EQ(read_file(file), text);
+
+  run_to_end({.arguments = {*find_program("git"), "apply", out / "proposed.patch"}, .folder = service}, 1min);
+  const Json fixed = Json::parse(read_file(out / "fixed-pool.json"));
+  ASSERT_EQ(poolchaos({"audit", "orders", "--dry-run"}), 0);
+  EXPECT_EQ(Json::parse(read_file(out / "pools/default.json")), fixed);
+  run_to_end({.arguments = {find_program("mvn").value(), "--batch-mode", "package",
+                            "-Dmaven.repo.local=" + (cache_folder().value() / "maven-repository").string()},
+              .folder = service},
+             4min);
+  // The pool logs what it holds as it starts, after it has put right what it will not take.
+  variables.insert({{"DB_HOST", "db.test"}, {"DB_PASSWORD", "poolchaos"}});
+  ASSERT_EQ(poolchaos({"test", "--out", "started", "--", "sh", "-c", R"(
+    java -XX:TieredStopAtLevel=1 -jar orders/target/orders.jar --logging.level.com.zaxxer.hikari=DEBUG &
+    curl -sf --noproxy '*' --retry 90 --retry-delay 1 --retry-connrefused -w ' is the answer\n' localhost:8080)"}),
+            0);
+  const std::string live = std::regex_replace(output, std::regex(R"(\.{3,})"), "=");
+  EXPECT_THAT(live, AllOf(HasSubstr("1 is the answer"), HasSubstr("socketTimeout=40000"),
+                          HasSubstr("maxLifetime=1800000\n"), HasSubstr("leakDetectionThreshold=60000\n")));
+  for (const auto& [name, value] : fixed.at("settings").items())
+    EXPECT_THAT(live, HasSubstr(name + "=" + to_text(value)));
 
   Browser browser(folder);
   expect_reads_well(browser, folder / "poolchaos-out/report.html");
@@ -56,6 +81,18 @@ TEST_F(Audits, ShowTheHangsOfATypicalHikariFileAndAFixForThem) {
 TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
   EXPECT_EQ(poolchaos({"audit", "reference"}), 0);
   EXPECT_THAT(output, HasSubstr("As it is, 0 of 13 scenarios exceed a budget."));
+  EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
+}
+
+TEST_F(Audits, ShowATradeOffApartAndLeaveItsScenarioFailing) {
+  write("pool.json", R"({"version": 1, "driver": "pgxpool", "timeouts": {"acquire": "10s", "connect": "5s",
+    "validation": "2s", "statement": "20s"}})");
+  EXPECT_EQ(poolchaos({"audit", "pool.json", "--gate", "gate"}), 1);
+  EXPECT_THAT(
+      output,
+      AllOf(HasSubstr("read-only-failover still fails. It passes if you set MaxConnLifetime to"),
+            HasSubstr("but that replaces every connection after"), HasSubstr("cost: in a healthy hour")));
+  EXPECT_FALSE(exists(folder / "poolchaos-out/fixed-pool.json"));
   EXPECT_FALSE(exists(folder / "poolchaos-out/proposed.json"));
 }
 

@@ -6,6 +6,7 @@
 #include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
+#include "harness/os/own_files.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
 namespace poolchaos {
@@ -19,18 +20,31 @@ bool is_alike(const AuditedPool& one, const AuditedPool& other) {
     if (file.contains("settings")) file["settings"].erase("poolName");
     return file;
   };
-  return one.engine == other.engine && nameless(one.file) == nameless(other.file);
+  return one.engine == other.engine && one.may_be_a_replicas == other.may_be_a_replicas &&
+         nameless(one.file) == nameless(other.file);
 }
 
-/// Its versions, its timeouts, and the verdict of each scenario.
+/// Its versions, its timeouts, the settings that any remedy looks at, and the verdict of each scenario.
 std::string how_it_fails(const std::vector<GateRun>& gate) {
   Json traits = Json::array();
   for (const GateRun& run : gate) {
+    const Json result = run.report.result.is_null() ? Json::object() : run.report.result;
     for (const char* trait : {"/driver/versions", "/effective/timeouts", "/verdict"})
-      traits.push_back(
-          run.report.result.is_null() ? Json() : run.report.result.value(Json::json_pointer(trait), Json()));
+      traits.push_back(result.value(Json::json_pointer(trait), Json()));
+    const std::string descriptor = to_text(descriptors().at(run.pool_file.value("driver", "reference")));
+    const Json held = result.value(Json::json_pointer("/effective/settings"), Json::object());
+    for (const auto& [name, value] : held.items()) {
+      if (descriptor.find(to_text(name) + ":") != std::string::npos) traits.push_back({name, value});
+    }
   }
   return nlohmann::json(traits).dump();
+}
+
+/// With the versions that it ran on, and without its secrets.
+std::string as_pool_file(const AuditedPool& pool) {
+  Json file = pool.file;
+  if (!pool.assumed.empty()) file["libraries"].update(pool.assumed);
+  return to_text(Secrets(file).hide_in(file), 2) + "\n";
 }
 
 class Auditor {
@@ -38,6 +52,7 @@ class Auditor {
   Auditor(const AuditRequest& request, const AuditProgress& progress)
       : request_(request),
         progress_(progress),
+        outputs_(request.out),
         trials_(request.out / kExperimentsFolder, {kLab, request.warp, request.jobs}) {}
 
   Audit make() {
@@ -60,6 +75,7 @@ class Auditor {
     const bool is_java = is_directory(named) || is_spring_file(named) || is_xml_file(named);
     file_ = (is_java ? open_java_application : open_pool_file)(named, request_.options);
     require_writable_folder(request_.out);
+    if (!request_.is_dry_run) claim_outputs();
     for (const AuditedPool& pool : file_->pools) add_source(pool);
     found_.not_audited = file_->not_audited;
     progress_.on_read(*file_);
@@ -107,42 +123,41 @@ class Auditor {
       found_.sources[i].before = reports_of(i, gates[i]);
       if (broke_off(gates[i])) return;
     }
-    Names notes;
     for (size_t i = 0; i < gates.size(); ++i) {
-      for (const std::string& note : mend(i, gates[i])) {
-        if (!contains(notes, note)) notes.push_back(note);
-      }
+      mend(i, gates[i]);
       if (!broke_off(gates[i])) continue;
       found_.sources[i].after = reports_of(i, gates[i]);
       return;
     }
     if (!patches_.empty()) store(file_->changes());
-    found_.changes.notes.insert(found_.changes.notes.end(), notes.begin(), notes.end());
-    for (size_t i = 0; i < gates.size(); ++i) {
-      if (gates[i].empty() || found_.sources[i].pool.file == file_->pools[i].file) continue;
-      // A key that was changed for a later data source may bear on this one.
-      run_gate(i, "after", any_run, gates[i]);
-      found_.sources[i].after = reports_of(i, gates[i]);
-      if (broke_off(gates[i])) return;
+    for (auto& [source, proposal] : proposals_) {
+      conclude(source, proposal, gates[source]);
+      if (broke_off(gates[source])) return;
     }
   }
 
-  /// Gives the proposal's notes.
-  Names mend(size_t source, Gate& gate) {
-    const std::string name = found_.sources[source].pool.name;
-    if (gate.empty()) return {};
-    Proposal proposal(
-        trials_, [this, name](const Json& patch) { return file_->can_take(name, patch); },
-        progress_.on_proof);
+  void mend(size_t source, Gate& gate) {
+    const SourceAudit& audited = found_.sources[source];
+    const std::string name = audited.pool.name;
+    const auto first =
+        std::ranges::find_if(gate, [](const GateRun& run) { return run.planned.scenario.has_value(); });
+    if (first == gate.end()) return;
+    Proposal& proposal =
+        proposals_
+            .try_emplace(
+                source, audited.pool, *first->planned.scenario, trials_,
+                [this, name](const Json& patch) { return file_->can_take(name, patch); }, progress_.on_proof)
+            .first->second;
     const auto try_out = [&] {
       for (const SourceAudit& each : found_.sources) {
         if (each.pool.name == name || each.same_as == name) patches_[each.pool.name] = proposal.patch();
       }
       file_->try_out(patches_);
     };
-    const std::string manner = how_it_fails(gate);
-    if (const auto alike = mended_.find(manner); alike != mended_.end()) {
-      proposal.start_from(alike->second.second, alike->second.first);
+    const auto [alike, is_first] =
+        first_to_fail_.emplace(std::pair(how_it_fails(gate), audited.pool.may_be_a_replicas), source);
+    if (!is_first) {
+      proposal.start_from(proposals_.at(alike->second), found_.sources[alike->second].pool.name);
       if (!proposal.patch().empty()) try_out();
     }
     const auto may_mend = [&](const GateRun& run) { return proposal.may_mend(run); };
@@ -154,9 +169,29 @@ class Auditor {
       if (broke_off(gate) || !proposal.add_round(failing)) break;
       try_out();
     }
-    mended_.emplace(manner, std::pair(name, proposal));
-    found_.sources[source].proofs = proposal.proofs();
-    return proposal.notes(gate);
+  }
+
+  /// All that is said of a proposal is said of the pool that the patched files give.
+  void conclude(size_t source, Proposal& proposal, Gate& gate) {
+    SourceAudit& audited = found_.sources[source];
+    const Json& pool = file_->pools[source].file;
+    if (pool != audited.pool.file) {
+      // A key that was changed for a later data source may bear on this one.
+      run_gate(source, "after", any_run, gate);
+      audited.after = reports_of(source, gate);
+      if (broke_off(gate)) return;
+      const Secrets secrets(pool);
+      audited.proofs = proposal.proofs_of(pool);
+      for (Json& proof : audited.proofs) {
+        for (const char* side : {"from", "to"})
+          proof["change"][side] = secrets.hide_in({{"settings", proof["change"][side]}}).at("settings");
+      }
+      audited.costs = proposal.costs_of(pool);
+    }
+    audited.trade_offs = proposal.trade_offs(gate);
+    for (const std::string& note : proposal.notes(gate)) {
+      if (!contains(found_.changes.notes, note)) found_.changes.notes.push_back(note);
+    }
   }
 
   /// As a pool's name, and a file's.
@@ -175,43 +210,63 @@ class Auditor {
       source.pool_file = request_.out / "pools" / (plain(pool.name) + ".json");
       make_directories(source.pool_file.parent_path());
       if (!pool.assumed.empty()) source.pool.file["libraries"].update(pool.assumed);
-      const Json& file = source.pool.file;
-      if (!is_the_input(source.pool_file))
-        write_whole(source.pool_file, to_text(Secrets(file).hide_in(file), 2) + "\n");
+      if (!was_read_as_input(source.pool_file)) outputs_.write(source.pool_file, as_pool_file(pool));
     }
     found_.sources.push_back(source);
   }
 
-  bool is_the_input(const Path& file) const {
-    std::error_code absent;
-    return equivalent(request_.named, file, absent);
+  /// An earlier proposal may itself be what is audited.
+  Path output_file(const Path& name) const {
+    const Path usual = request_.out / name;
+    return was_read_as_input(usual)
+               ? request_.out / (name.stem().string() + "-again" + name.extension().string())
+               : usual;
   }
 
-  /// An earlier proposal may itself be what is audited.
-  Path proposal_file(const std::string& extension) const {
-    const Path usual = request_.out / ("proposed" + extension);
-    return is_the_input(usual) ? request_.out / ("proposed-again" + extension) : usual;
+  std::vector<Path> proposal_files() const {
+    std::vector<Path> files{output_file(kFixedPoolFile)};
+    for (const std::string extension : {".yml", ".yaml", ".properties", ".xml", ".json", ".patch"})
+      files.push_back(output_file("proposed" + extension));
+    return files;
+  }
+
+  void claim_outputs() const {
+    // An archive or a copy of an audit's folder may lack the list, which is a hidden file.
+    const bool is_an_audits =
+        !outputs_.has_list() && begins_with_mark(request_.out / "report.html", "<title>poolchaos audit<");
+    std::vector<Path> earlier = is_an_audits ? proposal_files() : std::vector<Path>();
+    // Not every audit writes that one.
+    if (is_an_audits && read_file(request_.out / "report.html").find(kFixedPoolFile) == std::string::npos)
+      std::erase(earlier, output_file(kFixedPoolFile));
+    if (!earlier.empty()) outputs_.adopt(earlier);
+    for (const Path& file : proposal_files()) outputs_.claim(file);
+    claim_folder_of_runs(request_.out / kExperimentsFolder);
+    for (size_t source = 0; source < file_->pools.size(); ++source) {
+      for (const char* when : {"before", "after"})
+        std::ranges::for_each(plan_gate(source, when), claim_run_folder);
+    }
+    outputs_.adopt({});
   }
 
   void remove_earlier_proposals() const {
-    for (const char* extension : {".yml", ".yaml", ".properties", ".xml", ".json", ".patch"})
-      std::filesystem::remove(proposal_file(extension));
+    for (const Path& file : proposal_files()) std::filesystem::remove(file);
     remove_all(request_.out / kExperimentsFolder);
   }
 
   void store(const Changes& changes) {
     found_.changes = changes;
-    if (!changes.text.empty())
-      write_whole(found_.proposal_file = proposal_file(changes.extension), changes.text);
-    if (!changes.patch.empty()) write_whole(found_.patch_file = proposal_file(".patch"), changes.patch);
+    if (changes.text.empty()) return;
+    outputs_.write(found_.proposal_file = output_file("proposed" + lower_case(changes.extension)),
+                   changes.text);
+    outputs_.write(found_.fixed_pool_file = output_file(kFixedPoolFile), as_pool_file(file_->pools.front()));
+    if (!changes.patch.empty())
+      outputs_.write(found_.patch_file = output_file("proposed.patch"), changes.patch);
   }
 
-  /// Makes those of the wanted runs that have not been made on the pool as it now is.
-  void run_gate(size_t source, const std::string& when, const std::function<bool(const GateRun&)>& is_wanted,
-                Gate& gate) const {
+  std::vector<PlannedRun> plan_gate(size_t source, const std::string& when) const {
     const AuditedPool& pool = file_->pools[source];
     const bool is_primary = source == 0;
-    const auto all = plan_runs(
+    return plan_runs(
         {.inputs = {bundled_folder(request_.gate)},
          .pools = {pool_named(is_primary ? when : when + "-" + plain(pool.name), pool.file, request_.named)},
          .overrides = {{"hang_budget", fmt::format("{}ms", to_milliseconds(request_.budgets.hang))},
@@ -219,6 +274,13 @@ class Auditor {
          .seed = request_.seed,
          .engine = pool.engine,
          .out = request_.out});
+  }
+
+  /// Makes those of the wanted runs that have not been made on the pool as it now is.
+  void run_gate(size_t source, const std::string& when, const std::function<bool(const GateRun&)>& is_wanted,
+                Gate& gate) const {
+    const AuditedPool& pool = file_->pools[source];
+    const auto all = plan_gate(source, when);
     gate.resize(all.size());
     std::vector<size_t> places;
     std::vector<PlannedRun> runs;
@@ -237,12 +299,14 @@ class Auditor {
 
   const AuditRequest& request_;
   const AuditProgress& progress_;
+  OwnFiles outputs_;
   Trials trials_;
   std::unique_ptr<AuditedFile> file_;
   /// By data source.
   std::map<std::string, Json> patches_;
-  /// By how it failed, the first data source and its proposal.
-  std::map<std::string, std::pair<std::string, Proposal>> mended_;
+  std::map<size_t, Proposal> proposals_;
+  /// By how it failed and whether it may be a replica's, the first such data source.
+  std::map<std::pair<std::string, bool>, size_t> first_to_fail_;
   Audit found_;
 };
 

@@ -39,8 +39,10 @@ struct SourceAudit {
   std::vector<RunReport> before;
   /// Empty if nothing was proposed.
   std::vector<RunReport> after;
-  /// Each change, with the scenario that it was proved on.
-  Names proofs;
+  /// As Proposal gives them, for the pool that `after` ran. The costs are null if nothing was proposed.
+  Json proofs = Json::array();
+  Json costs;
+  Json trade_offs = Json::array();
 };
 
 struct Audit {
@@ -51,6 +53,7 @@ struct Audit {
   /// In OUT; each is empty if there is none.
   Path proposal_file;
   Path patch_file;
+  Path fixed_pool_file;
   /// The signal that ended it other than in one of the gate's runs, or zero.
   int interrupted_by = 0;
 };

@@ -27,6 +27,8 @@ struct AuditedPool {
   /// How it was understood, and what in it was left out.
   Names notes;
   LeftOut left_out;
+  /// Whether it may be meant for a read-only server, so that a change which refuses one could take it down.
+  bool may_be_a_replicas = false;
 };
 
 /// Proposals, as the user's files take them.

@@ -20,6 +20,12 @@ bool is_also_a_property(const Wish& wish) {
          wish.source->connector != "postgresql";
 }
 
+bool may_be_named_for_a_replica(const DataSource& source) {
+  const std::string names = source.name + " " + source.prefix;
+  return has_match(names, "replica|slave|secondary|standby|read(?![-_]?write)|[^a-z]ro([^a-z]|$)") ||
+         !(source.is_primary || has_match(source.name, "(^|[^a-z])(master|primary|main|write)"));
+}
+
 /// A pool that is given no name makes one up.
 nlohmann::json without_names(const Json& pools) {
   nlohmann::json held = pools;
@@ -46,7 +52,8 @@ class AuditedApplication : public AuditedFile {
  public:
   AuditedApplication(const Path& named, const AuditOptions& options)
       : options_(options),
-        stage_(named, options.application.configs, options.application.uses_project),
+        stage_(named, options.application.configs, options.application.uses_project,
+               options.application.profiles),
         framework_((stage_.kind == Stage::Kind::spring_boot ? open_spring_boot : open_declared_pools)(
             stage_, options.application)),
         sources_(framework_->sources),
@@ -60,39 +67,101 @@ class AuditedApplication : public AuditedFile {
       }
     }
     read_pools({}, original_);
+    hide_secrets_in(notes);
+    for (auto& [name, why] : not_audited) why = configuration().without_secrets(why);
   }
 
   bool can_take(const std::string& pool, const Json& patch) const override {
-    return patch.contains("jvm") || !wishes_of(pool, patch).empty();
+    return !wishes_of(pool, patch).empty();
   }
 
   void try_out(const std::map<std::string, Json>& patches) override {
     wishes_.clear();
     remarks_.clear();
-    for (const auto& [name, patch] : patches) {
+    for (const auto& [name, patch] : patches)
       std::ranges::copy(wishes_of(name, patch), std::back_inserter(wishes_));
-      if (patch.contains("jvm")) dns_ttl_ = parse_duration(patch.at("jvm").at("dns_ttl").get<std::string>());
-    }
     const Json held = keep_those_that_work(wishes_, remarks_);
     read_pools(keys_for(wishes_, configuration()), held);
   }
 
   Changes changes() override {
     Changes changes{.notes = remarks_};
-    const NewValues values = keys_for(wishes_, configuration());
-    std::tie(changes.text, changes.extension) = framework_->as_text(values);
-    changes.text = configuration().without_secrets(changes.text);
-    if (dns_ttl_) {
-      const std::string words =
-          fmt::format("and in the JVM's java.security: networkaddress.cache.ttl={}", *dns_ttl_ / 1s);
-      changes.text += changes.extension == ".xml" ? "<!-- " + words + " -->\n" : "# " + words + "\n";
+    NewValues shown;
+    Names obstacles;
+    std::vector<std::pair<const DataSource*, NewValues>> by_source;
+    for (const DataSource& source : sources_) {
+      NewValues values = keys_of_source(source, changes.notes, obstacles);
+      // Data sources may share a key.
+      std::erase_if(values, [&](const auto& each) { return shown.contains(each.first); });
+      for (const auto& [key, value] : values) shown[key] = configuration().without_secrets(value);
+      if (!values.empty()) by_source.emplace_back(&source, values);
     }
-    if (!values.empty()) write_patch(wishes_, changes);
+    std::tie(changes.text, changes.extension) = framework_->as_text(shown);
+    if (!shown.empty() && obstacles.empty()) write_patch(by_source, changes);
+    for (const std::string& obstacle : obstacles)
+      changes.notes.push_back("there is no patch, since " + obstacle);
+    hide_secrets_in(changes.notes);
     return changes;
   }
 
  private:
   const Configuration& configuration() const { return framework_->configuration(); }
+
+  void hide_secrets_in(Names& lines) const {
+    for (std::string& each : lines) each = configuration().without_secrets(each);
+  }
+
+  /// The drivers on which another engine's query would fail, or its milliseconds be taken for seconds.
+  Names other_databases() const {
+    const auto is_postgres = [](const std::string& name) { return name.ends_with("postgresql"); };
+    Names others;
+    if (!stage_.embedded_database.empty()) others.push_back(stage_.embedded_database);
+    for (const auto& [name, library] : stage_.module.libraries) {
+      const auto takes_it = [&](const DataSource& each) {
+        return is_postgres(each.connector) == is_postgres(name);
+      };
+      if (has_match(name, ":(postgresql|mysql-connector-j(ava)?|mariadb-java-client)$") &&
+          std::ranges::none_of(sources_, takes_it))
+        others.push_back(name);
+    }
+    return others;
+  }
+
+  /// With those that keep its migrations from a new limit on statements.
+  NewValues keys_of_source(const DataSource& source, Names& remarks, Names& obstacles) const {
+    std::vector<Wish> own;
+    std::ranges::copy_if(wishes_, std::back_inserter(own),
+                         [&](const Wish& each) { return each.source == &source; });
+    NewValues values = keys_for(own, configuration());
+    const auto cuts_statements = [](const Wish& wish) {
+      return wish.kind != Wish::Kind::key &&
+             has_match(wish.name, "^(socket|(default)?query)Timeout$|^jdbcInterceptors$");
+    };
+    if (const Names others = other_databases(); !others.empty() && !values.empty()) {
+      remarks.push_back(
+          fmt::format("these values are for the {} driver. The project also has {}, so keep them from any "
+                      "profile or test that runs on that",
+                      source.connector, join(others, " and ")));
+    }
+    if (std::ranges::none_of(own, cuts_statements)) return values;
+    for (const MigrationTool& tool : framework_->migration_tools(source)) {
+      try {
+        const NewValues keys = keys_for_own_connection(tool, source, configuration(), values);
+        values.insert(keys.begin(), keys.end());
+        if (!keys.empty())
+          remarks.push_back(fmt::format(
+              "{} gets a connection of its own, so that no new timeout cuts a migration", tool.title));
+      } catch (const Error& problem) {
+        const std::string words = fmt::format(
+            "the new timeouts would also cut {}'s migrations. Give it a connection of its own, and then set "
+            "those "
+            "keys; no key can do that here, because {}",
+            tool.title, problem.what());
+        if (!contains(obstacles, words)) obstacles.push_back(words);
+      }
+    }
+    return values;
+  }
 
   std::vector<Wish> wishes_of(const std::string& pool, const Json& patch) const {
     return wishes_for(patch, *framework_, *std::ranges::find(sources_, pool, &DataSource::name),
@@ -105,6 +174,7 @@ class AuditedApplication : public AuditedFile {
                      {{"version", 1}, {"driver", source.pool->driver}, {"connector", source.connector}},
                      options_.application.hints.engine};
     pool.notes = source.notes;
+    hide_secrets_in(pool.notes);
     if (pool.engine.empty()) {
       // Oracle's server wakes so often that it would make the warp clock several times slower.
       pool.engine = source.connector == "postgresql" ? "postgresql" : "mariadb";
@@ -143,10 +213,10 @@ class AuditedApplication : public AuditedFile {
     }
   }
 
-  void add_framework_timeouts(AuditedPool& pool, const NewValues& changes) const {
-    FrameworkTimeouts limits = framework_->timeouts();
-    for (const auto& [key, unit] : limits.statement_keys) {
-      if (changes.contains(key)) limits.statement = std::stoll(changes.at(key)) * unit;
+  void add_framework_timeouts(const DataSource& source, AuditedPool& pool, const NewValues& changes) const {
+    FrameworkTimeouts limits = framework_->timeouts(source);
+    for (const std::string& key : limits.statement_keys) {
+      if (changes.contains(key)) limits.statement = std::stoll(changes.at(key)) * 1s;
     }
     if (limits.transaction)
       pool.file["timeouts"]["transaction"] = fmt::format("{}s", *limits.transaction / 1s);
@@ -164,13 +234,14 @@ class AuditedApplication : public AuditedFile {
     for (const DataSource& source : sources_) {
       if (source.connector.empty()) continue;
       AuditedPool pool = bare_.at(source.name);
-      if (dns_ttl_) pool.file["jvm"]["dns_ttl"] = written(*dns_ttl_);
       LabPool lab = to_lab_pool(configuration(), source, held.at(source.name), names_.at(source.name));
       if (pools.empty()) framework_->list_stray_keys(names_.at(source.name), lab.left_out);
       pool.file.update(lab.file);
       pool.left_out = lab.left_out;
-      for (std::string& each : pool.left_out.notable) each = configuration().without_secrets(each);
-      add_framework_timeouts(pool, changes);
+      hide_secrets_in(pool.left_out.notable);
+      hide_secrets_in(pool.left_out.harmless);
+      pool.may_be_a_replicas = lab.is_for_reading || may_be_named_for_a_replica(source);
+      add_framework_timeouts(source, pool, changes);
       pools.push_back(pool);
     }
   }
@@ -243,21 +314,13 @@ class AuditedApplication : public AuditedFile {
   }
 
   /// It counts only if the patched files, built and read again, give the very pools that were proposed.
-  void write_patch(const std::vector<Wish>& wishes, Changes& changes) {
+  void write_patch(const std::vector<std::pair<const DataSource*, NewValues>>& by_source, Changes& changes) {
     const std::vector<AuditedPool> proposed = pools;
     const nlohmann::json intended = without_names(held_);
     const auto timeouts = [](const AuditedPool& pool) { return pool.file.value("timeouts", Json()); };
     try {
       Patch patch(configuration());
-      NewValues written;
-      for (const DataSource& source : sources_) {
-        std::vector<Wish> own;
-        std::ranges::copy_if(wishes, std::back_inserter(own),
-                             [&](const Wish& each) { return each.source == &source; });
-        NewValues values = keys_for(own, configuration());
-        std::erase_if(values, [&](const auto& each) { return !written.insert(each).second; });
-        if (!values.empty()) framework_->write(values, source, patch);
-      }
+      for (const auto& [source, values] : by_source) framework_->write(values, *source, patch);
       changes.patch_folder = stage_.project ? stage_.project->root() : stage_.file.parent_path();
       const std::string diff = patch.as_diff(changes.patch_folder);
       if (has_match(diff, R"(--- a/\.\./)"))
@@ -287,8 +350,6 @@ class AuditedApplication : public AuditedFile {
   std::map<std::string, AuditedPool> bare_;
   std::vector<Wish> wishes_;
   Names remarks_;
-  /// As proposed.
-  std::optional<Duration> dns_ttl_;
 };
 
 }  // namespace

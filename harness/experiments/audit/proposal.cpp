@@ -22,32 +22,51 @@ void turn_switch_off(const Json& pool, Remedy& remedy) {
     remedy.strict_patch = remedy.patch = {{"settings", {{name, false}}}};
 }
 
-std::string in_words(const Fix& fix, const Json& pool) {
-  Names changes;
-  for (const Json& change : changes_between(pool, applied(fix, pool))) {
-    if (!change.at("to").is_null())
-      changes.push_back(
-          fmt::format("{} {}", change.value("key", ""), replaced(to_text(change.at("to")), "\"", "")));
-  }
-  return changes.empty() ? "no defects" : join(changes);
+/// By name, since a file may hold a limit in another place than the experiment did.
+bool sets(const Remedy& remedy, const Json& change, const Json& descriptor) {
+  const Json own = named_changes(descriptor, Json::object(), remedy.patch);
+  return std::any_of(own.begin(), own.end(),
+                     [&](const Json& each) { return each.at("setting") == change.at("setting"); }) ||
+         remedy.patch.contains(change.value("key", ""));
+}
+
+bool still_fails(const GateRun& run) {
+  return !checks_that("fail", run.report).empty();
 }
 
 }  // namespace
 
+Proposal::Proposal(const AuditedPool& pool, const Scenario& first, Trials& trials,
+                   std::function<bool(const Json&)> can_take,
+                   std::function<void(const std::string&)> on_proof)
+    : first_pool_(pool.file),
+      may_be_a_replicas_(pool.may_be_a_replicas),
+      descriptor_(descriptor_of(first.pools.front().driver, first.engine())),
+      trials_(trials),
+      meter_(first, trials),
+      can_take_(std::move(can_take)),
+      on_proof_(std::move(on_proof)) {}
+
 void Proposal::start_from(const Proposal& other, const std::string& name) {
   patch_ = other.patch_;
   adopted_ = other.adopted_;
-  lifetime_ = other.lifetime_;
-  if (!patch_.empty()) proofs_ = {fmt::format("on {}, which fails alike; here only the gate was run", name)};
+  for (Proved& each : adopted_)
+    each.evidence = fmt::format("on {}, which fails alike; here only the gate was run", name);
 }
 
 bool Proposal::may_mend(const GateRun& run) const {
-  return !checks_that("fail", run.report).empty() && !hopeless_.contains(run.report.scenario);
+  return still_fails(run) && !hopeless_.contains(run.report.scenario);
 }
 
 std::vector<Remedy> Proposal::candidates(const Failure& failure, Duration healthy) const {
   std::vector<Remedy> remedies = remedies_for(failure, healthy);
-  for (Remedy& remedy : remedies) turn_switch_off(failure.pool(), remedy);
+  for (Remedy& remedy : remedies) {
+    turn_switch_off(failure.pool(), remedy);
+    if (may_be_a_replicas_ && contains({"read_only", "writable_host"}, remedy.role))
+      remedy.harm = "is only for a pool that writes, and this one may be meant for a replica";
+    if (remedy.role == "dns" && !can_take_(remedy.patch))
+      remedy.harm = "belongs in the JVM's java.security, which is no file of the project";
+  }
   std::erase_if(remedies, [&](const Remedy& remedy) {
     // The gate has no long transaction and no long loan, so it could not show what harm those two limits do.
     const bool is_safe =
@@ -56,72 +75,104 @@ std::vector<Remedy> Proposal::candidates(const Failure& failure, Duration health
     // Another cache time means another JVM to warm up.
     const bool is_idle =
         remedy.role == "dns" && failure.scenario().first_fault(Effect::moves_name) == nullptr;
-    return !is_safe || is_idle || !can_take_(remedy.patch) || std::ranges::count(adopted_, remedy.patch) > 0;
+    const auto is_it = [&](const Proved& each) { return each.remedy.patch == remedy.patch; };
+    return !is_safe || is_idle || (remedy.role != "dns" && !can_take_(remedy.patch)) ||
+           std::ranges::any_of(adopted_, is_it);
   });
   return remedies;
 }
 
-std::optional<Fix> Proposal::prove_fix(const Failure& failure) {
-  on_proof_(failure.report().scenario);
-  Examiner examiner(failure, trials_);
-  std::optional<Fix> fix;
+std::vector<Proposal::Proved> Proposal::prove_fix(const Failure& failure) {
+  const std::string& scenario = failure.report().scenario;
+  on_proof_(scenario);
+  Examiner examiner(failure, trials_, meter_);
   const bool repeats = examiner.failure_repeats();
-  if (repeats) fix = find_fix(candidates(failure, examiner.longest_healthy_call()), examiner, trials_.jobs());
-  if (fix) {
-    const Frequency before = examiner.failures_seen();
-    proofs_.push_back(fmt::format("{}: {} (failed {} of {} before, 0 of {} after)", failure.report().scenario,
-                                  in_words(*fix, failure.pool()), before.failed, before.runs,
-                                  examiner.passes_of(*fix)));
-  } else {
-    hopeless_[failure.report().scenario] = repeats;
+  const auto cure =
+      repeats ? find_cure(candidates(failure, examiner.longest_healthy_call()), examiner, trials_.jobs())
+              : std::nullopt;
+  if (!cure || !cure->harm.empty()) {
+    hopeless_[scenario] = repeats;
+    if (!cure) return {};
+    const Json pool = applied(cure->fix, failure.pool());
+    trade_offs_[scenario] = {{"scenario", scenario},
+                             {"changes", named_changes(descriptor_, failure.pool(), pool)},
+                             {"harm", cure->harm},
+                             {"costs", meter_.costs_of(pool)}};
+    return {};
   }
-  return fix;
+  const Frequency before = examiner.failures_seen();
+  std::vector<Proved> proved;
+  for (const Remedy& remedy : cure->fix) {
+    proved.push_back({scenario, remedy,
+                      fmt::format("failed {} of {} before, 0 of {} after", before.failed, before.runs,
+                                  examiner.passes_of(cure->fix))});
+  }
+  return proved;
 }
 
-void Proposal::adopt(const Remedy& remedy, const Scenario& scenario) {
-  patch_.update(remedy.patch, /*merge_objects=*/true);
-  adopted_.push_back(remedy.patch);
-  const Json setting = descriptor_of(scenario.pools.front().driver, scenario.engine())
-                           .at("settings")
-                           .value("lifetime", Json::object());
-  const Json length = remedy.patch.value("settings", Json::object()).value(setting.value("name", ""), Json());
-  if (length.is_string()) lifetime_ = parse_duration(length.get<std::string>());
-  if (length.is_number())
-    lifetime_ = length.get<long long>() * (setting.value("unit", "") == "s" ? 1000ms : 1ms);
+std::vector<Proposal::Proved> Proposal::prove_fix_after(const Fix& earlier, const Failure& failure) {
+  const Json scenario = failure.with(applied(earlier, failure.pool()));
+  const RunReport& left = trials_.of(scenario);
+  if (checks_that("fail", left).empty()) return {};
+  const Scenario changed = load_trial(scenario);
+  return prove_fix(Failure(changed, left));
 }
 
 bool Proposal::add_round(std::vector<GateRun> runs) {
   // Experiments on the one with the fewest calls cost the least.
   std::ranges::stable_sort(runs, {}, calls_in);
-  std::map<std::string, Remedy> by_role;
-  const auto is_adopted = [&](const Remedy& remedy) { return by_role.contains(remedy.role); };
+  Fix so_far;
+  const auto is_adopted = [&](const Remedy& remedy) {
+    return std::ranges::count(so_far, remedy.role, &Remedy::role) > 0;
+  };
   for (const bool needs_advice : {true, false}) {
     for (const GateRun& run : runs) {
-      if (!may_mend(run) || (!needs_advice && !by_role.empty())) continue;
+      if (!may_mend(run) || (!needs_advice && !so_far.empty())) continue;
       const Failure failure(*run.planned.scenario, run.report);
       const std::vector<Remedy> advised = advised_by(run.report, candidates(failure, {}));
       if ((needs_advice && advised.empty()) || std::ranges::any_of(advised, is_adopted)) continue;
-      for (const Remedy& remedy : prove_fix(failure).value_or(Fix())) {
-        const auto [earlier, is_new] = by_role.emplace(remedy.role, remedy);
-        if (is_new || earlier->second.patch != earlier->second.strict_patch)
-          adopt(earlier->second = remedy, failure.scenario());
+      for (const Proved& proved : so_far.empty() ? prove_fix(failure) : prove_fix_after(so_far, failure)) {
+        so_far.push_back(proved.remedy);
+        patch_.update(proved.remedy.patch, /*merge_objects=*/true);
+        adopted_.push_back(proved);
       }
     }
   }
-  return !by_role.empty();
+  return !so_far.empty();
+}
+
+Json Proposal::proofs_of(const Json& pool_file) const {
+  Json proofs = Json::array();
+  for (const Json& change : named_changes(descriptor_, first_pool_, pool_file)) {
+    Json& proof = proofs.emplace_back(Json{{"change", change}});
+    for (const Proved& each : adopted_) {
+      if (sets(each.remedy, change, descriptor_))
+        proof.update({{"scenario", each.scenario}, {"evidence", each.evidence}});
+    }
+  }
+  return proofs;
+}
+
+Json Proposal::trade_offs(const std::vector<GateRun>& latest) const {
+  Json found = Json::array();
+  for (const GateRun& run : latest) {
+    if (still_fails(run) && trade_offs_.contains(run.report.scenario))
+      found.push_back(trade_offs_.at(run.report.scenario));
+  }
+  return found;
 }
 
 Names Proposal::notes(const std::vector<GateRun>& latest) const {
   Names notes;
-  if (lifetime_) {
-    notes.push_back(fmt::format("a lifetime of {} means {} reconnects an hour for each connection",
-                                describe(*lifetime_), 1h / *lifetime_));
+  for (const Proved& each : adopted_) {
+    if (!each.remedy.caveat.empty() && !contains(notes, each.remedy.caveat))
+      notes.push_back(each.remedy.caveat);
   }
   Names uncured;
   Names unsteady;
   for (const GateRun& run : latest) {
     const auto found = hopeless_.find(run.report.scenario);
-    if (found != hopeless_.end() && !checks_that("fail", run.report).empty())
+    if (found != hopeless_.end() && still_fails(run) && !trade_offs_.contains(found->first))
       (found->second ? uncured : unsteady).push_back(found->first);
   }
   if (!uncured.empty()) notes.push_back("no change that was tried cured " + join(uncured));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/experiments/audit/audited_file.hpp"
 #include "harness/experiments/prove/examiner.hpp"
 
 namespace poolchaos {
@@ -11,14 +12,14 @@ struct GateRun {
   Json pool_file;
 };
 
-/// Changes to one pool, each proved on a scenario that the pool failed. It never lengthens a limit, resizes
-/// the pool or changes a version.
+/// Harmless changes to one pool, each proved on a scenario that the pool failed. It never lengthens a limit,
+/// resizes the pool or changes a version.
 class Proposal {
  public:
-  /// `can_take` tells whether the user's file could express a patch. `on_proof` is told each scenario's name.
-  Proposal(Trials& trials, std::function<bool(const Json&)> can_take,
-           std::function<void(const std::string&)> on_proof)
-      : trials_(trials), can_take_(std::move(can_take)), on_proof_(std::move(on_proof)) {}
+  /// `first` is a scenario with the pool as it is. `can_take` tells whether the user's file could express a
+  /// patch. `on_proof` is told each scenario's name.
+  Proposal(const AuditedPool& pool, const Scenario& first, Trials& trials,
+           std::function<bool(const Json&)> can_take, std::function<void(const std::string&)> on_proof);
 
   /// Begins with what was proved for the data source `name`, which fails in the same way.
   void start_from(const Proposal& other, const std::string& name);
@@ -30,26 +31,41 @@ class Proposal {
 
   /// For the pool's file, as RFC 7386 has it.
   const Json& patch() const { return patch_; }
-  /// What each fix was proved on.
-  const Names& proofs() const { return proofs_; }
-  /// What the fixes cost, and why none was found for those of the runs that still fail.
+  /// How that pool file differs from the first: for each `change`, any `scenario` that it was proved on, and
+  /// the `evidence` in words.
+  Json proofs_of(const Json& pool_file) const;
+  Json costs_of(const Json& pool_file) { return meter_.costs_of(pool_file); }
+  /// For those of the runs that still fail: the `scenario`, and the `changes`, `harm` and `costs` of what
+  /// would pass it.
+  Json trade_offs(const std::vector<GateRun>& latest) const;
+  /// The fixes' caveats, and why none was found for the other runs that still fail.
   Names notes(const std::vector<GateRun>& latest) const;
 
  private:
-  std::vector<Remedy> candidates(const Failure& failure, Duration healthy) const;
-  std::optional<Fix> prove_fix(const Failure& failure);
-  void adopt(const Remedy& remedy, const Scenario& scenario);
+  struct Proved {
+    std::string scenario;
+    Remedy remedy;
+    std::string evidence;
+  };
 
+  std::vector<Remedy> candidates(const Failure& failure, Duration healthy) const;
+  std::vector<Proved> prove_fix(const Failure& failure);
+  /// For what is left of the failure after those changes. A cure may need them, and its costs add to theirs.
+  std::vector<Proved> prove_fix_after(const Fix& earlier, const Failure& failure);
+
+  Json first_pool_;
+  bool may_be_a_replicas_;
+  Json descriptor_;
   Trials& trials_;
+  CostMeter meter_;
   std::function<bool(const Json&)> can_take_;
   std::function<void(const std::string&)> on_proof_;
   Json patch_ = Json::object();
   /// If the pool still lacks one of these, the file could not take it after all.
-  std::vector<Json> adopted_;
-  std::optional<Duration> lifetime_;
-  Names proofs_;
+  std::vector<Proved> adopted_;
   /// The scenarios that got no fix, and whether their failure repeated, so that any was tried.
   std::map<std::string, bool> hopeless_;
+  std::map<std::string, Json> trade_offs_;
 };
 
 }  // namespace poolchaos

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <regex>
 
-#include "harness/experiments/prove/remedies.hpp"
+#include "harness/experiments/prove/pool_changes.hpp"
+#include "harness/scenario/pool.hpp"
 
 namespace poolchaos {
 namespace {
@@ -13,6 +14,11 @@ std::string with_dashes(const std::string& name) {
   for (const unsigned char each : name)
     dashed += std::isupper(each) != 0 ? fmt::format("-{:c}", std::tolower(each)) : fmt::format("{:c}", each);
   return dashed;
+}
+
+std::string as_value(const Json& value) {
+  if (value.is_array()) return join(value.get<Names>(), ",");
+  return value.is_string() ? value.get<std::string>() : to_text(value);
 }
 
 /// Sets one of the "a=b" in a URL's query or a list of them.
@@ -43,12 +49,22 @@ class WishList {
     if (settings_.contains(name)) wishes.push_back({&source_, Wish::Kind::setting, name, value});
   }
 
+  /// A timeout may have another name in this version, or belong in more places than one.
+  void add_setting_or_timeout(const std::string& name, const Json& value) {
+    for (const Layer& layer : kPoolLayers) {
+      const Json own = descriptors().at(source_.pool->driver).at("settings").value(layer, Json::object());
+      if (own.value("name", "") == name)
+        return add_timeout(layer, value.get<long long>() * parse_duration("1" + own.value("unit", "")));
+    }
+    add_setting(name, value);
+  }
+
   void add_timeout(const Layer& layer, Duration length) {
     if (layer == "statement") return add_statement_timeout(length);
     const bool has_own = add_own_timeout(layer, length);
-    // A pool's own socket timeout begins only after the login, which Connector/J's connect timeout does not
-    // cover.
-    if (has_own ? layer != "socket" || source_.connector != "mysql" : layer != "socket" && layer != "connect")
+    // A pool's own socket timeout begins only after the login, which a connect timeout covers only in pgjdbc.
+    if (has_own ? layer != "socket" || source_.connector == "postgresql"
+                : layer != "socket" && layer != "connect")
       return;
     add_property(layer + "Timeout", length / connector_unit());
   }
@@ -82,8 +98,8 @@ class WishList {
   /// A framework's key is changed only where such keys already cover every statement.
   void add_statement_timeout(Duration length) {
     static const std::regex kLimit(R"(queryTimeout\s{0,9}=\s{0,9}[0-9]{1,9})");
-    const std::map<std::string, Duration> keys = framework_.timeouts().statement_keys;
-    for (const auto& [key, unit] : keys) wishes.push_back({&source_, Wish::Kind::key, key, length / unit});
+    const Names keys = framework_.timeouts(source_).statement_keys;
+    for (const std::string& key : keys) wishes.push_back({&source_, Wish::Kind::key, key, length / 1s});
     if (const std::string interceptors = value_of("jdbcInterceptors");
         std::regex_search(interceptors, kLimit)) {
       add_setting("jdbcInterceptors",
@@ -111,7 +127,7 @@ std::vector<Wish> wishes_for(const Json& patch, const Framework& framework, cons
     if (key.starts_with("timeouts.")) {
       list.add_timeout(name, parse_duration(value.get<std::string>()));
     } else if (key.starts_with("settings.")) {
-      list.add_setting(name, value);
+      list.add_setting_or_timeout(name, value);
     } else if (key == "connection.socketTimeout") {
       list.add_timeout("socket", value.get<long long>() * list.connector_unit());
     } else if (key.starts_with("connection.")) {
@@ -125,11 +141,11 @@ NewValues keys_for(const std::vector<Wish>& wishes, const Configuration& configu
   NewValues values;
   const auto add_pair = [&](const std::string& key, char separator, const Wish& wish) {
     values.emplace(key, configuration.find(key) != nullptr ? configuration.find(key)->text : "");
-    values[key] = with_pair(values[key], separator, wish.name, to_text(wish.value));
+    values[key] = with_pair(values[key], separator, wish.name, as_value(wish.value));
   };
   for (const Wish& wish : wishes) {
     const DataSource& source = *wish.source;
-    const std::string value = wish.value.is_string() ? wish.value.get<std::string>() : to_text(wish.value);
+    const std::string value = as_value(wish.value);
     const std::string properties = own_key(source, source.pool->connection_key, configuration);
     const Property* url = configuration.find(source.url_key);
     if (wish.kind == Wish::Kind::key) {

@@ -18,6 +18,8 @@ struct Declaration {
   const JavaPool* pool = nullptr;
   /// As read_with_spring() makes pools: "setters", "jndi", "factory" or "prefixed". Or "quarkus".
   std::string by;
+  /// The only one, or the one with its framework's usual name.
+  bool is_primary = false;
   bool is_the_servers = false;
   /// What shows the database where the URL does not: a class's name, or a word.
   std::string driver;
@@ -27,6 +29,8 @@ struct Declaration {
   std::map<std::string, std::string> defaults;
   Names notes;
   LeftOut left_out;
+  /// Quarkus's, with their keys as the file would have them.
+  std::vector<MigrationTool> migration_tools;
 
   /// The file's own key and text for a setting and its value.
   std::function<std::pair<std::string, std::string>(const std::string&, const std::string&)> spell;

@@ -59,7 +59,15 @@ class DeclaredPools : public Framework {
     return held;
   }
 
-  FrameworkTimeouts timeouts() const override { return {}; }
+  FrameworkTimeouts timeouts(const DataSource& /*source*/) const override { return {}; }
+
+  std::vector<MigrationTool> migration_tools(const DataSource& source) const override {
+    std::vector<MigrationTool> tools = declaration_of(source).migration_tools;
+    for (const std::string& title :
+         stage_.kind == Stage::Kind::quarkus ? Names() : migration_tools_of(stage_))
+      tools.push_back({.title = title, .obstacle = "the application sets it up in its own way"});
+    return tools;
+  }
 
   void list_stray_keys(const Json& /*names*/, LeftOut& left_out) const override {
     for (const Declaration& each : declarations_) {
@@ -70,11 +78,12 @@ class DeclaredPools : public Framework {
 
   std::pair<std::string, std::string> as_text(const NewValues& values) const override {
     const Path& file = declarations_.front().anchor.file;
-    NewValues keys;
+    NewValues keys = values;
     std::string xml;
     for (const DataSource& source : sources) {
       for (const auto& [key, value] : values) {
         if (!key.starts_with(source.prefix + ".")) continue;
+        keys.erase(key);
         keys.insert(spelled(key, value, source));
         xml += fmt::format("{}{}\n", as_xml(key, value, source),
                            sources.size() > 1 ? " <!-- " + source.prefix + " -->" : "");
@@ -92,7 +101,9 @@ class DeclaredPools : public Framework {
     };
     NewValues added;
     for (const auto& [key, value] : values) {
-      if (const Property* old = configuration_.find(key)) {
+      if (!key.starts_with(source.prefix + ".")) {
+        added[key] = value;
+      } else if (const Property* old = configuration_.find(key)) {
         patch.replace(as_written(*old), spelled(key, value, source).second);
       } else if (declaration.pattern.empty()) {
         added.insert(spelled(key, value, source));
@@ -167,6 +178,7 @@ class DeclaredPools : public Framework {
     for (Declaration& each : declarations_) {
       if (contains(names, each.name)) each.name += fmt::format("-{}", names.size() + 1);
       names.push_back(each.name);
+      each.is_primary = declarations_.size() == 1 || has_match(each.name, "^(default|dataSource)$");
       if (each.prefix.empty()) each.prefix = replaced(each.name, ".", "-");
       add_settings(each);
     }
@@ -197,6 +209,7 @@ class DeclaredPools : public Framework {
                       .pool = declaration.pool,
                       .notes = declaration.notes,
                       .prefixes = {declaration.prefix},
+                      .is_primary = declaration.is_primary,
                       .is_the_servers = declaration.is_the_servers};
     std::string driver = declaration.driver;
     for (const auto& [name, property] : configuration_.below(source.prefix)) {

@@ -92,19 +92,20 @@ std::optional<Property> PropertyFiles::look_up(const std::string& key, const Pro
   return known.contains(key) ? std::optional(known.at(key)) : std::nullopt;
 }
 
-Property PropertyFiles::filled(Property property, const PropertyMap& known, int depth) {
+Property PropertyFiles::filled(Property property, const PropertyMap& known, std::string_view default_mark,
+                               int depth) {
   std::string& text = property.value;
   for (size_t start = text.find("${"); start != std::string::npos && depth < kDeepestPlaceholder;
        start = text.find("${", start)) {
     const size_t end = end_of_placeholder(text, start);
     if (end == std::string::npos) break;
     const std::string inside =
-        filled({.value = text.substr(start + 2, end - start - 2)}, known, depth + 1).value;
-    const size_t colon = inside.find(':');
-    std::string value =
-        colon != std::string::npos ? inside.substr(colon + 1) : text.substr(start, end - start + 1);
+        filled({.value = text.substr(start + 2, end - start - 2)}, known, default_mark, depth + 1).value;
+    const size_t colon = inside.find(default_mark);
+    std::string value = colon != std::string::npos ? inside.substr(colon + default_mark.size())
+                                                   : text.substr(start, end - start + 1);
     if (const auto found = look_up(inside.substr(0, colon), known)) {
-      Property filler = filled(*found, known, depth + 1);
+      Property filler = filled(*found, known, default_mark, depth + 1);
       if (!filler.file.empty() && end - start + 1 == trimmed(text).size()) {
         filler.key = property.key;
         return filler;

@@ -21,7 +21,9 @@ class PropertyFiles {
   std::optional<Property> look_up(const std::string& key, const PropertyMap& known);
   /// With a value for each of its placeholders that has one. One that is a placeholder as a whole takes on
   /// the place of what fills it, since a change belongs there.
-  Property filled(Property property, const PropertyMap& known, int depth = 0);
+  /// A default follows `default_mark`, which in Tomcat is ":-".
+  Property filled(Property property, const PropertyMap& known, std::string_view default_mark = ":",
+                  int depth = 0);
 
   const Stage& stage;
   const ApplicationOptions& options;

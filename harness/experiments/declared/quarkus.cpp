@@ -167,6 +167,44 @@ class QuarkusFiles {
     declaration.settings.push_back(property);
   }
 
+  bool is_release_before(int major, int minor) const {
+    const Libraries& libraries = files_.stage.module.libraries;
+    const auto core = libraries.find("io.quarkus:quarkus-core");
+    const Names numbers = core == libraries.end() ? Names() : split(core->second.version, '.');
+    return numbers.size() > 1 &&
+           std::pair(std::strtol(numbers[0].c_str(), nullptr, 10),
+                     std::strtol(numbers[1].c_str(), nullptr, 10)) < std::pair<long, long>(major, minor);
+  }
+
+  /// `profile` is that of the keys beside which new ones go, as in "%prod.", or empty.
+  std::vector<MigrationTool> migration_tools(const std::string& prefix, const std::string& profile) {
+    std::vector<MigrationTool> tools;
+    for (const std::string title : {"Flyway", "Liquibase"}) {
+      const std::string own = "quarkus." + lower_case(title) + prefix.substr(kDataSource.size()) + ".";
+      const auto next = keys_.lower_bound(own);
+      const bool has_keys = next != keys_.end() && next->first.starts_with(own);
+      const bool is_there =
+          has_keys || (prefix == kDataSource && contains(migration_tools_of(files_.stage), title));
+      if (!is_there || value_of(own + "enabled") == "false" || value_of(own + "active") == "false") continue;
+      const bool is_flyway = title == "Flyway";
+      MigrationTool tool{.title = title,
+                         .url_key = is_flyway ? profile + own + "jdbc-url" : "",
+                         .user_key = profile + own + "username",
+                         .password_key = profile + own + "password",
+                         .pools_url = fmt::format("${{{}.jdbc.url}}", prefix),
+                         .pools_user = fmt::format("${{{}.username}}", prefix),
+                         .pools_password = fmt::format("${{{}.password}}", prefix)};
+      if (const auto url = find(own + "jdbc-url")) tool.url = url->text;
+      if (const auto user = find(own + "username")) tool.user = user->text;
+      if (!find(prefix + ".username") || !find(prefix + ".password"))
+        tool.obstacle = "the files do not have the pool's account";
+      if (is_flyway ? is_release_before(2, 16) : is_release_before(3, 10))
+        tool.obstacle = "this Quarkus has none for it";
+      tools.push_back(tool);
+    }
+    return tools;
+  }
+
   Declaration declare(const std::string& prefix) {
     const std::string jdbc = prefix + ".jdbc.";
     Declaration declaration{.name = prefix == kDataSource ? "default" : prefix.substr(kDataSource.size() + 1),
@@ -203,6 +241,7 @@ class QuarkusFiles {
       const auto [key, text] = in_quarkus_words(name, value);
       return std::pair(start + key, text);
     };
+    declaration.migration_tools = migration_tools(prefix, start.substr(0, start.find("quarkus.")));
     const bool is_reactive = !find(jdbc + "url") && find(prefix + ".reactive.url");
     if (is_reactive || value_of(prefix + ".jdbc") == "false" ||
         (files_.stage.project && files_.quarkus_keys.is_null())) {

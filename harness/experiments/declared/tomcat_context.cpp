@@ -40,7 +40,7 @@ std::vector<Declaration> tomcat_resources_in(const Path& file, PropertyFiles& fi
         declaration.lines.insert(declaration.lines.begin(), *line);
       if (!contains({"name", "auth", "type", "factory", "description", "scope", "singleton", "closeMethod"},
                     each.name()))
-        declaration.settings.push_back(files.filled(xml.property(each.name(), each.value()), {}));
+        declaration.settings.push_back(files.filled(xml.property(each.name(), each.value()), {}, ":-"));
     }
     choose_by_factory(resource.attribute("factory").value(), type, declaration);
     understand_hikari_names(declaration);

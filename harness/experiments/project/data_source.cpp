@@ -38,6 +38,16 @@ const std::vector<JavaPool>& declared_pools() {
   return pools;
 }
 
+bool DataSource::is_unread_protection(const std::string& key) const {
+  const std::string plain = relaxed(key);
+  return !named_in_code.contains(plain) && std::ranges::any_of(guessed, [&](const std::string& each) {
+    return plain.starts_with(relaxed(each) + ".") &&
+           has_match(
+               plain.substr(relaxed(each).size() + 1),
+               R"(^\w*(timeout|maxwait|test|validat|keepalive|evict|lifetime|maxage|properties|interceptors|fastfail))");
+  });
+}
+
 Names spring_drivers() {
   Names drivers(spring_pools().size());
   std::ranges::transform(spring_pools(), drivers.begin(), &JavaPool::driver);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "harness/base/json.hpp"
 #include "harness/experiments/project/configuration.hpp"
 #include "harness/experiments/project/stage.hpp"
@@ -47,9 +49,18 @@ struct DataSource {
   Names notes;
   /// Where the pool's own settings are, weakest first. New ones go under the last.
   Names prefixes;
+  /// Those of them that the application's code is only guessed to bind, and the keys below those that it
+  /// names.
+  Names guessed;
+  std::set<std::string> named_in_code;
 
+  /// Whether it is certainly the one that the framework's own beans use.
+  bool is_primary = false;
   /// Whether the pool's library comes with the application server, and not with the project.
   bool is_the_servers = false;
+
+  /// Whether the key would protect the pool, and only a guess says that it reaches it.
+  bool is_unread_protection(const std::string& key) const;
 };
 
 /// What a configuration has and the audit leaves out, each as "file:line: key: reason".

@@ -2,6 +2,7 @@
 
 #include "harness/base/time.hpp"
 #include "harness/experiments/project/data_source.hpp"
+#include "harness/experiments/project/migrations.hpp"
 #include "harness/experiments/project/patch.hpp"
 
 namespace poolchaos {
@@ -22,8 +23,8 @@ struct FrameworkTimeouts {
   /// Only if every way to the database has one; then the longest.
   std::optional<Duration> statement;
   std::optional<Duration> transaction;
-  /// The keys that give `statement`, each with its unit.
-  std::map<std::string, Duration> statement_keys;
+  /// The keys that give `statement`, in seconds.
+  Names statement_keys;
   /// Which ways are limited and which are not; empty if none is.
   std::string note;
 };
@@ -39,7 +40,9 @@ class Framework {
   /// By name, what each data source that can be audited holds if the files have `changes` too, as
   /// read_with_spring() gives it. Throws if the application would not start.
   virtual Json make_pools(const NewValues& changes) = 0;
-  virtual FrameworkTimeouts timeouts() const = 0;
+  virtual FrameworkTimeouts timeouts(const DataSource& source) const = 0;
+  /// Those that run, or may run, on that data source.
+  virtual std::vector<MigrationTool> migration_tools(const DataSource& source) const = 0;
   /// Adds the keys that belong to no pool. `names` are the first one's, from jdbc_names().
   virtual void list_stray_keys(const Json& names, LeftOut& left_out) const = 0;
 

@@ -37,7 +37,10 @@ std::string url_decoded(const std::string& text) {
 /// Any other may need the application's tables, roles or time zones, and its failure would look like an
 /// outage.
 bool runs_in_the_lab(const std::string& statement) {
-  return has_match(
+  const bool asks_if_writable = has_match(statement, R"(^\s*SELECT\b.*(read_only|pg_is_in_recovery))") &&
+                                !has_match(statement, R"(\bFROM\s+(?!DUAL\b|\())");
+  return asks_if_writable ||
+         has_match(
              statement,
              R"(^\s*(/\*[^*]*\*/)?\s*(SELECT\s+(\d+|'\w*'|version\(\)|now\(\))(\s+FROM\s+DUAL)?)?\s*$)") ||
          has_match(
@@ -102,7 +105,10 @@ class LabPoolMaker {
   void note_key(const std::string& name, const Property& property) {
     const std::string head = relaxed(name.substr(0, name.find_first_of(".[")));
     const auto setting = std::ranges::find(settings_, head, relaxed);
-    if (has_match(head, kConnectionKeys)) {
+    if (source_.is_unread_protection(property.key)) {
+      leave_out(pool_.left_out.notable, property, "",
+                "nothing shows that the application's code gives this to the pool");
+    } else if (has_match(head, kConnectionKeys)) {
       connection_keys_.push_back(&property);
     } else if (has_match(head, kMonitoring)) {
       leave_out(pool_.left_out.harmless, property, "", "monitoring does not change timeouts");
@@ -134,8 +140,10 @@ class LabPoolMaker {
       return leave_out(pool_.left_out.notable, place, "", "the pool does not show that it took this");
     if (has_match(name, "catalog$|schema$|^dbtype"))
       return leave_out(pool_.left_out.harmless, place, "", kLabsOwn);
-    if (has_match(name, "readonly$") && value == true)
+    if (has_match(name, "readonly$") && value == true) {
+      pool_.is_for_reading = true;
       return leave_out(pool_.left_out.harmless, place, "", kWrites);
+    }
     const std::string asked = relaxed(trimmed(place.value));
     const bool is_ignored_duration =
         is_default && names_.at("settings").at(name) == "duration" && has_match(asked, "^[1-9]");
@@ -212,6 +220,7 @@ class LabPoolMaker {
                 "its quotes, as Spring Boot 1.5 does. Later releases pass them on, so take them out");
     }
     if (const std::string reason = why_not_property(name, value); !reason.empty()) {
+      pool_.is_for_reading |= reason == kWrites && relaxed(value) != "false";
       const bool is_given = key.where != configuration_.name;
       if (is_given)
         leave_out(has_match(name, "^socketFactory$") ? pool_.left_out.notable : pool_.left_out.harmless, key,

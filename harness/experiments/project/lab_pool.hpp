@@ -9,6 +9,8 @@ struct LabPool {
   /// The `settings` and `connection` of a pool file.
   Json file = Json::object();
   LeftOut left_out;
+  /// Whether it is set up not to write, which the lab leaves out.
+  bool is_for_reading = false;
 };
 
 /// From what the pool holds, but for the server and the account. `names` is from jdbc_names().

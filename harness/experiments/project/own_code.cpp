@@ -6,6 +6,21 @@
 #include "harness/experiments/project/configuration.hpp"
 
 namespace poolchaos {
+namespace {
+
+void add_names(const std::string& text, std::set<std::string>& names) {
+  const auto ends_it = [](unsigned char each) {
+    return std::isalnum(each) == 0 && each != '.' && each != '-' && each != '_';
+  };
+  for (size_t at = text.find_first_of("\"{"); at != std::string::npos;
+       at = text.find_first_of("\"{", at + 1)) {
+    const auto begin = text.begin() + static_cast<long>(at) + 1;
+    const std::string name(begin, std::find_if(begin, text.end(), ends_it));
+    if (!name.empty()) names.insert(relaxed(name));
+  }
+}
+
+}  // namespace
 
 void OwnCode::search(const Path& module) {
   constexpr size_t kAnnotationsLength = 250;
@@ -20,6 +35,12 @@ void OwnCode::search(const Path& module) {
     const auto mentions = [&](const char* word) { return text.find(word) != std::string::npos; };
     uses_jdbc_template |= mentions("JdbcTemplate") || mentions("JdbcClient") || mentions("JdbcOperations");
     takes_connections |= mentions("DataSource") && mentions(".getConnection(");
+    makes_jdbc_template |= mentions("new JdbcTemplate(") || mentions("= JdbcTemplate(") ||
+                           mentions("JdbcClient.create(") || mentions("NamedParameterJdbcTemplate(data") ||
+                           mentions("new SimpleJdbcInsert(data") || mentions("JdbcDaoSupport");
+    makes_session_factory |= mentions("SqlSessionFactoryBean(") || mentions("SqlSessionFactoryBuilder(");
+    makes_transaction_manager |= mentions("@Bean") && mentions("TransactionManager(");
+    add_names(text, names);
     for (size_t at = text.find("@Bean"); at != std::string::npos; at = text.find("@Bean", at + 1)) {
       // From the end of the member before, to the start of this one's body.
       const size_t start = std::max(text.find_last_of("};", at) + 1, at - std::min(at, kAnnotationsLength));
@@ -28,6 +49,7 @@ void OwnCode::search(const Path& module) {
       std::smatch bean;
       if (!std::regex_search(head, bean, kBean)) continue;
       if (!contains(makers, file.filename().string())) makers.push_back(file.filename());
+      always_makes_one |= !mentions("@Profile") && !mentions("@Conditional");
       if (std::smatch prefix; std::regex_search(head, prefix, kPrefix)) {
         const size_t body = std::min(text.find('{', at), text.size());
         bound[relaxed(prefix.str(1))] =

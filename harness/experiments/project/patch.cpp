@@ -160,9 +160,14 @@ void Patch::replace(const Property& property, const std::string& value) {
 }
 
 void Patch::insert(File& file, const std::vector<size_t>& places, const std::string& text) {
-  const auto place = std::ranges::find_if(places, [&](size_t index) {
-    return index < file.lines.size() ? may_show(file, index) : file.lines.back().ends_with('\n');
-  });
+  const size_t end = file.lines.size();
+  const auto can_take_it = [&](size_t index) {
+    return index < end ? may_show(file, index) : file.lines.back().ends_with('\n');
+  };
+  // Without a line of context, a reviewer cannot see where it goes, and it would apply to any file.
+  auto place = std::ranges::find_if(
+      places, [&](size_t index) { return can_take_it(index) && (index < end || may_show(file, end - 1)); });
+  if (place == places.end()) place = std::ranges::find_if(places, can_take_it);
   if (place == places.end()) throw Error("it would show a password");
   file.insertions[*place] += file.lines.front().ends_with("\r\n") ? replaced(text, "\n", "\r\n") : text;
 }
@@ -240,7 +245,11 @@ void Patch::add(const NewValues& values, const Property& beside) {
          ((file.lines[end].starts_with(start) && !trimmed(file.lines[end]).empty()) ||
           trimmed(file.lines[end - 1]).ends_with('\\')))
     ++end;
-  insert(file, {end, line}, write_keys(values, false));
+  std::vector<size_t> places{end, line};
+  for (size_t above = line; above > 0 && !has_match(file.lines[--above], "^[#!]---");) {
+    if (above == 0 || !trimmed(file.lines[above - 1]).ends_with('\\')) places.push_back(above);
+  }
+  insert(file, places, write_keys(values, false));
 }
 
 Edits Patch::edits() const {

@@ -29,16 +29,38 @@ std::string with_maven_values_quoted(const std::string& text) {
 
 /// The first kind names classes that were not compiled, and the second would open log files.
 void remove_what_must_not_run(const Path& resources) {
-  remove_all(resources / "META-INF");
+  for (const char* name : {"spring.factories", "spring.components", "spring", "services"})
+    remove_all(resources / "META-INF" / name);
   for (const Path& file : std::set<Path>(std::filesystem::directory_iterator(resources), {})) {
     if (has_match(file.filename(), "^(logback|log4j)")) remove_all(file);
   }
 }
 
+/// The module's libraries are those of its runtime, so the build files are read too.
+std::string embedded_database_of(const ProjectModule& module, const Path& top) {
+  std::string text;
+  for (const auto& [name, library] : module.libraries) text += name + " ";
+  for (const Path& folder : {module.folder, top}) {
+    for (const char* name : {"pom.xml", "build.gradle", "build.gradle.kts", "gradle/libs.versions.toml"})
+      text += is_regular_file(folder / name) ? read_file(folder / name) : "";
+  }
+  for (const auto& [group, title] :
+       {std::pair("com.h2database", "H2"), {"org.hsqldb", "HSQLDB"}, {"org.apache.derby", "Derby"}}) {
+    if (text.find(group) != std::string::npos) return title;
+  }
+  return "";
+}
+
 }  // namespace
 
-Stage::PrivateFolder::PrivateFolder() {
-  std::string pattern = canonical(std::filesystem::temp_directory_path()) / "poolchaos-audit.XXXXXX";
+Stage::PrivateFolder::PrivateFolder(const Path& named) {
+  // git, Maven and Gradle look for their files in the folders above, and write beside what they find.
+  const std::string project = outermost_project_folder(named) / "";
+  std::vector<Path> places{canonical(std::filesystem::temp_directory_path()), "/tmp", "/var/tmp"};
+  std::ranges::stable_partition(places, [&](const Path& place) {
+    return ::access(place.c_str(), W_OK) == 0 && !(canonical(place) / "").string().starts_with(project);
+  });
+  std::string pattern = canonical(places.front()) / "poolchaos-audit.XXXXXX";
   checked(::mkdtemp(pattern.data()) != nullptr ? 0 : -1, "make " + pattern);
   path = pattern;
 }
@@ -48,8 +70,8 @@ Stage::PrivateFolder::~PrivateFolder() {
   remove_all(path, ignored);
 }
 
-Stage::Stage(const Path& named, const std::vector<Path>& configs, bool uses_project)
-    : named(named), configs_(configs) {
+Stage::Stage(const Path& named, const std::vector<Path>& configs, bool uses_project, const Names& profiles)
+    : named(named), temporary_(named), configs_(configs) {
   if (!is_directory(named)) {
     read_input(named);  // For its errors.
     file = weakly_canonical(absolute(named).parent_path()) / named.filename();
@@ -73,8 +95,14 @@ Stage::Stage(const Path& named, const std::vector<Path>& configs, bool uses_proj
       throw Error("{}: this is a {} application's. {}", named.string(), framework, kOtherWays);
   }
   if (project) {
-    announce(fmt::format("running the project's {} on a copy of {}, to learn what it runs on",
-                         project->describe(), project->root().string()));
+    Names wanted = profiles;
+    if (const std::string stem = file.stem(); stem.starts_with("application-"))
+      wanted.push_back(stem.substr(stem.find('-') + 1));
+    build_profiles = project->profiles_among(wanted);
+    announce(fmt::format(
+        "running the project's {}{} on a copy of {}, to learn what it runs on", project->describe(),
+        build_profiles.empty() ? "" : ", with its profile " + join(build_profiles, " and ") + ",",
+        project->root().string()));
     project->copy_to(copy_);
   }
   set_up({});
@@ -130,9 +158,11 @@ void Stage::build_project(const Edits& edits) {
     const Path inside = path.lexically_relative(project->root());
     if (*inside.begin() != "..") write_whole(copy_ / inside, text);
   }
-  choose_module(project->resolve(copy_));
+  choose_module(project->resolve(copy_, build_profiles));
+  embedded_database = embedded_database_of(module, copy_);
   code = {};
   code.search(module.folder);
+  for (const Path& each : module.needed) code.search(each);
   for (const Path& each : configuration_files_in(module.folder)) origins_[each] = source_of(each);
   for (const Path& each : configuration_files_below(module.folder / "src/main/webapp"))
     origins_[each] = source_of(each);
@@ -140,7 +170,6 @@ void Stage::build_project(const Edits& edits) {
     if (kind == Kind::spring_boot) remove_what_must_not_run(resources);
     Path owner = resources;
     while (owner != copy_ && !exists(owner / "src")) owner = owner.parent_path();
-    if (owner != module.folder) code.search(owner);
     for (const Path& each : configuration_files_below(resources)) {
       const Path source = owner / "src/main/resources" / each.lexically_relative(resources);
       origins_[each] = exists(source) ? source_of(source) : Path();
@@ -158,9 +187,7 @@ bool Stage::choose_among(const std::vector<ProjectModule>& candidates, Kind thei
     std::erase_if(left, [&](const ProjectModule& each) {
       // A library module may have a file too, and a gateway no database.
       const auto needs_it = [&](const ProjectModule& other) {
-        return other.folder != each.folder && !each.resources.empty() &&
-               std::ranges::count(other.resources, each.resources[0]) > 0 &&
-               other.resources[0] != each.resources[0];
+        return other.folder != each.folder && std::ranges::count(other.needed, each.folder) > 0;
       };
       const bool has_jdbc = their_kind == Kind::declared ||
                             each.libraries.contains("org.springframework:spring-jdbc") ||

@@ -15,8 +15,8 @@ class Stage {
   enum class Kind { spring_boot, quarkus, declared };
 
   /// `named` is a file or a folder. `configs` are further files, which count for more than the application's
-  /// own.
-  Stage(const Path& named, const std::vector<Path>& configs, bool uses_project);
+  /// own. The build gets those of the `profiles` that it has.
+  Stage(const Path& named, const std::vector<Path>& configs, bool uses_project, const Names& profiles);
   Stage(const Stage&) = delete;
 
   /// Sets it up again, as if the user's files had those texts.
@@ -29,9 +29,13 @@ class Stage {
   Path named;
   Kind kind = Kind::spring_boot;
   std::optional<ProjectBuild> project;
+  /// Those that were activated in its build.
+  Names build_profiles;
   /// Without a project it has no libraries.
   ProjectModule module;
   OwnCode code;
+  /// The one that the module has, if only for its tests, such as "H2"; or empty.
+  std::string embedded_database;
   /// The user's file that was named, or else the application's first.
   Path file;
   /// Every file of configuration on the stage.
@@ -41,7 +45,7 @@ class Stage {
 
  private:
   struct PrivateFolder {
-    PrivateFolder();
+    explicit PrivateFolder(const Path& named);
     PrivateFolder(const PrivateFolder&) = delete;
     ~PrivateFolder();
     Path path;

@@ -19,6 +19,7 @@ const Json kNothingElseStarts{{"spring.main.web-application-type", "none"},
                               {"spring.config.on-not-found", "ignore"},
                               {"spring.datasource.initialize", "false"},
                               {"spring.datasource.initialization-mode", "never"},
+                              {"logging.config", ""},
                               {"context.initializer.classes", ""},
                               {"context.listener.classes", ""}};
 
@@ -63,6 +64,11 @@ Application::Application(const Stage& stage, const ApplicationOptions& options)
   } else if (!stage_.project) {
     stem_ = stem;
   }
+  // One that only the build has leaves Spring's to the files, which the build may fill in.
+  const std::set<std::string> offered = profiles_on_offer(stage_.files, stem_);
+  std::erase_if(options_.profiles, [&](const std::string& profile) {
+    return contains(stage_.build_profiles, profile) && !offered.contains(profile);
+  });
   read_configuration();
   check_profiles();
 }

@@ -22,6 +22,7 @@ class PoolRequest {
 
   void add(const DataSource& source) {
     leave_out_what_cannot_be_made(source.prefix);
+    leave_out_guesses(source);
     give_a_plain_url(source);
     if (source.maker == Maker::code) {
       json["bind"][source.name] = {{"class", source.pool->class_name}, {"prefixes", source.prefixes}};
@@ -69,6 +70,15 @@ class PoolRequest {
     }
   }
 
+  /// A proposed key that no code would read must not seem to work either.
+  void leave_out_guesses(const DataSource& source) {
+    Names keys = keys_of(json["set"]);
+    for (const auto& [key, property] : configuration_.below("")) keys.push_back(property->key);
+    for (const std::string& key : keys) {
+      if (source.is_unread_protection(key)) json["without"].push_back(key);
+    }
+  }
+
   /// Spring Boot and Druid tell the driver from the URL.
   void give_a_plain_url(const DataSource& source) {
     const std::string key = source.url_key.empty() ? source.prefix + ".url" : source.url_key;
@@ -112,6 +122,7 @@ Json make_pools(const Application& application, std::vector<DataSource>& sources
           fmt::format("Spring Boot is told to make no data source, so the application's own code is taken to "
                       "bind {} to the pool",
                       source.prefixes.back()));
+      note_guesses(application, source);
       return make_pools(application, sources, pinned, changes);
     }
     const std::string type = made.value(name, Json::object()).value("class", "nothing");
@@ -119,7 +130,11 @@ Json make_pools(const Application& application, std::vector<DataSource>& sources
     if (pool == spring_pools().end())
       throw Error("{}: for {}, Spring Boot makes {}; describe that in a pool file",
                   application.configuration().name, source.prefix, type);
-    if (source.maker != Maker::code) note_made_as(*pool, source);
+    if (source.maker != Maker::code && source.pool != &*pool) {
+      note_made_as(*pool, source);
+      note_guesses(application, source);
+      if (!source.guessed.empty()) return make_pools(application, sources, pinned, changes);
+    }
     held[source.name] = made.at(name);
   }
   return held;

@@ -23,7 +23,16 @@ class SourceFinder {
     if (sources_.empty() && !url_key_below(kUsualPrefix).empty()) add_usual();
     add_others();
     if (sources_.empty() && !configuration_.below(kUsualPrefix).empty()) add_usual();
+    if (!sources_.empty())
+      sources_.front().is_primary = sources_.size() == 1 || sources_.front().maker != Maker::code;
     if (!hints_.prefix.empty()) keep_the_hinted();
+    if (sources_.empty() && !application_.stage().code.makers.empty()) {
+      throw Error(
+          "{}: its code makes a data source in {}, from values that the audit cannot read. Audit the "
+          "service itself, with `poolchaos exec gate-2 --app FILE -- COMMAND`, or describe the pool in a "
+          "pool file{}",
+          configuration_.name, join(application_.stage().code.makers), configuration_.where_else());
+    }
     if (sources_.empty()) {
       throw Error("{}: there is no data source in it{}{}", configuration_.name,
                   application_.stage().has_library(":(h2|hsqldb|derby)$")
@@ -193,6 +202,8 @@ class SourceFinder {
       source.notes.push_back(fmt::format("the application's own code is taken to bind {} to the pool",
                                          join(source.prefixes, " and ")));
     }
+    // Whoever names the prefix or the pool says that the code binds it.
+    if (source.prefix != hints_.prefix && hints_.driver.empty()) note_guesses(application_, source);
     // A pool's own starter, which is not among the assumed libraries, does no more than such code.
     if (source.maker == Maker::starter && !has_project() && source.pool->descriptor.contains("starter"))
       source.maker = Maker::code;
@@ -226,6 +237,21 @@ class SourceFinder {
 };
 
 }  // namespace
+
+void note_guesses(const Application& application, DataSource& source) {
+  const Stage& stage = application.stage();
+  source.guessed.clear();
+  // A starter makes no pool if the code has made one.
+  const bool is_bound_by_a_starter =
+      source.maker == Maker::dynamic || (source.maker == Maker::starter && !stage.code.always_makes_one);
+  for (const std::string& prefix : is_bound_by_a_starter ? Names() : source.prefixes) {
+    // Without a project only the file speaks, and it does so for the keys beside the URL.
+    const bool is_seen = stage.project ? stage.code.names.contains(relaxed(prefix))
+                                       : relaxed(prefix).starts_with(relaxed(source.prefix));
+    if (!is_seen) source.guessed.push_back(prefix);
+  }
+  source.named_in_code = stage.code.names;
+}
 
 void note_made_as(const JavaPool& made, DataSource& source) {
   source.pool = &made;

@@ -1,6 +1,7 @@
 #include "harness/experiments/project/lab_pool.hpp"
 #include "harness/experiments/spring/access_paths.hpp"
 #include "harness/experiments/spring/made_pools.hpp"
+#include "harness/experiments/spring/migration_tools.hpp"
 
 namespace poolchaos {
 namespace {
@@ -40,7 +41,13 @@ class SpringBoot : public Framework {
     return poolchaos::make_pools(application_, sources, options_.libraries, changes);
   }
 
-  FrameworkTimeouts timeouts() const override { return framework_timeouts(application_); }
+  FrameworkTimeouts timeouts(const DataSource& source) const override {
+    return framework_timeouts(application_, source);
+  }
+
+  std::vector<MigrationTool> migration_tools(const DataSource& source) const override {
+    return spring_migration_tools(application_, source);
+  }
 
   void list_stray_keys(const Json& names, LeftOut& left_out) const override {
     if (options_.hints.prefix.empty()) list_stray_spring_keys(configuration(), sources, names, left_out);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/experiments/spring/application.hpp"
+
+namespace poolchaos {
+
+/// Those that Spring Boot runs, or may run, on that data source.
+std::vector<MigrationTool> spring_migration_tools(const Application& application, const DataSource& source);
+
+}  // namespace poolchaos
