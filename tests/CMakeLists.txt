@@ -19,7 +19,8 @@ foreach(kind unit lab engines drivers reports own property)
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:*Junit*Example:RandomScenarios.*:WarpSearches.Keep*
+  set(long_reports WarpSearches.Keep*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
+  gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:*Junit*Example:RandomScenarios.*:${long_reports}
     PROPERTIES TIMEOUT 400)
   if(kind STREQUAL own)
     # An audit makes several runs at once.
@@ -27,8 +28,8 @@ foreach(kind unit lab engines drivers reports own property)
     # Maven starts under emulation.
     gtest_discover_tests(own_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT 900)
   elseif(kind STREQUAL reports)
-    # It shrinks a finding, one run after another.
-    gtest_discover_tests(reports_tests ${discovery} TEST_FILTER WarpSearches.Keep* PROPERTIES TIMEOUT 900)
+    # They shrink a finding, or try every remedy, one run after another.
+    gtest_discover_tests(reports_tests ${discovery} TEST_FILTER ${long_reports} PROPERTIES TIMEOUT 900)
   elseif(kind STREQUAL property)
     gtest_discover_tests(property_tests ${discovery} TEST_FILTER RandomScenarios.* PROPERTIES TIMEOUT 900 PROCESSORS 3)
   endif()

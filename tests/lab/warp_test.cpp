@@ -163,7 +163,7 @@ printf '%s\n' 'Package: linux-image-1' 'Version: 1' 'Architecture: all' >package
 index=mirror/dists/trixie/main/binary-$2; mkdir -p "$index"; dpkg-deb -z0 --build package mirror/1.deb
 printf '%s\n' "Package: linux-image-$2" 'Depends: kmod, linux-image-1 (= 1)' '' 'Package: linux-image-1' \
   'Filename: 1.deb' "SHA256: $(sha256sum <mirror/1.deb | cut -c -64)" | xz >"$index/Packages.xz"
-export GNUPGHOME=$(mktemp -d /tmp/gnupg.XXXXXX); trap 'gpgconf --kill gpg-agent; rm -r "$GNUPGHOME"' EXIT
+export GNUPGHOME=$(mktemp -d /tmp/gnupg.XXXXXX); trap 'gpgconf --kill gpg-agent; rm -rf "$GNUPGHOME"' EXIT
 gpg -q --batch --passphrase '' --quick-generate-key 'A test archive' ed25519; gpg --export >keyring.gpg
 printf 'Codename: trixie\nSHA256:\n %s 1 %s\n' "$(sha256sum <"$index/Packages.xz" | cut -c -64)" "main/binary-$2/Packages.xz" >release
 gpg --clearsign <release >mirror/dists/trixie/InRelease

@@ -51,9 +51,9 @@ TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
   EXPECT_EQ(read_file(file), text);
 
   run_to_end({.arguments = {*find_program("git"), "apply", out / "proposed.patch"}, .folder = service}, 1min);
-  const Json fixed = Json::parse(read_file(out / "fixed-pool.json"));
+  const auto fixed = nlohmann::json::parse(read_file(out / "fixed-pool.json"));
   ASSERT_EQ(poolchaos({"audit", "orders", "--dry-run"}), 0);
-  EXPECT_EQ(Json::parse(read_file(out / "pools/default.json")), fixed);
+  EXPECT_EQ(nlohmann::json::parse(read_file(out / "pools/default.json")), fixed);
   run_to_end({.arguments = {find_program("mvn").value(), "--batch-mode", "package",
                             "-Dmaven.repo.local=" + (cache_folder().value() / "maven-repository").string()},
               .folder = service},
@@ -68,7 +68,7 @@ TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
   EXPECT_THAT(live, AllOf(HasSubstr("1 is the answer"), HasSubstr("socketTimeout=40000"),
                           HasSubstr("maxLifetime=1800000\n"), HasSubstr("leakDetectionThreshold=60000\n")));
   for (const auto& [name, value] : fixed.at("settings").items())
-    EXPECT_THAT(live, HasSubstr(name + "=" + to_text(value)));
+    EXPECT_THAT(live, HasSubstr(name + "=" + value.dump()));
 
   Browser browser(folder);
   expect_reads_well(browser, folder / "poolchaos-out/report.html");

@@ -246,7 +246,8 @@ void Patch::add(const NewValues& values, const Property& beside) {
           trimmed(file.lines[end - 1]).ends_with('\\')))
     ++end;
   std::vector<size_t> places{end, line};
-  for (size_t above = line; above > 0 && !has_match(file.lines[--above], "^[#!]---");) {
+  for (size_t above = line; above-- > 0;) {
+    if (has_match(file.lines[above], "^[#!]---")) break;
     if (above == 0 || !trimmed(file.lines[above - 1]).ends_with('\\')) places.push_back(above);
   }
   insert(file, places, write_keys(values, false));

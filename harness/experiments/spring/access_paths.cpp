@@ -95,11 +95,13 @@ FrameworkTimeouts framework_timeouts(const Application& application, const DataS
                            : whole_seconds_in(key);
     const bool is_covered = limit && is_reached && !(code.*path.is_made_by_hand);
     (is_covered ? limited : open).push_back(path.title);
-    if (limit && !is_covered)
+    if (key == nullptr || !limit) continue;
+    if (!is_covered) {
       missed.push_back(fmt::format(
           "{} does not reach {}", key->key,
           is_reached ? fmt::format("a {} that the code makes itself", path.title) : "this data source"));
-    if (!is_covered) continue;
+      continue;
+    }
     found.statement = std::max(found.statement, limit);
     found.statement_keys.push_back(key->key);
   }

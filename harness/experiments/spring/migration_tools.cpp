@@ -11,7 +11,7 @@ namespace {
 std::string placeholder_for(const std::string& name, const DataSource& source,
                             const Configuration& configuration) {
   for (const std::string& prefix : source.prefixes | std::views::reverse) {
-    if (const Property* own = configuration.find(prefix + "." + name))
+    if (const Property* own = configuration.find(fmt::format("{}.{}", prefix, name)))
       return fmt::format("${{{}}}", own->key);
   }
   const Property* usual = configuration.find(source.prefix + "." + name);
