@@ -39,6 +39,8 @@ CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
   scenario_["duration"] = written(kHourEnds + 1min);
   scenario_["workload"] = {
       {{"name", "long"}, {"at", "10s"}, {"steps", {{{"slow", written(kLongStatement)}}}}},
+      // A pool that cut that statement lost its connection, and would else meet the peak with none.
+      {{"name", "warm-up"}, {"at", written(kHourBegins - 10s)}, {"steps", {"read"}}},
       // Its calls overlap, so that a pool which opens connections on demand has several.
       {{"name", "peak"},
        {"at", written(kHourBegins)},
