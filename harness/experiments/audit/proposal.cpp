@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/experiments/prove/fix_finder.hpp"
+#include "harness/experiments/prove/prove.hpp"
 
 namespace poolchaos {
 namespace {
@@ -30,10 +31,6 @@ bool sets(const Remedy& remedy, const Json& change, const Json& descriptor) {
          remedy.patch.contains(change.value("key", ""));
 }
 
-bool still_fails(const GateRun& run) {
-  return !checks_that("fail", run.report).empty();
-}
-
 }  // namespace
 
 Proposal::Proposal(const AuditedPool& pool, const Scenario& first, Trials& trials,
@@ -55,7 +52,7 @@ void Proposal::start_from(const Proposal& other, const std::string& name) {
 }
 
 bool Proposal::may_mend(const GateRun& run) const {
-  return still_fails(run) && !hopeless_.contains(run.report.scenario);
+  return has_something_to_prove(run.report) && !hopeless_.contains(run.report.scenario);
 }
 
 std::vector<Remedy> Proposal::candidates(const Failure& failure, Duration healthy) const {
@@ -113,7 +110,7 @@ std::vector<Proposal::Proved> Proposal::prove_fix(const Failure& failure) {
 std::vector<Proposal::Proved> Proposal::prove_fix_after(const Fix& earlier, const Failure& failure) {
   const Json scenario = failure.with(applied(earlier, failure.pool()));
   const RunReport& left = trials_.of(scenario);
-  if (checks_that("fail", left).empty()) return {};
+  if (!has_something_to_prove(left)) return {};
   const Scenario changed = load_trial(scenario);
   return prove_fix(Failure(changed, left));
 }
@@ -156,7 +153,7 @@ Json Proposal::proofs_of(const Json& pool_file) const {
 Json Proposal::trade_offs(const std::vector<GateRun>& latest) const {
   Json found = Json::array();
   for (const GateRun& run : latest) {
-    if (still_fails(run) && trade_offs_.contains(run.report.scenario))
+    if (has_something_to_prove(run.report) && trade_offs_.contains(run.report.scenario))
       found.push_back(trade_offs_.at(run.report.scenario));
   }
   return found;
@@ -172,7 +169,7 @@ Names Proposal::notes(const std::vector<GateRun>& latest) const {
   Names unsteady;
   for (const GateRun& run : latest) {
     const auto found = hopeless_.find(run.report.scenario);
-    if (found != hopeless_.end() && still_fails(run) && !trade_offs_.contains(found->first))
+    if (found != hopeless_.end() && has_something_to_prove(run.report) && !trade_offs_.contains(found->first))
       (found->second ? uncured : unsteady).push_back(found->first);
   }
   if (!uncured.empty()) notes.push_back("no change that was tried cured " + join(uncured));

@@ -63,15 +63,9 @@ Json CostMeter::steady_work(Json pool) const {
   return trial;
 }
 
-void CostMeter::prepare(const std::vector<Json>& pools) {
-  std::vector<Json> scenarios{steady_work(first_pool_)};
-  for (const Json& pool : pools) scenarios.push_back(steady_work(pool));
-  if (!is_in_real_time_) trials_.make(scenarios);
-}
-
 Json CostMeter::costs_of(const Json& pool) {
   if (is_in_real_time_) return {{"not_measured", "an external server lives in real time"}};
-  prepare({pool});
+  trials_.make(std::vector<Json>{steady_work(first_pool_), steady_work(pool)});
   const Json pools{{"before", first_pool_}, {"after", pool}};
   Json costs;
   for (const auto& [when, each] : pools.items()) {

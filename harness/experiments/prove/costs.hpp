@@ -10,8 +10,6 @@ class CostMeter {
   /// The scenario gives the servers, and the pool that others are compared with.
   CostMeter(const Scenario& scenario, Trials& trials);
 
-  /// Runs them side by side, ahead of costs_of().
-  void prepare(const std::vector<Json>& pools);
   /// The figures `before` and `after`, or why they are `not_measured`, and `of` which of the two.
   Json costs_of(const Json& pool);
 

@@ -8,10 +8,7 @@ namespace {
 constexpr size_t kLongestChain = 4;
 
 Fix strictly(Fix fix) {
-  for (Remedy& remedy : fix) {
-    remedy.patch = remedy.strict_patch;
-    remedy.length = remedy.strict_length;
-  }
+  for (Remedy& remedy : fix) remedy.patch = remedy.strict_patch;
   return fix;
 }
 

@@ -166,10 +166,10 @@ class Catalogue {
     const Duration strict = length_for(layer, first * 2);
     const Duration usual = length_for(layer, first) < in_use ? length_for(layer, first) : strict;
     if (strict < in_use) {
-      add({protects, layer, limited_to(layer, usual), limited_to(layer, strict), usual, strict});
+      add({protects, layer, limited_to(layer, usual), limited_to(layer, strict)});
     } else if (patch.contains("timeouts") && patch.at("timeouts").value(layer, Json()) == "$none") {
       // The descriptor knows a place for this limit where it covers more.
-      add({protects, layer, limited_to(layer, in_use), limited_to(layer, in_use), in_use});
+      add({protects, layer, limited_to(layer, in_use)});
     }
     if (is_set) add({relaxes, layer, limited_to(layer, rounded_down(in_use * 4))});
   }

@@ -25,9 +25,6 @@ struct Remedy {
   Json patch;
   /// The same with shorter times, for where several must fit into the limit one after another.
   Json strict_patch = patch;
-  /// Of a timeout: the lengths in those two.
-  Duration length{};
-  Duration strict_length = length;
   /// Why it can only be a trade-off, as far as that is known before it is run; as in harm.hpp.
   std::string harm;
   /// What whoever takes it must know; or empty.
