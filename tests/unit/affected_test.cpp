@@ -24,5 +24,18 @@ TEST(Changes, ChooseTheScenariosAndTestsThatTheyCanAffect) {
   EXPECT_THAT(affected_by("something/new"), Contains("tests ."));
 }
 
+class TestNumbers : public Workspace {};
+
+TEST_F(TestNumbers, ComeFromExpressionsWithMoreGroupsThanCtestTakes) {
+  write("CTestTestfile.cmake", "add_test(a.one true)\nadd_test(a.two true)\nadd_test(b.one true)\n");
+  const std::string groups = "(c)|(d)(d)|(f)|(g)|(h)|(i)|(j)|(k)|(l)|(m)|";
+  const auto numbers = [&](const std::string& chosen, const std::string& left_out) {
+    return run_to_end({{kSource / "scripts/test-numbers", folder, chosen, left_out}}, 1min);
+  };
+  EXPECT_EQ(numbers(groups + R"(\.one$)", ""), "0,0,0,1,3\n");
+  EXPECT_EQ(numbers(".", groups + "^b"), "0,0,0,1,2\n");
+  EXPECT_THROW(numbers("nothing", ""), Error);
+}
+
 }  // namespace
 }  // namespace poolchaos
