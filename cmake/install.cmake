@@ -2,7 +2,7 @@
 set(data ${CMAKE_INSTALL_DATADIR}/poolchaos)
 install(TARGETS poolchaos)
 install(TARGETS poolchaos-guest poolchaos-reference DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/poolchaos)
-install(DIRECTORY keys scenarios schema DESTINATION ${data})
+install(DIRECTORY keys pins scenarios schema DESTINATION ${data})
 install(DIRECTORY drivers/go drivers/jdbc drivers/jvm drivers/node drivers/python drivers/ruby drivers/spring DESTINATION ${data}/drivers
   REGEX "/(node_modules|target|__pycache__|\\.[^/]*)$" EXCLUDE)
 install(DIRECTORY clients examples DESTINATION ${data} REGEX "/(target|__pycache__|\\.[^/]*)$" EXCLUDE)

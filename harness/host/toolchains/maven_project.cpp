@@ -5,6 +5,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/host/toolchains/maven.hpp"
+#include "harness/host/toolchains/pins.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
@@ -57,6 +58,7 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
         "can reach its repository. {}",
         missing.str(2), missing.str(1), error.what());
   }
+  check_pinned_jars(repository);
   static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:(?:[^: ]+:)?([^: ]+):\w+:(/.*\.jar).*)");
   std::vector<Jar> jars;
   std::istringstream list(read_file(folder / "jars"));

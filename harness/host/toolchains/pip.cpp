@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/host/toolchains/pins.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
@@ -74,7 +75,12 @@ void install_python_driver(const Path& python, const Names& requirements, const 
   announce(fmt::format("installing {} with pip, once", join(requirements)));
   Names install{python,       "-m",        "pip",       "install",  "--quiet",
                 "--no-input", "--no-user", "--compile", "--target", folder};
-  install.insert(install.end(), requirements.begin(), requirements.end());
+  if (const std::string pinned = pinned_requirements(requirements); pinned.empty()) {
+    install.insert(install.end(), requirements.begin(), requirements.end());
+  } else {
+    write_file(folder / "pinned.txt", pinned);
+    install.insert(install.end(), {"--require-hashes", "--requirement", "pinned.txt"});
+  }
   try {
     run_pip({.arguments = install, .folder = folder}, needs_headers);
   } catch (const Error& problem) {
@@ -120,9 +126,11 @@ Names python_command(const Pool& pool, const std::string& engine, const Path& ca
   const std::string connector = pool.connector_for(engine);
   const Names requirements = python_requirements(pool, connector, engine);
   const Path python = find_python();
-  const Path installed = cached(
-      cache, "python", file_stamp(python) + join(requirements) + build_inputs(driver_sources("python"), pool),
-      [&](const Path& folder) { install_python_driver(python, requirements, folder); });
+  const Path installed =
+      cached(cache, "python",
+             file_stamp(python) + join(requirements) + pinned_requirements(requirements) +
+                 build_inputs(driver_sources("python"), pool),
+             [&](const Path& folder) { install_python_driver(python, requirements, folder); });
   // -I and -S hide every other installed package, so that the versions asked for are the ones that run.
   return {python, "-I", "-S", "-B", "-u", installed, pool.driver, connector};
 }
