@@ -27,21 +27,9 @@ std::string OwnFiles::line_for(const Path& file, std::string_view bytes) const {
   return fmt::format("{}  {}\n", sha256_of(bytes), file.lexically_relative(folder_).string());
 }
 
-void OwnFiles::append(std::string_view lines) const {
-  write_all(open_file(list_, O_WRONLY | O_CREAT | O_APPEND).get(), lines, list_);
-}
-
-void OwnFiles::adopt(const std::vector<Path>& files) const {
-  std::string lines;
-  for (const Path& file : files) {
-    if (is_regular_file(file)) lines += line_for(file, read_file(file));
-  }
-  append(lines);
-}
-
 void OwnFiles::claim(const Path& file) const {
   if (!is_taken(file)) return;
-  if (!is_regular_file(file) || !has_list() ||
+  if (!is_regular_file(file) || !exists(list_) ||
       read_file(list_).find(line_for(file, read_file(file))) == std::string::npos)
     refuse_to_replace(file);
 }
@@ -49,7 +37,7 @@ void OwnFiles::claim(const Path& file) const {
 void OwnFiles::write(const Path& file, std::string_view bytes) const {
   if (!is_regular_file(file) || read_file(file) != bytes) claim(file);
   // First, so that a kill leaves no file that the list lacks.
-  append(line_for(file, bytes));
+  write_all(open_file(list_, O_WRONLY | O_CREAT | O_APPEND).get(), line_for(file, bytes), list_);
   write_whole(file, bytes);
 }
 

@@ -19,9 +19,6 @@ class OwnFiles {
  public:
   explicit OwnFiles(Path folder) : folder_(std::move(folder)), list_(folder_ / ".poolchaos-files") {}
 
-  bool has_list() const { return exists(list_); }
-  /// Makes the list, and puts those of the files on it that are there.
-  void adopt(const std::vector<Path>& files) const;
   /// Throws if the file is there, unless it is as write() left it.
   void claim(const Path& file) const;
   /// Claims it first, unless it has those very bytes.
@@ -29,7 +26,6 @@ class OwnFiles {
 
  private:
   std::string line_for(const Path& file, std::string_view bytes) const;
-  void append(std::string_view lines) const;
 
   Path folder_;
   Path list_;

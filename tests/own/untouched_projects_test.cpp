@@ -90,6 +90,11 @@ TEST_F(UntouchedProjects, KeepAFileThatAnAuditWouldHaveReplaced) {
     EXPECT_EQ(read_file(mine), "mine");
     remove(mine);
   }
+  write("copied/report.html", "script-src 'unsafe-inline'\"><title>poolchaos audit</title>");
+  const Path edited = write("copied/proposed.yml", "edited, in a copy of an audit's folder");
+  EXPECT_EQ(poolchaos({"audit", "application.yml", "--out", "copied"}), 2);
+  EXPECT_THAT(output, HasSubstr("proposed.yml would be replaced"));
+  EXPECT_THAT(read_file(edited), HasSubstr("edited"));
   const Names dry_run{"audit", "application.yml", "--dry-run", "--out", "."};
   EXPECT_EQ(poolchaos(dry_run), 0);
   write("application.yml", "spring.datasource.url: jdbc:postgresql://h/d");

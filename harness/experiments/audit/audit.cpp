@@ -231,21 +231,12 @@ class Auditor {
   }
 
   void claim_outputs() const {
-    // An archive or a copy of an audit's folder may lack the list, which is a hidden file.
-    const bool is_an_audits =
-        !outputs_.has_list() && begins_with_mark(request_.out / "report.html", "<title>poolchaos audit<");
-    std::vector<Path> earlier = is_an_audits ? proposal_files() : std::vector<Path>();
-    // Not every audit writes that one.
-    if (is_an_audits && read_file(request_.out / "report.html").find(kFixedPoolFile) == std::string::npos)
-      std::erase(earlier, output_file(kFixedPoolFile));
-    if (!earlier.empty()) outputs_.adopt(earlier);
     for (const Path& file : proposal_files()) outputs_.claim(file);
     claim_folder_of_runs(request_.out / kExperimentsFolder);
     for (size_t source = 0; source < file_->pools.size(); ++source) {
       for (const char* when : {"before", "after"})
         std::ranges::for_each(plan_gate(source, when), claim_run_folder);
     }
-    outputs_.adopt({});
   }
 
   void remove_earlier_proposals() const {
