@@ -11,11 +11,13 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-/// The patches for a pool that failed a limit of a minute, with those `effective` values and findings.
-std::vector<Json> remedies_of(const std::string& pool, const char* effective, const char* findings = "[]") {
+/// The patches for a pool that failed that limit, with those `effective` values and findings.
+std::vector<Json> remedies_of(const std::string& pool, const char* effective, const char* findings = "[]",
+                              const std::string& limit = "1m") {
   const Scenario scenario =
       load_trial(Json::parse(R"({"version": 1, "duration": "10m", "pools": {"p": {)" + pool + R"(}},
-    "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "bounded", "within": "1m"}]})"));
+    "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "bounded", "within": ")" +
+                             limit + R"("}]})"));
   RunReport report;
   report.result["effective"] = Json::parse(effective);
   report.result["checks"][0] = {{"verdict", "fail"}, {"findings", Json::parse(findings)}};
@@ -39,6 +41,11 @@ TEST(Remedies, AllowForAPoolThatWaitsTwice) {
                           R"({"timeouts": {"acquire": 45000}, "settings": {"maxWait": 45000}})",
                           R"([{"kind": "fired", "subject": "acquire", "length_s": 90}])"),
               Contains(Json::parse(R"({"settings.maxWait": 15000})")));
+}
+
+TEST(Remedies, DoNotTestIdleConnectionsEverySecondToMeetATightLimit) {
+  EXPECT_THAT(remedies_of(R"("driver": "c3p0")", "{}", "[]", "3s"),
+              Contains(Json::parse(R"({"settings.idleConnectionTestPeriod": 10})")));
 }
 
 std::string keys_changed_for(const std::string& pool, const char* effective) {

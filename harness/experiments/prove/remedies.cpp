@@ -13,6 +13,8 @@ using enum Remedy::Kind;
 
 constexpr Duration kUsualLimit = 1min;
 constexpr Duration kAmpleForAHandshake = 5s;
+/// Testing or dropping idle connections sooner burdens a server all day, only to get ahead of one call.
+constexpr Duration kShortestIdleTime = 10s;
 
 /// A validation query that fails on a read-only server, needs no table or privilege, and changes nothing.
 /// Aurora sets innodb_read_only, and in MariaDB 12 read_only is a word.
@@ -212,6 +214,7 @@ class Catalogue {
       length = firewall->source.at("after").duration() * 2 / 3;
     if (role == "statement" && length >= length_in_use("socket")) length = length_in_use("socket") * 3 / 4;
     length = rounded_down(length / strictness);
+    if (role == "idle" && firewall == nullptr) length = std::max(length, kShortestIdleTime);
     if (contains({"statement", "transaction", "socket"}, role) && length <= healthy_ + healthy_ / 10)
       length = above_healthy();
     const Json setting = descriptor_.at("settings").value(role, Json::object());
