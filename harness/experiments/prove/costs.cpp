@@ -27,12 +27,18 @@ Json costs_in(const RunReport& run) {
           {"statement_was_cut", statement.at("outcome") != "ok"}};
 }
 
+std::string obstacle_in(const Scenario& scenario) {
+  if (scenario.first_server(ServerSpec::Kind::external) != nullptr)
+    return "an external server lives in real time";
+  return contains(scenario.engine_kind().lacks, "slow") ? "this engine cannot run a long statement" : "";
+}
+
 }  // namespace
 
 CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
     : scenario_(scenario.source.json()),
       first_pool_(scenario.pools.front().file),
-      is_in_real_time_(scenario.first_server(ServerSpec::Kind::external) != nullptr),
+      obstacle_(obstacle_in(scenario)),
       trials_(trials) {
   for (const char* key : {"faults", "postpone", "expect_fail", "on_hang"}) scenario_.erase(key);
   scenario_["clock"] = "warp";
@@ -64,7 +70,7 @@ Json CostMeter::steady_work(Json pool) const {
 }
 
 Json CostMeter::costs_of(const Json& pool) {
-  if (is_in_real_time_) return {{"not_measured", "an external server lives in real time"}};
+  if (!obstacle_.empty()) return {{"not_measured", obstacle_}};
   trials_.make(std::vector<Json>{steady_work(first_pool_), steady_work(pool)});
   const Json pools{{"before", first_pool_}, {"after", pool}};
   Json costs;

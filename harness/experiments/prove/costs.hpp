@@ -18,7 +18,8 @@ class CostMeter {
 
   Json scenario_;
   Json first_pool_;
-  bool is_in_real_time_;
+  /// Why there can be no figures, if so.
+  std::string obstacle_;
   Trials& trials_;
 };
 
