@@ -145,7 +145,9 @@ std::string costs_in_words(const Json& costs) {
                      costs.at("after").value("reads", 60), join(figures), both([](const Json& each) {
                        const Duration length = std::chrono::round<std::chrono::duration<long, std::deci>>(
                            from_seconds(each.at("longest_statement_s")));
-                       return describe(length) + (each.at("statement_was_cut") == true ? "" : " or more");
+                       return each.at("statement_was_cut") == true
+                                  ? describe(length)
+                                  : describe(std::chrono::round<std::chrono::minutes>(length)) + " or more";
                      }));
 }
 

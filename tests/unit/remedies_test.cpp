@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "harness/experiments/prove/costs.hpp"
 #include "harness/experiments/prove/harm.hpp"
 
 namespace poolchaos {
@@ -34,6 +35,32 @@ std::vector<Json> remedies_of(const std::string& pool, const char* effective, co
 TEST(Remedies, MoveDruidsOwnSocketTimeoutToWhereItCoversTheLogin) {
   EXPECT_THAT(remedies_of(R"("driver": "druid")", R"({"timeouts": {"socket": 10000}})"),
               Contains(Json::parse(R"({"connection.socketTimeout": 10000})")));
+}
+
+TEST(Remedies, TellTheDriversSettingFromThePoolsOfTheSameName) {
+  const Json changes = named_changes(
+      descriptor_of("druid", "mariadb"), Json::object(),
+      Json::parse(
+          R"({"settings": {"socketTimeout": 1}, "connection": {"socketTimeout": 1, "connectTimeout": 1}})"));
+  Names names;
+  for (const Json& change : changes) names.push_back(change.at("setting"));
+  EXPECT_THAT(names,
+              testing::UnorderedElementsAre("socketTimeout", "the driver's socketTimeout", "connectTimeout"));
+}
+
+TEST(Costs, AreNotMeasuredOnAnEngineThatHasNoLongStatement) {
+  const Scenario scenario = load_trial(Json::parse(R"({"version": 1, "duration": "1m",
+    "servers": {"m": {"engine": "metastore"}}, "pools": {"p": {"driver": "metastore"}},
+    "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}]})"));
+  Trials trials("/nowhere", {});
+  EXPECT_THAT(CostMeter(scenario, trials).costs_of(scenario.pools.front().file).value("not_measured", ""),
+              HasSubstr("cannot run a long statement"));
+}
+
+TEST(Remedies, TryALongerLimitAfterTheProtections) {
+  const std::string in_order =
+      to_text(remedies_of(R"("driver": "r2dbc-pool")", R"({"timeouts": {"acquire": 5000}})"));
+  EXPECT_THAT(in_order, testing::ContainsRegex("maxValidationTime.*maxAcquireTime\":20000"));
 }
 
 TEST(Remedies, AllowForAPoolThatWaitsTwice) {

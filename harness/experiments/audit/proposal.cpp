@@ -27,7 +27,10 @@ void turn_switch_off(const Json& pool, Remedy& remedy) {
 bool sets(const Remedy& remedy, const Json& change, const Json& descriptor) {
   const Json own = named_changes(descriptor, Json::object(), remedy.patch);
   return std::any_of(own.begin(), own.end(),
-                     [&](const Json& each) { return each.at("setting") == change.at("setting"); }) ||
+                     [&](const Json& each) {
+                       return each.at("setting") == change.at("setting") ||
+                              each.at("key") == change.at("key");
+                     }) ||
          remedy.patch.contains(change.value("key", ""));
 }
 

@@ -83,6 +83,13 @@ Json changes_between(const Json& before, const Json& after) {
 Json named_changes(const Json& descriptor, const Json& before, const Json& after) {
   Json changes = changes_between(before, after);
   for (Json& change : changes) change["setting"] = name_of_setting(change.at("key"), descriptor);
+  // Druid has a socketTimeout of its own beside the database driver's.
+  for (Json& change : changes) {
+    const std::string name = change.at("setting");
+    const auto is_the_pools = [&](const Json& other) { return other.at("key") == "settings." + name; };
+    if (change.at("key") == "connection." + name && std::any_of(changes.begin(), changes.end(), is_the_pools))
+      change["setting"] = "the driver's " + name;
+  }
   return changes;
 }
 

@@ -49,6 +49,8 @@ class Catalogue {
       if (role == "writable_host" && !pool_.contains("hosts")) continue;
       for (const Json& way : ways.is_array() ? ways : Json::array({ways})) list_safeguard(role, way);
     }
+    // A longer limit makes every caller wait longer in an outage, so it comes after the protections.
+    std::ranges::stable_partition(remedies_, [](const Remedy& remedy) { return remedy.kind != relaxes; });
     if (pool_.contains("max_size"))
       add({relaxes, "max_size", {{"max_size", pool_.at("max_size").get<int>() * 2}}});
     for (const char* group : {"settings", "connection", "timeouts", "libraries"}) list_resets(group);
