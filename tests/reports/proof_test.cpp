@@ -78,16 +78,6 @@ TEST_F(Proofs, DoNotBlameAnEventThatThePoolIgnores) {
   EXPECT_EQ(check().at("causes"), Json::array({"drop"})) << output;
 }
 
-TEST_F(Proofs, DoNotHoldItAgainstAFixThatACallEndsSooner) {
-  EXPECT_EQ(
-      run(R"("duration": "2500ms", "workload": [{"name": "first", "steps": ["read"]}, {"name": "w", "at": "400ms", "steps": ["read"]}],
-      "faults": [{"kind": "drop", "at": "300ms"}],
-      "checks": [{"kind": "bounded", "within": "1s"}, {"kind": "outcome", "workload": "w", "at_least": "1500ms"}])",
-          "", kWithoutCosts),
-      1);
-  EXPECT_EQ(result().at("proof").at("outcome"), "fixed") << output;
-}
-
 TEST_F(Proofs, SayWhatWasTriedWhereNothingHelps) {
   EXPECT_EQ(run(R"("duration": "1s", "workload": [{"name": "w", "steps": [{"query": "SELECT nothing"}]}],
                    "checks": [{"kind": "succeeds"}])",

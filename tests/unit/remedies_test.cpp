@@ -63,6 +63,11 @@ TEST(Remedies, TryALongerLimitAfterTheProtections) {
   EXPECT_THAT(in_order, testing::ContainsRegex("maxValidationTime.*maxAcquireTime\":20000"));
 }
 
+TEST(Remedies, KeepTheValidationTimeoutBelowTheAcquireTimeout) {
+  EXPECT_THAT(remedies_of(R"("driver": "r2dbc-pool")", R"({"timeouts": {"acquire": 5000}})"),
+              Contains(Json::parse(R"({"settings.maxValidationTime": 2000})")));
+}
+
 TEST(Remedies, AllowForAPoolThatWaitsTwice) {
   EXPECT_THAT(remedies_of(R"("driver": "druid")",
                           R"({"timeouts": {"acquire": 45000}, "settings": {"maxWait": 45000}})",

@@ -16,11 +16,6 @@ Json harmless_stand_in(const FaultSpec& fault) {
   return stand_in;
 }
 
-/// A call that is said to take its time to fail may well do better with a fix.
-bool describes_a_wait(const CheckSpec& check) {
-  return check.source.find("at_least") && check.source.json().value("is", "") != "ok";
-}
-
 bool is_valid_with(Json scenario, const Json& check) {
   scenario["checks"] = Json::array({check});
   try {
@@ -77,8 +72,7 @@ Json Failure::with_checks(const Json& pool,
 }
 
 Json Failure::with(const Json& pool) const {
-  return with_checks(pool,
-                     [](const CheckSpec& check) { return check.pools.empty() && !describes_a_wait(check); });
+  return with_checks(pool, [](const CheckSpec& check) { return check.pools.empty(); });
 }
 
 Json Failure::varied(const Json& pool, int nth, bool postponed) const {

@@ -31,6 +31,7 @@ class FixFinder {
       if (std::ranges::count(all, remedy.role, &Remedy::role) == 0) all.push_back(remedy);
     }
     if (auto fix = shrunk_if_it_holds(strictly(all))) return fix;
+    if (auto fix = shrunk_if_it_holds(upgrade_with_timeouts())) return fix;
     // Perhaps one of the pool's own choices stands in the way as well.
     Fix afresh = usable(of_kind(Remedy::Kind::resets));
     if (afresh.empty()) return std::nullopt;
@@ -43,6 +44,17 @@ class FixFinder {
     std::vector<Remedy> chosen = remedies_;
     std::erase_if(chosen, [&](const Remedy& remedy) { return remedy.kind != kind; });
     return chosen;
+  }
+
+  /// A newer version may have a timeout that the pinned one refuses. Empty if none is pinned.
+  Fix upgrade_with_timeouts() const {
+    Fix fix = of_kind(Remedy::Kind::resets);
+    std::erase_if(fix, [](const Remedy& remedy) { return !remedy.patch.contains("libraries"); });
+    if (fix.empty()) return fix;
+    std::ranges::copy_if(
+        strictly(of_kind(Remedy::Kind::protects)), std::back_inserter(fix),
+        [](const Remedy& remedy) { return remedy.is_a_timeout() && !remedy.cuts_statements(); });
+    return fix;
   }
 
   /// Before a limit on statements is made shorter still, one on the other waits of that call may do.

@@ -215,6 +215,8 @@ class Catalogue {
     if (firewall != nullptr && contains({"idle", "lifetime", "tcp_keepalive"}, role))
       length = firewall->source.at("after").duration() * 2 / 3;
     if (role == "statement" && length >= length_in_use("socket")) length = length_in_use("socket") * 3 / 4;
+    // The acquire timeout would cut the test off before it has condemned the connection.
+    if (role == "validation" && length >= length_in_use("acquire")) length = length_in_use("acquire") / 2;
     length = rounded_down(length / strictness);
     if (role == "idle" && firewall == nullptr) length = std::max(length, kShortestIdleTime);
     if (contains({"statement", "transaction", "socket"}, role) && length <= healthy_ + healthy_ / 10)
