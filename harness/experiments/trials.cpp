@@ -15,6 +15,11 @@ void Trials::make(const std::vector<Json>& scenarios) {
     if (reports_.contains(key) || contains(keys, key)) continue;
     try {
       const Scenario scenario = load_trial(each);
+      if (const std::string why = what_is_lacking(scenario, scenario.pools.front(), scenario.engine_kind());
+          !why.empty()) {
+        reports_[key].why_skipped = why;
+        continue;
+      }
       runs.push_back({.scenario_name = scenario.name,
                       .pool_name = scenario.pools.front().name,
                       .scenario = scenario,

@@ -81,16 +81,6 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
   return "";
 }
 
-/// Empty if nothing is.
-std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const EngineKind& engine) {
-  for (const std::string& used : scenario.uses()) {
-    if (contains(engine.lacks, used)) return fmt::format(R"("{}" has no meaning on {})", used, engine.name);
-    if (contains(pool.descriptor().value("lacks", Names()), used))
-      return fmt::format(R"(the {} driver has no "{}")", pool.driver, used);
-  }
-  return "";
-}
-
 PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
   const std::string suffix = repeat > 0 ? fmt::format(".repeat-{}", repeat) : "";
   PlannedRun run{.scenario_name = scenario.name,
@@ -168,6 +158,15 @@ std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
 }
 
 }  // namespace
+
+std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const EngineKind& engine) {
+  for (const std::string& used : scenario.uses()) {
+    if (contains(engine.lacks, used)) return fmt::format(R"("{}" has no meaning on {})", used, engine.name);
+    if (contains(pool.descriptor().value("lacks", Names()), used))
+      return fmt::format(R"(the {} driver has no "{}")", pool.driver, used);
+  }
+  return "";
+}
 
 Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
                        const std::optional<std::string>& clock) {

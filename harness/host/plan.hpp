@@ -61,6 +61,9 @@ struct PlannedRun {
   }
 };
 
+/// What the scenario uses and that engine or driver cannot do, in a sentence; empty if there is nothing.
+std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const EngineKind& engine);
+
 /// Reads a scenario, and validates all of it, for `clock` or else for its own.
 Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
                        const std::optional<std::string>& clock = std::nullopt);

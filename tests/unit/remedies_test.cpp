@@ -54,7 +54,7 @@ TEST(Costs, AreNotMeasuredOnAnEngineThatHasNoLongStatement) {
     "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}]})"));
   Trials trials("/nowhere", {});
   EXPECT_THAT(CostMeter(scenario, trials).costs_of(scenario.pools.front().file).value("not_measured", ""),
-              HasSubstr("cannot run a long statement"));
+              HasSubstr("\"slow\" has no meaning on metastore"));
 }
 
 TEST(Remedies, TryALongerLimitAfterTheProtections) {

@@ -28,9 +28,9 @@ Json costs_in(const RunReport& run) {
 }
 
 std::string obstacle_in(const Scenario& scenario) {
-  if (scenario.first_server(ServerSpec::Kind::external) != nullptr)
-    return "an external server lives in real time";
-  return contains(scenario.engine_kind().lacks, "slow") ? "this engine cannot run a long statement" : "";
+  return scenario.first_server(ServerSpec::Kind::external) != nullptr
+             ? "an external server lives in real time"
+             : "";
 }
 
 }  // namespace
