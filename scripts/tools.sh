@@ -57,12 +57,16 @@ END
   done
 }
 
+# from_conda_forge PREFIX NAME. Installs just the files that pins/ lists under that name; micromamba checks their hashes.
 from_conda_forge() {
-  say "installing ${*:2} from conda-forge into $1"
-  quietly timeout 1800 micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}"
+  local pins
+  pins=$root/pins/conda-$(uname -m)/$2.txt
+  [[ -f $pins ]] || fail "no hashes vouch for conda-forge's $2 on $(uname -m); install it yourself, or take them with scripts/pin-downloads"
+  say "installing $2 from conda-forge into $1"
+  quietly timeout 1800 micromamba create -y -p "$1" --override-channels -c conda-forge --no-deps --file "$pins"
 }
 
-# conda_programs PACKAGE PROGRAM...
+# conda_programs NAME PROGRAM...
 conda_programs() {
   local program
   from_conda_forge "$tool/prefix" "$1"
@@ -99,7 +103,7 @@ install_haproxy() { has haproxy || cache_tool haproxy unpacked haproxy usr/sbin/
 
 patroni_from_pip() {
   say "installing Patroni into $tool"
-  quietly python3 -m pip install --no-input --target "$tool/site" 'patroni[etcd3]==4.0.6' psycopg2-binary
+  quietly python3 -m pip install --no-input --target "$tool/site" --require-hashes --requirement "$root/pins/patroni.txt"
   cat >"$tool/staged/patroni" <<'END'
 #!/bin/sh
 root=${0%/bin/*}
@@ -119,7 +123,7 @@ install_patroni() {
 install_mysql() {
   [[ ! -x $mysql_prefix/bin/mysqld ]] || return 0
   has micromamba || fail "Oracle's MySQL needs micromamba; install that, or name a server in POOLCHAOS_MYSQLD"
-  from_conda_forge "$mysql_prefix" mysql-server=8.4 mysql-devel=8.4
+  from_conda_forge "$mysql_prefix" mysql
 }
 
 install_qemu() {
@@ -149,7 +153,7 @@ install_java() {
 
 # Under a name of its own, so that it displaces no other on PATH.
 conda_java() {
-  from_conda_forge "$tool/prefix" "openjdk=$1"
+  from_conda_forge "$tool/prefix" "java$1"
   ln -s ../prefix/bin/java "$tool/staged/java$1"
 }
 
@@ -194,7 +198,7 @@ install_node() {
     fi
   fi
   has micromamba || fail "the distribution has no Node.js 18 or later with npm; install one, or micromamba"
-  cache_tool node conda_programs 'nodejs=20' node npm npx
+  cache_tool node conda_programs node node npm npx
 }
 
 go_version=$(sed -n 's/^go //p' "$root/drivers/go/go.mod")
@@ -220,8 +224,8 @@ go_as_a_module() {
 install_go() {
   [[ ! -x /usr/local/go/bin/go ]] || PATH=$PATH:/usr/local/go/bin
   ! has_go || return 0
-  if has micromamba; then
-    cache_tool go conda_programs "go-nocgo>=$go_version" go gofmt
+  if has micromamba && [[ -d $root/pins/conda-$(uname -m) ]]; then
+    cache_tool go conda_programs go go gofmt
     return
   fi
   has go || install_packages golang-go ca-certificates

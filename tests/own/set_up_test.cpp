@@ -91,6 +91,36 @@ export PATH=$PWD/mysql:$PATH POOLCHAOS_INSTALLER=$1/install
   EXPECT_THAT(result().at("servers").at("a").at("version"), HasSubstr("MariaDB"));
 }
 
+TEST_F(SetUps, InstallNothingThatDiffersFromItsPin) {
+  const std::string forged =
+      R"sh(mkdir -p copy/drivers; cp -r "$1" "$1/../pins" copy; cp -r "$1/../drivers/go" copy/drivers
+sed -Ei 's/(sha256[=:]).{8}/\100000000/' copy/pins/*.txt copy/pins/*/*.txt
+copy/scripts/install )sh";
+  EXPECT_EQ(script(forged + "java8"), "exited with status 2");
+  EXPECT_THAT(output, HasSubstr("openjdk"));
+  EXPECT_FALSE(exists(folder / "my cache/tools/java8/bin"));
+  EXPECT_EQ(script(forged + "patroni"), "exited with status 2");
+  EXPECT_THAT(output, HasSubstr("DO NOT MATCH THE HASHES"));
+  EXPECT_FALSE(exists(folder / "my cache/tools/patroni/bin"));
+}
+
+// A plugin that Maven accepts: its checksum is its own.
+TEST_F(SetUps, MavenRunsNoForgedPlugin) {
+  write("mvn", R"sh(#!/bin/bash -e
+for option; do [[ $option != -Dmaven.repo.local=* ]] || repository=${option#*=}; done
+MAVEN_OPTS= mvn "$@"; rm jars
+jar=$(echo "$repository"/org/apache/maven/plugins/maven-dependency-plugin/*/*.jar)
+jar uf "$jar" pom.xml; sha1sum <"$jar" | cut -c -40 >"$jar.sha1"
+mvn "$@" && echo ran >"$0.ran"
+)sh",
+        true);
+  variables["POOLCHAOS_MVN"] = folder / "mvn";
+  variables["POOLCHAOS_CACHE"] = folder / "my cache";
+  EXPECT_EQ(run(kSetUpRead, R"("driver": "hikaricp")"), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("maven-dependency-plugin"), HasSubstr("is not the published one")));
+  EXPECT_FALSE(exists(folder / "mvn.ran"));
+}
+
 TEST_F(SetUps, AppArmorsRefusalIsOneLineWithTheCureAndTheWarpClock) {
   write_scenario(kSetUpRead);
   // A covered part of /proc keeps the lab from mounting its own, as missing capabilities do.

@@ -38,16 +38,20 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
   const Path maven = find_maven();
   const Path repository = cache / "maven-repository";
   remove_damaged_artifacts(repository);
+  // Maven splits its options at spaces, which the cache's path may have.
+  create_symlink(plugin_guard(jdk, cache), folder / "guard.jar");
   try {
     run_to_end(
         {.arguments = {maven, "--batch-mode", "--quiet", "--strict-checksums", "--update-snapshots",
                        "dependency:list", "-Dmaven.repo.local=" + repository.string(),
                        "-DincludeScope=" + scope, "-DoutputAbsoluteArtifactFilename", "-DoutputFile=jars"},
          .environment = {{"JAVA_HOME", jdk.home()},
-                         {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 " + environment("MAVEN_OPTS").value_or("")}},
+                         {"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -javaagent:guard.jar " +
+                                            environment("MAVEN_OPTS").value_or("")}},
          .folder = folder},
         kMavenLimit);
   } catch (const Error& error) {
+    check_pinned_jars(repository);
     static const std::regex kMissing(
         R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
     std::cmatch missing;
@@ -66,7 +70,7 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
   for (std::string line; std::getline(list, line);) {
     if (std::regex_match(line, fields, kLine)) jars.push_back({fields[1], fields[2], fields.str(3)});
   }
-  remove(folder / "jars");
+  for (const char* scratch : {"jars", "guard.jar"}) remove(folder / scratch);
   return jars;
 }
 

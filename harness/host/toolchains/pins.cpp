@@ -4,8 +4,10 @@
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/os/cache.hpp"
 #include "harness/os/digest.hpp"
 #include "harness/os/installed.hpp"
+#include "harness/os/process.hpp"
 
 namespace poolchaos {
 namespace {
@@ -70,6 +72,20 @@ void check_pinned_jars(const Path& repository) {
         "removed; check the mirrors in your Maven settings",
         name, found, pinned);
   }
+}
+
+Path plugin_guard(const Jdk& jdk, const Path& cache) {
+  const Path source = data_folder() / "pins/PluginGuard.java";
+  const std::string pins = read_file(data_folder() / "pins/maven.sha256");
+  const auto build = [&](const Path& folder) {
+    write_file(folder / "maven.sha256", pins);
+    write_file(folder / "manifest", "Premain-Class: PluginGuard\n");
+    for (const Names& step :
+         {Names{jdk.program("javac"), "-J-XX:TieredStopAtLevel=1", "--release", "17", "-d", ".", source},
+          Names{jdk.program("jar"), "cfm", "guard.jar", "manifest", "PluginGuard.class", "maven.sha256"}})
+      run_to_end({.arguments = step, .folder = folder}, kJdkToolLimit);
+  };
+  return cached(cache, "plugin-guard", read_file(source) + pins, build) / "guard.jar";
 }
 
 }  // namespace poolchaos
