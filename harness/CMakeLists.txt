@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
-  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto)
+  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto re2)
 
 add_library(harness STATIC)
 target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}" POOLCHAOS_MYSQL_CLIENT="${mysql_client}")

@@ -11,7 +11,7 @@ export POOLCHAOS_INSTALLER=${POOLCHAOS_INSTALLER-$root/scripts/install}
   build_tools=(g++ cmake ninja-build pkg-config)
   libraries=(libboost-program-options-dev libevent-dev libfmt-dev libldns-dev libnftables-dev libnl-3-dev
     libnl-nf-3-dev libnl-route-3-dev libpcap-dev libpugixml-dev nlohmann-json3-dev libarchive-dev libkmod-dev libpq-dev
-    libssl-dev libsimdjson-dev libyaml-cpp-dev)
+    libre2-dev libssl-dev libsimdjson-dev libyaml-cpp-dev)
   test_packages=(libxml2-utils libgtest-dev libgmock-dev python3-jsonschema python3-pip tshark xz-utils dpkg-dev file
     iproute2 iptables ccache git gpg gpg-agent gpgv)
   lint_packages=(clang-format-19 clang-tidy-22 git rubocop shellcheck)

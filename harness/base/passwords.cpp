@@ -4,22 +4,18 @@
 #include <array>
 #include <optional>
 #include <ranges>
-#include <regex>
 
+#include "harness/base/pattern.hpp"
 #include "harness/base/text.hpp"
 
-// Every repetition in these patterns has a bound, since std::regex recurses on each character.
+// A pattern is tried at each clue, so its repetitions have bounds: a line may be all clues.
 namespace poolchaos {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr size_t kLongestSecretName = 200;
+
 constexpr std::string_view kSqlQuotes = "'\"$";
 constexpr std::array<std::string_view, 3> kSqlPasswordWords{"identified", "passw", "authentication_string"};
-
-bool begins_like(std::string_view text, const std::regex& pattern, std::cmatch& match) {
-  return std::regex_search(text.begin(), text.end(), match, pattern, std::regex_constants::match_continuous);
-}
 
 /// Where the words stand that may lead to a password, in order.
 std::vector<size_t> password_clues(std::string_view lower) {
@@ -35,55 +31,52 @@ std::vector<size_t> password_clues(std::string_view lower) {
 
 /// Where the statement begins, if the clue belongs to one that sets a password.
 std::optional<size_t> statement_around(std::string_view line, size_t clue) {
-  static const std::regex kCommand(
+  static const Pattern kCommand(
       R"(\b((create|alter) {1,9}(or replace )?(user|role|group|server|subscription)\b|grant |set {1,9}password\b)"
       R"(|change (master|replication) |start (slave|replica|group_replication)\b|update \S{1,99} set ))");
-  static const std::regex kClause(R"(identified\s{1,20}(by|with|via)\b[\w\s(]{0,80}\\?['"$])"
-                                  R"(|password[\s(]{1,20}((e|n|u&)?'|\$\w{0,40}\$))");
+  static const Pattern kClause(R"(^identified\s{1,20}(by|with|via)\b[\w\s(]{0,80}\\?['"$])"
+                               R"(|^password[\s(]{1,20}((e|n|u&)?'|\$\w{0,40}\$))");
   constexpr size_t kReach = 1000;
   const std::string_view rest = line.substr(clue, kReach);
   if (std::ranges::none_of(kSqlPasswordWords, [&](auto word) { return rest.starts_with(word); }))
     return std::nullopt;
   const size_t from = clue - std::min(clue, kReach);
   const std::string_view before = line.substr(from, clue - from + std::string_view("password ").size());
-  std::cmatch match;
-  if ((rest.starts_with("identified") || rest.find_first_of(kSqlQuotes) != kNowhere) &&
-      std::regex_search(before.begin(), before.end(), match, kCommand))
-    return from + match.position();
-  return begins_like(rest, kClause, match) ? std::optional(clue) : std::nullopt;
+  if (rest.starts_with("identified") || rest.find_first_of(kSqlQuotes) != kNowhere) {
+    if (const Match command = kCommand.find(before)) return from + command.starts[0];
+  }
+  return kClause.is_in(rest) ? std::optional(clue) : std::nullopt;
 }
 
 /// The password of a URL or an option, if the clue leads to one.
 std::optional<PasswordSpan> value_after(std::string_view line, size_t clue) {
-  static const std::regex kValue(
-      R"((?:password|passwd|pwd|secret|token|api[-_]?key|sessionid)[0-9]?)"
-      R"((?:(?:['"]?\s{0,9}[:=]\s{0,9}|[\s(]{1,9}(?="))(?:'((?:\\.|''|[^']){1,200})|"((?:\\.|[^"]){1,200})))"
-      R"(|=([^&;\s'"])))"
-      R"(|bearer ([\w.~+/=-]{16})|://[^:/@\s]{0,100}:([^/\s]{1,200})@)");
+  static const Pattern kValue(
+      R"(^(?:(?:password|passwd|pwd|secret|token|api[-_]?key|sessionid)[0-9]?)"
+      R"((?:['"]?\s{0,9}[:=]\s{0,9}'((?:\\.|''|[^']){1,200}))"
+      R"re(|(?:['"]?\s{0,9}[:=]\s{0,9}|[\s(]{1,9})"((?:\\.|[^"]){1,200})|=([^&;\s'"])))re"
+      R"(|bearer ([\w.~+/=-]{16})|://[^:/@\s]{0,100}:([^/\s]{1,200})@))");
   // By group. A token may be much longer than a pattern can follow.
   constexpr std::array<std::string_view, 6> kEnds{"", "'", "\"", "&; \t\r", "&;,'\" \t\r", "@"};
   const std::string_view rest = line.substr(clue);
-  std::cmatch match;
+  const Match match = kValue.find(rest);
   // That one is a shell's working folder.
-  if (rest.starts_with("pwd=/") || !begins_like(rest, kValue, match)) return std::nullopt;
+  if (rest.starts_with("pwd=/") || !match) return std::nullopt;
   size_t group = 1;
-  while (!match[group].matched) ++group;
-  const size_t begin = clue + match.position(group);
+  while (!match.has(group)) ++group;
+  const size_t begin = clue + match.starts[group];
   return PasswordSpan{
-      begin, std::min(line.find_first_of(kEnds.at(group), begin + match.length(group)), line.size())};
+      begin, std::min(line.find_first_of(kEnds.at(group), begin + match[group].size()), line.size())};
 }
 
 /// The value of an HTTP header that holds credentials, as logs and dumps show one.
 std::optional<PasswordSpan> header_after(std::string_view line, size_t clue) {
-  static const std::regex kHeader(
-      R"((authorization|cookie|api-key|token)(\\?['"])? ?: {0,9}\[?(\\?['"])?(?=[^\s{[]))");
-  std::cmatch match;
+  static const Pattern kHeader(
+      R"(^(authorization|cookie|api-key|token)(\\?['"])? ?: {0,9}\[?(\\?['"])?([^\s{[]))");
+  const Match match = kHeader.find(line.substr(clue));
   // "Unexpected token: x" is no header.
-  if (!begins_like(line.substr(clue), kHeader, match) ||
-      (match[1] == "token" && !line.substr(0, clue).ends_with('-')))
-    return std::nullopt;
-  const size_t begin = clue + match.length();
-  const size_t end = std::min(line.find(match[3].matched ? match.str(3) : "\r", begin), line.size());
+  if (!match || (match[1] == "token" && !line.substr(0, clue).ends_with('-'))) return std::nullopt;
+  const size_t begin = clue + match.starts[4];
+  const size_t end = std::min(line.find(match.has(3) ? match[3] : "\r", begin), line.size());
   return end > begin ? std::optional(PasswordSpan{begin, end}) : std::nullopt;
 }
 
@@ -107,27 +100,24 @@ void find_in_line(std::string_view line, size_t offset, std::vector<PasswordSpan
 }  // namespace
 
 bool names_a_secret(const std::string& key) {
-  static const std::regex kKey(
-      "(pass(word|wd|phrase)[0-9]?|[-_.]pass|pwd|secret|token|(api|secret|access|private)[-_]?key"
-      "|(^|-)(authorization|cookie))$",
-      std::regex::icase);
-  return key.size() < kLongestSecretName && std::regex_search(key, kKey);
+  static const Pattern kKey(
+      "(?i)(pass(word|wd|phrase)[0-9]?|[-_.]pass|pwd|secret|token|(api|secret|access|private)[-_]?key"
+      "|(^|-)(authorization|cookie))$");
+  return kKey.is_in(key);
 }
 
 bool hints_at_a_secret(const std::string& name) {
-  static const std::regex kWord(
-      "pass(word|wd|phrase)|pwd|secret|token|credential|(^|[-_.])(pass|pw)($|[-_.0-9])", std::regex::icase);
-  return names_a_secret(name) || (name.size() < kLongestSecretName && std::regex_search(name, kWord));
+  static const Pattern kWord(
+      "(?i)pass(word|wd|phrase)|pwd|secret|token|credential|(^|[-_.])(pass|pw)($|[-_.0-9])");
+  return names_a_secret(name) || kWord.is_in(name);
 }
 
 bool is_secret_variable(const std::string& name, const std::string& value) {
-  static const std::regex kWord(
-      "pass(word|wd|phrase)|secret|credential|token($|[^a-z])|_pwd($|_)|(^|_)(pass|pw|cookie)($|_|[0-9])"
-      "|(api|access|private)_?key|_(key|auth|authorization)$",
-      std::regex::icase);
-  static const std::regex kPlace("_(file|path|dir|directory)$", std::regex::icase);
-  if (name.size() >= kLongestSecretName || !std::regex_search(name, kWord) || std::regex_search(name, kPlace))
-    return false;
+  static const Pattern kWord(
+      "(?i)pass(word|wd|phrase)|secret|credential|token($|[^a-z])|_pwd($|_)|(^|_)(pass|pw|cookie)($|_|[0-9])"
+      "|(api|access|private)_?key|_(key|auth|authorization)$");
+  static const Pattern kPlace("(?i)_(file|path|dir|directory)$");
+  if (!kWord.is_in(name) || kPlace.is_in(name)) return false;
   // As in ALLOW_EMPTY_PASSWORD=yes and TOKEN_TTL=3600.
   return !contains({"true", "false", "yes", "no", "on", "off"}, lower_case(value)) &&
          (names_a_secret(name) || value.find_first_not_of("0123456789") != kNowhere || value.size() > 6);

@@ -4,9 +4,9 @@
 #include <sys/syscall.h>
 
 #include <iostream>
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/inject/host_network.hpp"
@@ -47,9 +47,8 @@ Injection injection_from(const Arguments& arguments) {
   if (injection.length < 1ms || injection.length > kLongestInjection)
     throw Error("say how long with --for, from 1ms to 24h");
   const std::string to = arguments.text("to").value_or("");
-  std::smatch parts;
-  if (!std::regex_match(to, parts, std::regex(R"((?:\[([^\]]{1,255})\]|([^:]{1,255})):([0-9]{1,5}))")) ||
-      std::stoi(parts[3]) < 1 || std::stoi(parts[3]) > UINT16_MAX)
+  const Match parts = Pattern(R"(^(?:\[([^\]]{1,255})\]|([^:]{1,255})):([0-9]{1,5})$)").find(to);
+  if (!parts || std::stoi(parts[3]) < 1 || std::stoi(parts[3]) > UINT16_MAX)
     throw Error("say where with --to HOST:PORT, such as db.staging:5432 or [fd00::7]:3306");
   injection.port = std::stoi(parts[3]);
 
@@ -64,7 +63,7 @@ Injection injection_from(const Arguments& arguments) {
   }
   if (injection.kind == "shape")
     injection.quality = read_link_quality(Node(Document::of(link, "the command line")));
-  injection.addresses = addresses_of(parts[parts[1].matched ? 1 : 2]);
+  injection.addresses = addresses_of(parts[parts.has(1) ? 1 : 2]);
   return injection;
 }
 

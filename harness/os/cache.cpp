@@ -9,6 +9,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/os/cache_seal.hpp"
+#include "harness/os/digest.hpp"
 #include "harness/os/event_loop.hpp"
 
 namespace poolchaos {
@@ -101,7 +102,7 @@ std::string file_stamp(const Path& path) {
 Path cached(const Path& cache, std::string_view kind, std::string_view inputs,
             const std::function<void(const Path&)>& build) {
   const Path folder = cache / kind;
-  const Path first_choice = folder / fmt::format("{:016x}", std::hash<std::string_view>()(inputs));
+  const Path first_choice = folder / cache_key(inputs);
   const Path seal_file = first_choice.string() + ".seal";
   if (const auto seal = CacheSeal::read(seal_file); seal && seal->is_untouched())
     return noted_as_used(seal->folder);
@@ -117,16 +118,7 @@ Path cached(const Path& cache, std::string_view kind, std::string_view inputs,
     }
     announce(fmt::format("{} is damaged, and is being built again", seal->folder.string()));
   }
-  Path entry;
-  try {
-    entry = build_entry(first_choice, build);
-  } catch (const Error& problem) {
-    // An entry from before there were seals is better than none, on a machine that cannot fetch another.
-    if (exists(seal_file) || !is_directory(first_choice)) throw;
-    announce(fmt::format("using {} unchecked, since it cannot be built again: {}", first_choice.string(),
-                         problem.what()));
-    return noted_as_used(first_choice);
-  }
+  Path entry = build_entry(first_choice, build);
   CacheSeal::of(entry).write(seal_file);
   prune_cache(folder);
   return entry;

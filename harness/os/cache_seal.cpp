@@ -5,8 +5,11 @@
 
 #include <fstream>
 #include <functional>
+#include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/text.hpp"
+#include "harness/os/digest.hpp"
 
 namespace poolchaos {
 namespace {
@@ -14,22 +17,21 @@ namespace {
 /// Of all that lies below the folder, in any order. Empty if some of it cannot be read.
 std::string folder_digest(const Path& folder,
                           const std::function<std::string(const Path&, const struct stat&)>& describe_file) {
-  size_t sum = 0;
+  std::set<std::string> lines;
   try {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
       struct stat status{};
       if (::lstat(entry.path().c_str(), &status) != 0) return "";
-      sum += std::hash<std::string>()(
-          fmt::format("{} {:o} {}", entry.path().native().substr(folder.native().size()),
-                      status.st_mode & (S_IFMT | S_IRWXU),
-                      S_ISREG(status.st_mode)   ? describe_file(entry.path(), status)
-                      : S_ISLNK(status.st_mode) ? read_symlink(entry.path()).string()
-                                                : ""));
+      lines.insert(fmt::format("{} {:o} {}", entry.path().native().substr(folder.native().size()),
+                               status.st_mode & (S_IFMT | S_IRWXU),
+                               S_ISREG(status.st_mode)   ? describe_file(entry.path(), status)
+                               : S_ISLNK(status.st_mode) ? read_symlink(entry.path()).string()
+                                                         : ""));
     }
   } catch (const std::runtime_error&) {
     return "";
   }
-  return fmt::format("{:016x}", sum);
+  return sha256_of(join({lines.begin(), lines.end()}, "\n"));
 }
 
 std::string digest_of_stamps(const Path& folder) {
@@ -49,7 +51,7 @@ std::string digest_of_contents(const Path& folder) {
     const Fd input = open_file(file, O_RDONLY);
     std::string hashes;
     while (const size_t size = checked(::read(input.get(), block.data(), block.size()), "read the cache"))
-      hashes += std::to_string(std::hash<std::string_view>()({block.data(), size}));
+      hashes += sha256_of({block.data(), size});
     return hashes;
   });
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <regex>
-
+#include "harness/base/pattern.hpp"
 #include "harness/scenario/params.hpp"
 #include "harness/scenario/types.hpp"
 
@@ -20,14 +19,13 @@ constexpr long long kReferenceMaxSize = 10;
 
 /// They end up in commands and build files, where a range, a path or an option would mean something else.
 void read_libraries(const Node& node, Pool& pool) {
-  static const std::regex kLibrary("@?[A-Za-z0-9][-A-Za-z0-9_.:/]{0,200}");
-  static const std::regex kExact("v?[0-9][-A-Za-z0-9_.+]{0,100}");
+  static const Pattern kLibrary("@?[A-Za-z0-9][-A-Za-z0-9_.:/]{0,200}");
+  static const Pattern kExact("v?[0-9][-A-Za-z0-9_.+]{0,100}");
   if (pool.ecosystem.empty()) node.fail(fmt::format("the {} driver fetches no libraries", pool.driver));
   for (const auto& [name, version] : node.members()) {
-    if (!std::regex_match(name, kLibrary) || name.find("..") != std::string::npos)
+    if (!kLibrary.matches(name) || name.find("..") != std::string::npos)
       version.fail("is not the name of a library");
-    if (!std::regex_match(version.text(), kExact))
-      version.fail(R"(expected an exact version, such as "1.0.2")");
+    if (!kExact.matches(version.text())) version.fail(R"(expected an exact version, such as "1.0.2")");
     pool.libraries[name] = version.text();
   }
 }

@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <regex>
+#include "harness/base/pattern.hpp"
 
 namespace poolchaos {
 namespace {
 
 /// Each becomes one line of a file, so none may hold a line break.
 std::vector<std::pair<std::string, Json>> proxy_settings(const Node& node) {
-  static const std::regex kSettingName("[A-Za-z][-A-Za-z0-9_. ]{0,100}");
+  static const Pattern kSettingName("[A-Za-z][-A-Za-z0-9_. ]{0,100}");
   std::vector<std::pair<std::string, Json>> settings;
   if (!node.find("settings")) return settings;
   for (const auto& [name, value] : node.at("settings").members()) {
-    if (!std::regex_match(name, kSettingName)) value.fail("is not the name of a setting");
+    if (!kSettingName.matches(name)) value.fail("is not the name of a setting");
     const bool is_plain = value.json().is_boolean() || value.json().is_number();
     if (!is_plain && value.text().find_first_of("\r\n") != std::string::npos) value.fail("expected one line");
     settings.emplace_back(name, value.json());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/os/digest.hpp"
 #include "harness/scenario/types.hpp"
 
 namespace poolchaos {
@@ -33,7 +34,7 @@ Action read_statement(const std::string& key, const Node& value) {
   // A row number stands for the key, which keeps the key out of the SQL.
   if (key == "lock")
     return {.kind = ActionKind::lock,
-            .number = static_cast<long long>(std::hash<std::string>()(value.name()) >> 1)};
+            .number = std::stoll(sha256_of(value.name()).substr(0, 15), nullptr, 16)};
   if (key == "fetch") {
     if (read_size(value) > kLargestFetch) value.fail("the limit is 1GB");
     return {.kind = ActionKind::fetch, .number = read_size(value)};

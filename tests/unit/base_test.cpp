@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/time.hpp"
 #include "harness/job/outbox.hpp"
@@ -10,6 +11,15 @@ namespace poolchaos {
 namespace {
 
 using testing::HasSubstr;
+
+TEST(Patterns, TakeAnyBytesAndAnyLength) {
+  const std::string text = "caf\xe9=" + std::string(5'000'000, 'a') + ";b=";
+  const auto pairs = Pattern("([^=;]+)=((?:a|aa)+)?").find_all(text);
+  ASSERT_EQ(pairs.size(), 2);
+  EXPECT_EQ(pairs[0][1], "caf\xe9");
+  EXPECT_EQ(pairs[0][2].size(), 5'000'000);
+  EXPECT_FALSE(pairs[1].has(2));
+}
 
 TEST(Durations, ParseWithUnits) {
   EXPECT_EQ(parse_duration("250ms"), 250ms);

@@ -66,11 +66,11 @@ TEST_F(CacheEntries, ACopyOfTheCacheIsNotDamage) {
   EXPECT_EQ(builds, 1);
 }
 
-TEST_F(CacheEntries, OneWithoutASealServesOnlyUntilItCanBeRebuilt) {
+TEST_F(CacheEntries, OneWithoutASealIsNotUsed) {
   const Path old = entry();
   std::filesystem::remove(old.string() + ".seal");
   is_offline = true;
-  EXPECT_EQ(entry(), old);
+  EXPECT_THROW(entry(), Error);
   is_offline = false;
   EXPECT_NE(entry(), old);
 }

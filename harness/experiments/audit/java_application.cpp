@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/audit/audited_file.hpp"
 #include "harness/experiments/audit/wishes.hpp"
 #include "harness/experiments/project/lab_pool.hpp"
@@ -22,7 +23,8 @@ bool is_also_a_property(const Wish& wish) {
 
 bool may_be_named_for_a_replica(const DataSource& source) {
   const std::string names = source.name + " " + source.prefix;
-  return has_match(names, "replica|slave|secondary|standby|read(?![-_]?write)|[^a-z]ro([^a-z]|$)") ||
+  return has_match(Pattern("(?i)read[-_]?write").replace(names, "both"),
+                   "replica|slave|secondary|standby|read|[^a-z]ro([^a-z]|$)") ||
          !(source.is_primary || has_match(source.name, "(^|[^a-z])(master|primary|main|write)"));
 }
 

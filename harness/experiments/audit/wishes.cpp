@@ -1,8 +1,8 @@
 #include "harness/experiments/audit/wishes.hpp"
 
 #include <algorithm>
-#include <regex>
 
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/prove/pool_changes.hpp"
 #include "harness/scenario/pool.hpp"
 
@@ -24,11 +24,9 @@ std::string as_value(const Json& value) {
 /// Sets one of the "a=b" in a URL's query or a list of them.
 std::string with_pair(const std::string& text, char separator, const std::string& name,
                       const std::string& value) {
-  const std::regex pair(
-      fmt::format(R"((^|[?&;]\s{{0,9}}){}=(\$\{{[^}}]{{0,200}}\}}|[^&;\s}}]{{0,200}}))", name),
-      std::regex::icase);
-  if (std::regex_search(text, pair))
-    return std::regex_replace(text, pair, fmt::format("$01{}={}", name, value));
+  const Pattern pair(fmt::format(R"((?i)(^|[?&;]\s*){}=(\$\{{[^}}]*\}}|[^&;\s}}]*))", name));
+  if (pair.is_in(text))
+    return pair.replace(text, fmt::format(R"(\1{}={})", name, replaced(value, "\\", "\\\\")));
   if (separator == '&' && text.find('?') == std::string::npos) separator = '?';
   return fmt::format("{}{}{}={}", text,
                      text.empty() || text.ends_with(separator) ? "" : std::string(1, separator), name, value);
@@ -97,13 +95,12 @@ class WishList {
 
   /// A framework's key is changed only where such keys already cover every statement.
   void add_statement_timeout(Duration length) {
-    static const std::regex kLimit(R"(queryTimeout\s{0,9}=\s{0,9}[0-9]{1,9})");
+    static const Pattern kLimit(R"(queryTimeout\s*=\s*[0-9]+)");
     const Names keys = framework_.timeouts(source_).statement_keys;
     for (const std::string& key : keys) wishes.push_back({&source_, Wish::Kind::key, key, length / 1s});
-    if (const std::string interceptors = value_of("jdbcInterceptors");
-        std::regex_search(interceptors, kLimit)) {
+    if (const std::string interceptors = value_of("jdbcInterceptors"); kLimit.is_in(interceptors)) {
       add_setting("jdbcInterceptors",
-                  std::regex_replace(interceptors, kLimit, fmt::format("queryTimeout={}", length / 1s)));
+                  kLimit.replace(interceptors, fmt::format("queryTimeout={}", length / 1s)));
     } else if (keys.empty()) {
       add_own_timeout("statement", length);
     }

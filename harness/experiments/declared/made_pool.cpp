@@ -1,8 +1,7 @@
 #include "harness/experiments/declared/made_pool.hpp"
 
-#include <regex>
-
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/spring_reader.hpp"
 
 namespace poolchaos {
@@ -64,12 +63,11 @@ Json values_for(const Declaration& declaration, const DataSource& source, const 
                                   const PropertyMap& settings, const Configuration& configuration) {
   const std::string all = join(causes, "\n");
   const std::string reason =
-      configuration.without_secrets(std::regex_replace(causes.back(), std::regex(R"(^[\w.$]{1,200}: )"), ""));
+      configuration.without_secrets(Pattern(R"(^[\w.$]+: )").replace(causes.back(), ""));
   for (const auto& [name, setting] : settings) {
     if (says_where_or_who(name) ||
         (all.find("\"" + setting.value + "\"") == std::string::npos &&
-         !std::regex_search(
-             all, std::regex("[ ']" + std::regex_replace(name, std::regex(R"(\W)"), ".") + "[ ']"))))
+         !Pattern("[ ']" + Pattern(R"(\W)").replace(name, ".") + "[ ']").is_in(all)))
       continue;
     throw Error("{}: {}: the application would not start with this: {}", setting.where, setting.own_key(),
                 causes.back().starts_with("java.lang.NumberFormatException")

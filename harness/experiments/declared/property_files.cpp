@@ -1,9 +1,9 @@
 #include "harness/experiments/declared/property_files.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/spring_reader.hpp"
 
 namespace poolchaos {
@@ -64,9 +64,8 @@ std::vector<Property> PropertyFiles::of(const Path& staged) {
   const Json& loaded = loaded_.at(staged);
   if (const std::string failure = loaded.value("failure", ""); !failure.empty()) {
     // The parser's own words quote lines that may hold a password.
-    std::smatch line;
-    std::regex_search(failure, line, std::regex(R"(, line (\d+), column[^,]*$|, line (\d+))"));
-    throw Error("{}{}: not valid {}", place.where, line.empty() ? "" : ":" + line.str(1) + line.str(2),
+    const Match line = Pattern(R"(, line (\d+), column[^,]*$|, line (\d+))").find(failure);
+    throw Error("{}{}: not valid {}", place.where, line ? ":" + line[1] + line[2] : "",
                 is_yaml_file(staged) ? "YAML" : "properties");
   }
   std::vector<Property> properties;

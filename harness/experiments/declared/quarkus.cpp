@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/declared/declaration.hpp"
 #include "harness/scenario/pool.hpp"
 
@@ -71,11 +71,11 @@ class QuarkusFiles {
   }
 
   std::vector<Declaration> declarations() {
-    static const std::regex kKey(
-        R"(^(quarkus\.datasource(\.(?!jdbc\.|reactive\.|devservices\.)[^.]+)?)\.(db-kind|jdbc\..*)$)");
+    static const Pattern kKey(R"(^(quarkus\.datasource(\.[^.]+)??)\.(db-kind|jdbc\..*)$)");
     std::set<std::string> prefixes;
     for (const auto& [key, property] : keys_) {
-      if (std::smatch found; std::regex_match(key, found, kKey)) prefixes.insert(found[1]);
+      if (const Match found = kKey.find(key); found && !contains({".reactive", ".devservices"}, found[2]))
+        prefixes.insert(found[1]);
     }
     std::vector<Declaration> found;
     for (const std::string& prefix : prefixes) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <list>
-#include <regex>
 
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/declared/declaration.hpp"
 #include "harness/experiments/declared/xml_file.hpp"
 #include "harness/experiments/project/file_kinds.hpp"
@@ -19,8 +19,7 @@ struct Bean {
 };
 
 Names words_in(const std::string& text) {
-  static const std::regex kWord(R"([^\s,;]{1,300})");
-  return {std::sregex_token_iterator(text.begin(), text.end(), kWord), std::sregex_token_iterator()};
+  return split(trimmed(Pattern(R"([\s,;]+)").replace(text, " ")), ' ');
 }
 
 /// All of a stage's XML files, since a bean may name one in another.
@@ -141,7 +140,7 @@ class BeanFiles {
 
   void take(const Bean& bean, const std::string& name, const char* value, Declaration& declaration) {
     // "a[b]" is an entry of a map.
-    const std::string key = std::regex_replace(name, std::regex(R"(\['?([^\]0-9'][^\]']*)'?\])"), ".$1");
+    const std::string key = Pattern(R"(\['?([^\]0-9'][^\]']*)'?\])").replace(name, R"(.\1)");
     std::erase_if(declaration.settings, [&](const Property& each) { return each.key == key; });
     declaration.settings.push_back(files_.filled(bean.file->property(key, value), placeholders_));
   }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/passwords.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
 namespace poolchaos {
@@ -19,8 +19,7 @@ std::string relaxed(std::string_view key) {
 }
 
 bool has_match(const std::string& text, const char* pattern) {
-  // The matcher takes stack for each character.
-  return std::regex_search(text.substr(0, 4000), std::regex(pattern, std::regex::icase));
+  return Pattern("(?i)" + std::string(pattern)).is_in(text);
 }
 
 bool is_yaml_file(const Path& file) {

@@ -33,7 +33,7 @@ using NewValues = std::map<std::string, std::string>;
 /// A key as Spring compares them: "maximum-pool-size", "maximumPoolSize" and "maximum_pool_size" are one.
 std::string relaxed(std::string_view key);
 
-/// Whether a regular expression finds anything in the text's first few kB, whatever the case.
+/// Whether a regular expression finds anything in the text, whatever the case.
 bool has_match(const std::string& text, const char* pattern);
 
 bool is_yaml_file(const Path& file);

@@ -1,10 +1,10 @@
 #include "harness/experiments/project/data_source.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/error.hpp"
 #include "harness/base/passwords.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/scenario/pool.hpp"
 
 namespace poolchaos {
@@ -56,15 +56,15 @@ Names spring_drivers() {
 
 std::string choose_connector(const Configuration& configuration, const Stage& stage,
                              const std::string& driver, const DataSourceHints& hints, DataSource& source) {
-  static const std::regex kScheme("^jdbc:(?:[a-z0-9-]{1,20}:){0,2}?(mysql|mariadb|postgresql):");
+  static const Pattern kScheme("^jdbc:(?:[a-z0-9-]{1,20}:){0,2}?(mysql|mariadb|postgresql):");
   const Property* url = configuration.find(source.url_key);
   const std::string text = configuration.value(source.url_key);
-  if (std::smatch found; std::regex_search(text, found, kScheme)) {
+  if (const Match found = kScheme.find(text)) {
     // MariaDB's driver takes MySQL's URLs too.
     const bool is_mariadbs =
         driver.find("mariadb") != std::string::npos ||
         (stage.has_library(":mariadb-java-client") && !stage.has_library(":mysql-connector"));
-    return found[1] == "mysql" && is_mariadbs ? "mariadb" : found.str(1);
+    return found[1] == "mysql" && is_mariadbs ? "mariadb" : found[1];
   }
   if (text.starts_with("jdbc:") && !text.starts_with("jdbc:$")) {
     throw Error(

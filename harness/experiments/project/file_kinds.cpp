@@ -1,9 +1,9 @@
 #include "harness/experiments/project/file_kinds.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/project/configuration.hpp"
 
 namespace poolchaos {
@@ -21,10 +21,9 @@ void add_configuration_files(const Path& folder, std::vector<Path>& files) {
 }
 
 bool has_line(const Path& file, const char* pattern) {
-  const std::regex wanted(pattern);
-  return std::ranges::any_of(split(read_file(file, kLongestSearched), '\n'), [&](const std::string& line) {
-    return std::regex_search(line.substr(0, 1000), wanted);
-  });
+  const Pattern wanted(pattern);
+  return std::ranges::any_of(split(read_file(file, kLongestSearched), '\n'),
+                             [&](const std::string& line) { return wanted.is_in(line); });
 }
 
 }  // namespace

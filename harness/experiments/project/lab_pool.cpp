@@ -3,9 +3,9 @@
 #include <event2/http.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/scenario/pool.hpp"
 
 namespace poolchaos {
@@ -37,8 +37,9 @@ std::string url_decoded(const std::string& text) {
 /// Any other may need the application's tables, roles or time zones, and its failure would look like an
 /// outage.
 bool runs_in_the_lab(const std::string& statement) {
-  const bool asks_if_writable = has_match(statement, R"(^\s*SELECT\b.*(read_only|pg_is_in_recovery))") &&
-                                !has_match(statement, R"(\bFROM\s+(?!DUAL\b|\())");
+  const bool asks_if_writable =
+      has_match(statement, R"(^\s*SELECT\b.*(read_only|pg_is_in_recovery))") &&
+      !has_match(Pattern(R"((?i)\bFROM\s+(DUAL\b|\())").replace(statement, " "), R"(\bFROM\s)");
   return asks_if_writable ||
          has_match(
              statement,
@@ -180,13 +181,13 @@ class LabPoolMaker {
   }
 
   void take_hosts(const Property& key, const std::string& url) {
-    static const std::regex kUrl(R"(jdbc:(.*?)//([^/]*).*)");
+    static const Pattern kUrl("^jdbc:(.*?)//([^/]*)");
     // Connector/J also takes (host=a,port=1).
-    static const std::regex kBracketed(R"(\([^)]*\))");
-    std::smatch parts;
-    if (!std::regex_match(url, parts, kUrl)) return;
-    const Names scheme = split(parts.str(1), ':');
-    const auto hosts = std::ranges::count(std::regex_replace(parts.str(2), kBracketed, ""), ',') + 1;
+    static const Pattern kBracketed(R"(\([^)]*\))");
+    const Match parts = kUrl.find(url);
+    if (!parts) return;
+    const Names scheme = split(parts[1], ':');
+    const auto hosts = std::ranges::count(kBracketed.replace(parts[2], ""), ',') + 1;
     const std::string mode = scheme.size() > 1 ? replaced(scheme[1], "-", "") : "";
     // MariaDB's failover is its old name for loadbalance.
     const std::string known = mode == "failover" ? "loadbalance" : mode;

@@ -1,8 +1,8 @@
 #include "harness/experiments/project/own_code.hpp"
 
-#include <regex>
 #include <set>
 
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/project/configuration.hpp"
 
 namespace poolchaos {
@@ -24,9 +24,9 @@ void add_names(const std::string& text, std::set<std::string>& names) {
 
 void OwnCode::search(const Path& module) {
   constexpr size_t kAnnotationsLength = 250;
-  static const std::regex kBean(
+  static const Pattern kBean(
       R"((?:\b(\w*DataSource)\s+\w+\s*\(|\bfun\s+\w+\s*\([^)]*\)\s*:\s*(\w*DataSource)\b))");
-  static const std::regex kPrefix(R"re(@ConfigurationProperties\s*\(\s*(?:\w+\s*=\s*)?"([\w.-]+)")re");
+  static const Pattern kPrefix(R"re(@ConfigurationProperties\s*\(\s*(?:\w+\s*=\s*)?"([\w.-]+)")re");
   if (!is_directory(module / "src/main")) return;
   for (const Path& file :
        std::set<Path>(std::filesystem::recursive_directory_iterator(module / "src/main"), {})) {
@@ -46,14 +46,13 @@ void OwnCode::search(const Path& module) {
       const size_t start = std::max(text.find_last_of("};", at) + 1, at - std::min(at, kAnnotationsLength));
       const std::string head =
           text.substr(start, std::min(text.find('{', at), at + kAnnotationsLength) - start);
-      std::smatch bean;
-      if (!std::regex_search(head, bean, kBean)) continue;
+      const Match bean = kBean.find(head);
+      if (!bean) continue;
       if (!contains(makers, file.filename().string())) makers.push_back(file.filename());
       always_makes_one |= !mentions("@Profile") && !mentions("@Conditional");
-      if (std::smatch prefix; std::regex_search(head, prefix, kPrefix)) {
+      if (const Match prefix = kPrefix.find(head)) {
         const size_t body = std::min(text.find('{', at), text.size());
-        bound[relaxed(prefix.str(1))] =
-            bean.str(1) + bean.str(2) + text.substr(body, text.find('}', body) - body);
+        bound[relaxed(prefix[1])] = bean[1] + bean[2] + text.substr(body, text.find('}', body) - body);
       }
     }
   }

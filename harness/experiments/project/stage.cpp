@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/project/configuration.hpp"
 #include "harness/experiments/project/file_kinds.hpp"
 #include "harness/os/cache.hpp"
@@ -17,12 +17,12 @@ namespace {
 
 /// YAML takes no value that starts with "@", and only a build would have replaced those.
 std::string with_maven_values_quoted(const std::string& text) {
-  static const std::regex kMavenValue(R"((:|-) (@[\w.-]{1,100}@[\w./:@-]{0,200}))");
+  static const Pattern kMavenValue(R"((:|-) (@[\w.-]+@[\w./:@-]*))");
   std::string quoted;
   for (const std::string& line : split(text, '\n')) {
     const bool is_plain =
         line.find_first_of("\"'") == std::string::npos && line.find(" @") != std::string::npos;
-    quoted += (is_plain ? std::regex_replace(line, kMavenValue, "$1 \"$2\"") : line) + "\n";
+    quoted += (is_plain ? kMavenValue.replace(line, R"(\1 "\2")") : line) + "\n";
   }
   return quoted;
 }
@@ -244,9 +244,8 @@ void Stage::choose_module(std::vector<ProjectModule> modules) {
 }
 
 bool Stage::has_library(const char* pattern) const {
-  const std::regex wanted(pattern);
-  return std::ranges::any_of(module.libraries,
-                             [&](const auto& each) { return std::regex_search(each.first, wanted); });
+  const Pattern wanted(pattern);
+  return std::ranges::any_of(module.libraries, [&](const auto& each) { return wanted.is_in(each.first); });
 }
 
 Path Stage::origin_of(const Path& staged) const {

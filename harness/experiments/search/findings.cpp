@@ -1,10 +1,10 @@
 #include "harness/experiments/search/findings.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/os/own_files.hpp"
 #include "harness/scenario/check_kinds.hpp"
 #include "harness/scenario/node.hpp"
@@ -41,7 +41,7 @@ Json read_summary(const Path& folder) {
   if (summary.at("version").json() != 1) summary.at("version").fail("this poolchaos reads version 1");
   for (const char* key : {"pool", "engine", "budgets", "runs", "faults"}) summary.at(key);
   for (const Node& finding : summary.at("findings").items()) {
-    if (!std::regex_match(finding.at("name").text(), std::regex("[a-z0-9-]+")))
+    if (!Pattern("[a-z0-9-]+").matches(finding.at("name").text()))
       finding.at("name").fail("this is no name that a search gives");
   }
   return summary.json();

@@ -1,6 +1,6 @@
 #include "harness/experiments/search/subject.hpp"
 
-#include <regex>
+#include "harness/base/pattern.hpp"
 
 namespace poolchaos {
 namespace {
@@ -11,8 +11,8 @@ constexpr Duration kLongestAimedAt = 1h;
 /// As a driver reports a setting: a number in that unit, or else Go's way. Zero if it is neither.
 Duration length_of(const Json& value, const std::string& unit) {
   if (value.is_number()) return from_seconds(value.get<double>() / (unit == "s" ? 1 : 1000));
-  static const std::regex kDuration("([0-9]{1,5}(ms|s|m|h))+");
-  return value.is_string() && std::regex_match(value.get<std::string>(), kDuration)
+  static const Pattern kDuration("([0-9]{1,5}(ms|s|m|h))+");
+  return value.is_string() && kDuration.matches(value.get<std::string>())
              ? parse_duration(value.get<std::string>())
              : 0s;
 }

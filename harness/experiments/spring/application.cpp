@@ -1,10 +1,10 @@
 #include "harness/experiments/spring/application.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/experiments/spring/access_paths.hpp"
 #include "harness/host/toolchains/spring_reader.hpp"
 
@@ -33,17 +33,16 @@ Names keys_to_look_up() {
 
 /// The names in the files' own names, and in their documents' conditions.
 std::set<std::string> profiles_on_offer(const std::vector<Path>& files, const std::string& stem) {
-  static const std::regex kCondition(R"(^[\w. ]{0,40}(?:on-?[pP]rofile|profiles) {0,9}[:=]([^#]{1,200}))");
-  static const std::regex kName(R"([\w.-]+)");
+  static const Pattern kCondition(R"(^[\w. ]{0,40}(?:on-?[pP]rofile|profiles) {0,9}[:=]([^#]{1,200}))");
+  static const Pattern kName(R"([\w.-]+)");
   std::set<std::string> offered;
   for (const Path& file : files) {
     const std::string name = is_spring_file(file) ? file.stem() : "";
     if (name.starts_with(stem + "-")) offered.insert(name.substr(stem.size() + 1));
     for (const std::string& line :
          name == stem || name == "bootstrap" ? split(read_file(file), '\n') : Names()) {
-      std::smatch found;
-      const std::string condition = std::regex_search(line, found, kCondition) ? found.str(1) : "";
-      offered.insert(std::sregex_token_iterator(condition.begin(), condition.end(), kName), {});
+      const Match condition = kCondition.find(line);
+      for (const Match& word : kName.find_all(condition ? condition[1] : "")) offered.insert(word[0]);
     }
   }
   return offered;
@@ -136,11 +135,11 @@ void Application::read_configuration() {
   }
   std::ranges::reverse(found.files);
   for (const auto& [key, property] : found.below("spring.config")) {
-    std::smatch remote;
-    static const std::regex kRemote(
-        R"((?:^|,) *(?:optional:)?(?!optional|file|classpath|configtree|env)([a-z-]{2,40}):)");
-    if (key.starts_with("import") && std::regex_search(property->value, remote, kRemote))
-      found.config_server = "the imported " + remote.str(1);
+    static const Pattern kImport("(?:^|,) *(?:optional:)?([a-z-]{2,40}):");
+    for (const Match& import : kImport.find_all(key.starts_with("import") ? property->value : "")) {
+      if (!contains({"optional", "file", "classpath", "configtree", "env"}, import[1]))
+        found.config_server = "the imported " + import[1];
+    }
   }
   if (found.config_server.empty() &&
       stage_.has_library("spring-cloud-config-client|nacos-config|apollo-client|consul-config"))
@@ -169,31 +168,29 @@ void Application::check_profiles() {
 }
 
 void Application::explain(const Names& causes) const {
-  static const std::regex kKey(
+  static const Pattern kKey(
       R"(properties under '([^']{1,300})'|Field error in object '([^']{1,300})' on field '([^']{1,99})')");
-  static const std::regex kYamlPlace(
+  static const Pattern kYamlPlace(
       R"( in '[^']*', line (\d{1,9}), column \d+:\n {4}(?: \.\.\. )?(.{0,40}).*\n +\^\n?)");
   const std::string& cause = causes.back();
-  std::string reason = trimmed(std::regex_replace(cause, std::regex(R"(^[\w.$]{1,200}: )"), ""));
+  std::string reason = trimmed(Pattern(R"(^[\w.$]+: )").replace(cause, ""));
   // SnakeYAML names no file, and quotes lines that may hold a password.
-  for (auto place = std::sregex_iterator(cause.begin(), cause.end(), kYamlPlace);
-       place != std::sregex_iterator(); ++place) {
-    const size_t number = std::stoul(place->str(1));
+  for (const Match& place : kYamlPlace.find_all(cause)) {
+    const size_t number = std::stoul(place[1]);
     for (const Path& file : stage_.files) {
       const Names lines = split(read_file(file) + "\n\n", '\n');
       if (!is_yaml_file(file) || lines.size() < number ||
-          lines[number - 1].find(trimmed(place->str(2))) == std::string::npos)
+          lines[number - 1].find(trimmed(place[2])) == std::string::npos)
         continue;
       throw Error("{}:{}: not valid YAML: {}",
                   shown(stage_.origin_of(file).empty() ? file.filename() : stage_.origin_of(file)), number,
-                  replaced(trimmed(std::regex_replace(reason, kYamlPlace, "")), "\n", ", "));
+                  replaced(trimmed(kYamlPlace.replace(reason, "")), "\n", ", "));
     }
   }
-  reason = configuration_.without_secrets(std::regex_replace(reason, kYamlPlace, ""));
+  reason = configuration_.without_secrets(kYamlPlace.replace(reason, ""));
   const std::string all = join(causes, "\n");
-  for (auto key = std::sregex_iterator(all.begin(), all.end(), kKey); key != std::sregex_iterator(); ++key) {
-    const Property* property =
-        configuration_.find((*key)[1].matched ? key->str(1) : key->str(2) + "." + key->str(3));
+  for (const Match& key : kKey.find_all(all)) {
+    const Property* property = configuration_.find(key.has(1) ? key[1] : key[2] + "." + key[3]);
     if (property == nullptr) continue;
     if (property->value.find("${") != std::string::npos)
       throw Error("{}: {}: {}{}", property->where, property->key, how_to_fill(property->value),

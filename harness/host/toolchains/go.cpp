@@ -1,6 +1,6 @@
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
@@ -17,9 +17,8 @@ std::string objection_to_go(const Path& go) {
   constexpr int kOldestThatSwitches = 21;
   const std::string said =
       run_to_end({.arguments = {go, "env", "GOVERSION", "GOTOOLCHAIN"}, .folder = "/"}, 1min);
-  std::smatch version;
-  const int minor =
-      std::regex_search(said, version, std::regex(R"(go1\.(\d{1,3}))")) ? std::stoi(version[1]) : 0;
+  const Match version = Pattern(R"(go1\.(\d{1,3}))").find(said);
+  const int minor = version ? std::stoi(version[1]) : 0;
   const bool is_fit = minor >= (said.ends_with("auto\n") ? kOldestThatSwitches : kOldestGo);
   return is_fit ? "" : fmt::format("it is older than Go 1.{}", kOldestGo);
 }

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <mutex>
-#include <regex>
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/tools.hpp"
 
@@ -24,10 +24,8 @@ std::string jdk_remedy() {
 
 int version_in(const Path& home) {
   const std::string release = exists(home / "release") ? read_file(home / "release") : "";
-  std::smatch version;
-  return std::regex_search(release, version, std::regex(R"(JAVA_VERSION="(?:1\.)?([0-9]{1,4}))"))
-             ? std::stoi(version[1])
-             : 0;
+  const Match version = Pattern(R"(JAVA_VERSION="(?:1\.)?([0-9]{1,4}))").find(release);
+  return version ? std::stoi(version[1]) : 0;
 }
 
 bool is_old_java(const Path& home) {

@@ -1,9 +1,9 @@
 // The command that starts a JDBC driver.
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/maven.hpp"
 #include "harness/host/toolchains/maven_project.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
@@ -41,8 +41,7 @@ bool is_before(const Pool& pool, int java) {
 Names jvm_options(const Pool& pool) {
   const Names own = pool.file.value("jvm", Json::object()).value("options", Names());
   const auto has = [&](const char* pattern) {
-    return std::ranges::any_of(own,
-                               [&](const auto& each) { return std::regex_match(each, std::regex(pattern)); });
+    return std::ranges::any_of(own, [&](const auto& each) { return Pattern(pattern).matches(each); });
   };
   Names options{"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions",
                 "-XX:GuaranteedSafepointInterval=0"};

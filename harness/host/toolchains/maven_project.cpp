@@ -1,9 +1,9 @@
 #include "harness/host/toolchains/maven_project.hpp"
 
-#include <regex>
 #include <sstream>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/maven.hpp"
 #include "harness/host/toolchains/pins.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
@@ -52,23 +52,23 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
         kMavenLimit);
   } catch (const Error& error) {
     check_pinned_jars(repository);
-    static const std::regex kMissing(
+    static const Pattern kMissing(
         R"((?:find artifact|descriptor for|transfer artifact) ([^: ]+:[^: ]+):(?:jar|pom):([^: ]+))");
-    std::cmatch missing;
-    if (!std::regex_search(error.what(), missing, kMissing)) throw;
+    const Match missing = kMissing.find(error.what());
+    if (!missing) throw;
     throw Error(
         "Maven could not get version {} of {}; correct it under \"libraries\", or, if it exists, check that "
         "Maven "
         "can reach its repository. {}",
-        missing.str(2), missing.str(1), error.what());
+        missing[2], missing[1], error.what());
   }
   check_pinned_jars(repository);
-  static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:(?:[^: ]+:)?([^: ]+):\w+:(/.*\.jar).*)");
+  static const Pattern kLine(R"(^\s*([^: ]+:[^: ]+):jar:(?:[^: ]+:)?([^: ]+):\w+:(/.*\.jar).*)");
   std::vector<Jar> jars;
   std::istringstream list(read_file(folder / "jars"));
-  std::smatch fields;
+
   for (std::string line; std::getline(list, line);) {
-    if (std::regex_match(line, fields, kLine)) jars.push_back({fields[1], fields[2], fields.str(3)});
+    if (const Match fields = kLine.find(line)) jars.push_back({fields[1], fields[2], fields[3]});
   }
   for (const char* scratch : {"jars", "guard.jar"}) remove(folder / scratch);
   return jars;

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
-#include <regex>
 #include <set>
 
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/jdk.hpp"
 #include "harness/host/toolchains/project_copy.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
@@ -84,9 +84,8 @@ std::map<std::string, std::string> with_a_home() {
 }
 
 int java_number(const std::string& text) {
-  std::smatch number;
-  return std::regex_search(text, number, std::regex(R"(^\s*(?:1\.)?([0-9]{1,2})\b)")) ? std::stoi(number[1])
-                                                                                      : 0;
+  const Match number = Pattern(R"(^\s*(?:1\.)?([0-9]{1,2})\b)").find(text);
+  return number ? std::stoi(number[1]) : 0;
 }
 
 int java_of_maven_module(const Path& folder, const pugi::xml_document& models) {
@@ -104,18 +103,18 @@ int java_of_maven_module(const Path& folder, const pugi::xml_document& models) {
 }
 
 ProjectModule read_module(const Path& folder, const Path& copy, const Path& resources) {
-  static const std::regex kLine(R"(\s*([^: ]+:[^: ]+):jar:(?:([^: ]+):)?([^: ]+):[a-z]+:(/.*\.jar).*)");
+  static const Pattern kLine(R"(^\s*([^: ]+:[^: ]+):jar:(?:([^: ]+):)?([^: ]+):[a-z]+:(/.*\.jar).*)");
   ProjectModule module{folder, {folder / resources}};
   for (const std::string& line : split(read_file(folder / kListing), '\n')) {
-    std::smatch fields;
-    if (!std::regex_match(line, fields, kLine)) continue;
-    Path jar = fields.str(4);
+    const Match fields = kLine.find(line);
+    if (!fields) continue;
+    Path jar = fields[4];
     // One in the copy is another module's, or else was checked in.
-    if (fields.str(4).starts_with(copy.string() + "/")) {
+    if (fields[4].starts_with(copy.string() + "/")) {
       while (jar != copy && !exists(jar / kListing)) jar = jar.parent_path();
       module.needed.push_back(jar);
       module.resources.push_back(jar / resources);
-    } else if (!fields[2].matched) {
+    } else if (!fields.has(2)) {
       module.libraries[fields[1]] = {fields[3], jar};
     }
   }
@@ -126,8 +125,8 @@ ProjectModule read_module(const Path& folder, const Path& copy, const Path& reso
 }  // namespace
 
 int newest_java_for_gradle(const std::string& wrapper_properties) {
-  std::smatch found;
-  if (!std::regex_search(wrapper_properties, found, std::regex(R"(/gradle-(\d{1,3})\.(\d{1,3}))"))) return 0;
+  const Match found = Pattern(R"(/gradle-(\d{1,3})\.(\d{1,3}))").find(wrapper_properties);
+  if (!found) return 0;
   const std::pair version(std::stoi(found[1]), std::stoi(found[2]));
   return version < std::pair(7, 3) ? 8 : version < std::pair(8, 5) ? 17 : version < std::pair(9, 1) ? 21 : 0;
 }

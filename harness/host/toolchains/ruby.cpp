@@ -3,6 +3,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
+#include "harness/os/digest.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
 
@@ -53,8 +54,7 @@ Names ruby_command(const Pool& pool, const std::string& engine, const Path& /*ca
   Names command{ruby, driver_sources("ruby") / "main.rb", connector};
   command.insert(command.end(), pinned.begin(), pinned.end());
   // A saved machine goes by its driver's command, and must not outlive a change to the sources.
-  command.insert(command.begin() + 2,
-                 std::to_string(std::hash<std::string>()(build_inputs(driver_sources("ruby"), pool))));
+  command.insert(command.begin() + 2, cache_key(build_inputs(driver_sources("ruby"), pool)));
   return command;
 }
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <pugixml.hpp>
-#include <regex>
 
+#include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/maven.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
@@ -44,9 +44,9 @@ Path compiled_reader(const Jdk& jdk) {
 
 /// Whether it starts with Spring's environment, and then looks for a server, or is a database's driver.
 bool reaches_out(const std::string& library) {
-  static const std::regex kNames(
+  static const Pattern kNames(
       R"(\.cloud[.:]|nacos|apollo|^com\.azure|dubbo|devtools|docker-compose|mysql-connector|mariadb-java|:postgresql$)");
-  return std::regex_search(library, kNames);
+  return kNames.is_in(library);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "harness/base/error.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/base/text.hpp"
 #include "harness/os/namespaces.hpp"
 
@@ -71,7 +71,7 @@ std::vector<uint16_t> NetNamespace::accepted(Address address, uint16_t port) con
   constexpr int kEstablished = 1;
   constexpr int kCloseWait = 8;
   // An IPv6 socket's IPv4 address is in the last word.
-  static const std::regex kSocket(R"(\s*\d+: \w*(\w{8}):(\w{4}) \w+:(\w{4}) (\w\w)(?:\s+\S+){5}\s+[1-9].*)");
+  static const Pattern kSocket(R"(^\s*\d+: \w*(\w{8}):(\w{4}) \w+:(\w{4}) (\w\w)(?:\s+\S+){5}\s+[1-9])");
   std::string tables;
   inside([&] {
     for (const char* table : {"/proc/thread-self/net/tcp", "/proc/thread-self/net/tcp6"})
@@ -79,9 +79,9 @@ std::vector<uint16_t> NetNamespace::accepted(Address address, uint16_t port) con
   });
   std::vector<uint16_t> ports;
   for (const std::string& line : split(tables, '\n')) {
-    std::smatch fields;
-    const auto number = [&](size_t field) { return std::stoul(fields.str(field), nullptr, 16); };
-    if (std::regex_match(line, fields, kSocket) && ntohl(number(1)) == address && number(2) == port &&
+    const Match fields = kSocket.find(line);
+    const auto number = [&](size_t field) { return std::stoul(fields[field], nullptr, 16); };
+    if (fields && ntohl(number(1)) == address && number(2) == port &&
         (number(4) == kEstablished || number(4) == kCloseWait))
       ports.push_back(static_cast<uint16_t>(number(3)));
   }

@@ -1,6 +1,6 @@
 #include "harness/lab/play/final_probes.hpp"
 
-#include <regex>
+#include "harness/base/pattern.hpp"
 
 namespace poolchaos {
 
@@ -20,9 +20,9 @@ void audit_writes(const Scenario& scenario, Lab& lab, Duration start_limit) {
         return lab.recorder.record("server_unreachable", {{"server", server.name()}, {"message", problem}});
       Json tags = Json::array();
       for (const Row& row : rows) {
-        static const std::regex kTag(R"(\d{1,9}\.\d{1,9})");
+        static const Pattern kTag(R"(\d{1,9}\.\d{1,9})");
         // An application's table has rows of its own too.
-        if (!std::regex_match(row.at(0).value_or(""), kTag)) continue;
+        if (!kTag.matches(row.at(0).value_or(""))) continue;
         constexpr size_t kTagsInALine = 10000;
         if (tags.size() == kTagsInALine) {
           lab.recorder.record(

@@ -1,5 +1,5 @@
-#include <regex>
 
+#include "harness/base/pattern.hpp"
 #include "harness/job/engines/redis_source.hpp"
 #include "harness/lab/servers/redis_session.hpp"
 #include "harness/lab/servers/replicator.hpp"
@@ -40,16 +40,15 @@ class RedisDialect : public Dialect {
   }
 
   Rows sessions(Session& session) const override {
-    static const std::regex kClient(R"(\baddr=[0-9.]+:(\d+) .*? flags=(\w+) .*?multi=(-?\d+) .*?cmd=(\S+))");
+    static const Pattern kClient(R"(\baddr=[0-9.]+:(\d+) .*? flags=(\w+) .*?multi=(-?\d+) .*?cmd=(\S+))");
     Rows rows;
     for (const std::string& line : split(session.query("CLIENT LIST").at(0).at(0).value_or(""), '\n')) {
-      std::smatch client;
+      const Match client = kClient.find(line);
       // Its replicas and its source are clients too.
-      if (!std::regex_search(line, client, kClient) || client.str(2).find_first_of("SM") != std::string::npos)
-        continue;
-      const bool is_blocked = client.str(2).find('b') != std::string::npos;
-      rows.push_back({client.str(1), is_blocked ? std::optional(client.str(4)) : std::nullopt,
-                      client.str(3) == "-1" ? "0" : "1"});
+      if (!client || client[2].find_first_of("SM") != std::string::npos) continue;
+      const bool is_blocked = client[2].find('b') != std::string::npos;
+      rows.push_back(
+          {client[1], is_blocked ? std::optional(client[4]) : std::nullopt, client[3] == "-1" ? "0" : "1"});
     }
     return rows;
   }
@@ -94,8 +93,8 @@ class RedisReplicator : public Replicator {
  private:
   static std::string state(Session& session, const std::string& name) {
     const std::string all = one_value(session, "INFO replication");
-    std::smatch found;
-    return std::regex_search(all, found, std::regex("\n" + name + R"(:(\w+))")) ? found.str(1) : "";
+    const Match found = Pattern("\n" + name + R"(:(\w+))").find(all);
+    return found ? found[1] : "";
   }
 };
 

@@ -1,7 +1,8 @@
 #include "harness/lab/wire/requests.hpp"
 
 #include <algorithm>
-#include <regex>
+
+#include "harness/base/pattern.hpp"
 
 namespace poolchaos {
 namespace {
@@ -46,18 +47,18 @@ Utterance Requests::read(std::span<const uint8_t> bytes, const OnMessage& on_mes
 
 /// Whatever the client says is due an answer, unless it asks to wait or cannot be read.
 Utterance Requests::understand_unframed(std::span<const uint8_t> bytes) {
-  static const std::regex kWaits(R"(\n(B[LR]POP|BRPOPLPUSH|BLMOVE|B[LZ]MPOP|BZPOPM..|BLOCK|WAIT|WAITAOF)\r)",
-                                 std::regex::icase);
-  static const std::regex kOpens(R"(^\*\d+\r\n\$\d+\r\n(?:(PING)|HELLO|AUTH)\r)", std::regex::icase);
+  static const Pattern kWaits(
+      R"((?i)\n(B[LR]POP|BRPOPLPUSH|BLMOVE|B[LZ]MPOP|BZPOPM..|BLOCK|WAIT|WAITAOF)\r)");
+  static const Pattern kOpens(R"((?i)^\*\d+\r\n\$\d+\r\n(?:(PING)|HELLO|AUTH)\r)");
   constexpr size_t kLookedAt = 256;
   if (bytes.empty()) return {Said::none};
   if (framing_ == Framing::opening) framing_ = bytes[0] == kTlsHandshake ? Framing::tls : Framing::plain;
   const auto start = bytes.first(std::min(bytes.size(), kLookedAt));
   const std::string text(start.begin(), start.end());
-  if (framing_ == Framing::tls || std::regex_search(text, kWaits)) return {Said::perhaps};
-  std::smatch command;
-  if (!std::regex_search(text, command, kOpens)) return {Said::due};
-  return {Said::due, command[1].matched ? Meant::ping : Meant::login};
+  if (framing_ == Framing::tls || kWaits.is_in(text)) return {Said::perhaps};
+  const Match command = kOpens.find(text);
+  if (!command) return {Said::due};
+  return {Said::due, command.has(1) ? Meant::ping : Meant::login};
 }
 
 void Requests::choose_framing() {

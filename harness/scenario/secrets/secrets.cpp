@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <regex>
 
 #include "harness/base/passwords.hpp"
+#include "harness/base/pattern.hpp"
 #include "harness/scenario/engines.hpp"
 
 namespace poolchaos {
@@ -185,11 +185,11 @@ void hide_by_place(Json& value, Holds holds, Names& found) {
 
 /// Keeps what a reader of scenarios insists on: a duration, an option's dash, and the place in a step's URL.
 std::string hide_keeping_form(const std::string& text, const Secrets& secrets) {
-  static const std::regex kForm(R"(^(([0-9.]{1,20}(d|h|ms|m|s|us)){1,6}$|forever$|-)"
-                                R"(|http://(localhost|127\.0\.0\.1)(:[0-9]{1,5})?(/|\?|$)))");
-  std::smatch form;
-  std::regex_search(text, form, kForm, std::regex_constants::match_continuous);
-  return form.str() + secrets.hide_in_text(text, form.str().size());
+  static const Pattern kForm(R"(^(([0-9.]{1,20}(d|h|ms|m|s|us)){1,6}$|forever$|-)"
+                             R"(|http://(localhost|127\.0\.0\.1)(:[0-9]{1,5})?(/|\?|$)))");
+  const Match found = kForm.find(text);
+  const std::string form = found ? found[0] : "";
+  return form + secrets.hide_in_text(text, form.size());
 }
 
 void hide_known(Json& value, const Secrets& secrets, Holds holds) {

@@ -8,6 +8,7 @@
 #include "harness/job/guest_contract.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/cache_seal.hpp"
+#include "harness/os/digest.hpp"
 #include "harness/scenario/quantity.hpp"
 
 namespace poolchaos {
@@ -84,7 +85,7 @@ bool may_save_machines() {
 
 SavedMachines::SavedMachines(const Path& cache, std::string_view inputs)
     : folder_(cache / kSavedFolder),
-      key_(fmt::format("{:016x}", std::hash<std::string_view>()(inputs))),
+      key_(cache_key(inputs)),
       new_folder_(folder_ / fmt::format("{}-{:08x}", key_, std::random_device()())) {
   saved_limit();
 }
