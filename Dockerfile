@@ -1,7 +1,7 @@
 # poolchaos with all that its bundled pools need, but for the Java 8 of `dubbo` and `metastore`, which Debian lacks.
 # The warp clock runs in it without any privilege:
 #   docker build -t poolchaos .
-#   docker run --rm -v poolchaos:/cache -v "$PWD:/work" poolchaos poolchaos run gate-2 --pool my-pool.json
+#   docker run --rm -v poolchaos:/cache -v "$PWD:/work" poolchaos poolchaos run gate --pool my-pool.json
 FROM debian:trixie AS build
 COPY . /source
 RUN /source/scripts/package

@@ -3,7 +3,7 @@ description: Runs connection pools through network faults, and posts the verdict
 inputs:
   arguments:
     description: >-
-      What follows `poolchaos`, without --out, as in `run gate-2 --pool pool.json`. Quotes group words; nothing is expanded.
+      What follows `poolchaos`, without --out, as in `run gate --pool pool.json`. Quotes group words; nothing is expanded.
     required: true
   out:
     description: The folder for results and reports.

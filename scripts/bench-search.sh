@@ -59,15 +59,15 @@ detection() {
   local name options row='%-40s %8s %8s %8s\n'
   # shellcheck disable=SC2059
   {
-    printf "$row" "flaw" search unguided gate-2
+    printf "$row" "flaw" search unguided gate
     for name in $(jq -r --arg rows "${POOLCHAOS_BENCH_FLAWS:-}" 'keys_unsorted[] | select(test($rows))' "$root/scripts/detection.json"); do
       mapfile -t options < <(detection_pools "$name")
       printf "$row" "$name" "$(first_detection "${options[@]}")" "$(first_detection --unguided "${options[@]}")" \
-        "$(gate_detects gate-2 "${options[@]}")"
+        "$(gate_detects gate "${options[@]}")"
     done
   } | tee "$work/table"
   share() { awk -v column="$1" 'NR > 1 { found += $column ~ /^([0-9]+|yes)$/ } END { printf "%.0f", 100 * found / (NR - 1) }' "$work/table"; }
-  report "flaws found in 100 runs; unguided $(share 3)%, gate-2 $(share 4)%" "$(share 2)" % '>=' 90
+  report "flaws found in 100 runs; unguided $(share 3)%, gate $(share 4)%" "$(share 2)" % '>=' 90
 }
 
 search_speed() {

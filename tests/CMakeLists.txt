@@ -64,10 +64,7 @@ add_scenario_tests(examples tests/examples)
 add_scenario_test(examples ${PROJECT_SOURCE_DIR}/examples/patroni/patroni.json --shard 2/2)
 add_scenario_tests(warp scenarios/warp)
 add_scenario_tests(gate scenarios/gate)
-# An audit's test runs the rest of gate-2, on the sound pool.
-foreach(name lost-commit-reply mid-transaction long-outage promotion)
-  add_scenario_test(gate ${PROJECT_SOURCE_DIR}/scenarios/gate-2/${name}.json)
-endforeach()
+
 
 # The founding incidents. scripts/library runs the rest.
 foreach(name query-stalls-15-minutes pool-never-follows-failover pool-already-closed-at-restart

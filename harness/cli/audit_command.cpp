@@ -44,9 +44,8 @@ Arguments audit_arguments() {
   arguments.option("dns-ttl", "TIME|forever", "the JVM's networkaddress.cache.ttl (default: the JVM's, 30s)");
   arguments.one_of("engine", administered_engines(), "the server");
   arguments.option("jobs", "N", "make N runs at once (default: one for each CPU)");
-  arguments.one_of("gate", {"gate-2", "gate"},
-                   "which scenarios: thirteen, or the older nine (default: gate-2)");
-  arguments.option("seed", "N", "what varies the times of gate-2's faults (default: 1)");
+  arguments.option("gate", "DIR", "the scenarios, which have the two budgets as params (default: gate)");
+  arguments.option("seed", "N", "what varies the times of the faults (default: 1)");
   arguments.option("out", "DIR", "where to write (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts on the pools as they are as JUnit XML");
   arguments.flag("dry-run", "make no run, and write each data source to OUT/pools/NAME.json");
@@ -229,7 +228,7 @@ AuditRequest audit_request_from(const Arguments& arguments) {
            arguments.integer("java", 8, 99)},
           {budget_from(arguments, "hang-budget"), budget_from(arguments, "recovery-budget")},
           warp_options(arguments),
-          arguments.text("gate").value_or("gate-2"),
+          find_scenarios({arguments.text("gate").value_or("gate")}).front(),
           arguments.integer("seed", 0, kLargestInteger),
           jobs_from(arguments),
           arguments.text("out").value_or("poolchaos-out"),

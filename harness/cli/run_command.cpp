@@ -17,7 +17,7 @@ Arguments run_arguments() {
       "  0  everything came out as expected\n\n"
       "Examples:\n"
       "  poolchaos run query-stalls-15-minutes\n"
-      "  poolchaos run gate-2 --pool my-pool.json --junit results.xml");
+      "  poolchaos run gate --pool my-pool.json --junit results.xml");
   arguments.repeatable("pool", "FILE",
                        "run this pool instead of the scenarios' own, expecting no failure; repeatable");
   arguments.option(

@@ -33,6 +33,7 @@ bool is_users_own(const std::string& word) {
 Path find_scenario(const std::string& word) {
   if (is_users_own(word)) return word;
   if (is_directory(bundled_folder(word))) return bundled_folder(word);
+  if (exists(bundled_folder(word + ".json"))) return bundled_folder(word + ".json");
   const auto bundled = bundled_scenarios();
   Names meant;
   Names known;
@@ -40,11 +41,7 @@ Path find_scenario(const std::string& word) {
     if (name == word || file.stem() == word) meant.push_back(name);
     known.insert(known.end(), {name, file.stem(), file.parent_path().filename()});
   }
-  // A name keeps its meaning when a later edition of its folder has it too.
-  std::erase_if(meant, [&](const std::string& name) {
-    return name != word && bundled.contains(replaced(name, "-2/", "/")) &&
-           name.find("-2/") != std::string::npos;
-  });
+
   if (meant.size() > 1) throw Error("\"{}\" could be {}; give its folder too", word, join(meant, " or "));
   if (meant.size() == 1) return bundled.at(meant.front());
   const std::string hint = suggest(word, known);

@@ -16,6 +16,14 @@ TEST_F(CheckCommand, TakesEveryKindOfFile) {
             0);
 }
 
+TEST_F(CheckCommand, FindsTheOneGateUnderBothItsNames) {
+  ASSERT_EQ(poolchaos({"check", "gate"}), 0);
+  const std::string of_the_gate = output;
+  ASSERT_EQ(poolchaos({"check", "gate-2"}), 0);
+  EXPECT_EQ(replaced(output, "gate-2", "gate"), of_the_gate);
+  EXPECT_EQ(poolchaos({"check", "gate-2/promotion", "gate/promotion", "promotion"}), 0);
+}
+
 TEST_F(CheckCommand, NamesThePlaceInEach) {
   using namespace std::string_literals;
   for (const auto& [text, words] : std::map<std::string, std::string>{

@@ -120,7 +120,7 @@ class ExampleApps : public Programs {
 };
 
 TEST_F(ExampleApps, HangWithoutTimeoutsAndStoreTwiceWithARetry) {
-  const Names lost_reply{"exec", "gate-2/lost-commit-reply"};
+  const Names lost_reply{"exec", "gate/lost-commit-reply"};
   EXPECT_EQ(drive(lost_reply), 1);
   EXPECT_THAT(output,
               AllOf(ContainsRegex("FAIL +bounded"), HasSubstr("match one wait on the wire: connection 1")));

@@ -258,7 +258,7 @@ class Auditor {
     const AuditedPool& pool = file_->pools[source];
     const bool is_primary = source == 0;
     return plan_runs(
-        {.inputs = {bundled_folder(request_.gate)},
+        {.inputs = {request_.gate},
          .pools = {pool_named(is_primary ? when : when + "-" + plain(pool.name), pool.file, request_.named)},
          .overrides = {{"hang_budget", fmt::format("{}ms", to_milliseconds(request_.budgets.hang))},
                        {"recovery_budget", fmt::format("{}ms", to_milliseconds(request_.budgets.recovery))}},

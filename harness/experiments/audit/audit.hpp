@@ -12,8 +12,8 @@ struct AuditRequest {
   AuditOptions options;
   Budgets budgets;
   WarpOptions warp;
-  /// The bundled folder of scenarios.
-  std::string gate;
+  /// The folder of scenarios.
+  Path gate;
   std::optional<long long> seed;
   size_t jobs = 1;
   Path out;

@@ -29,7 +29,7 @@ class SourceFinder {
     if (sources_.empty() && !application_.stage().code.makers.empty()) {
       throw Error(
           "{}: its code makes a data source in {}, from values that the audit cannot read. Audit the "
-          "service itself, with `poolchaos exec gate-2 --app FILE -- COMMAND`, or describe the pool in a "
+          "service itself, with `poolchaos exec gate --app FILE -- COMMAND`, or describe the pool in a "
           "pool file{}",
           configuration_.name, join(application_.stage().code.makers), configuration_.where_else());
     }
