@@ -27,6 +27,10 @@ if(NOT CMAKE_BUILD_TYPE)
   endif()
 endif()
 
+# Two classes of one name are undefined behaviour, which a compiler sees only where both are in one unit.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ../reports/*.hpp)
+add_unit(harness all_headers ${headers})
+
 add_executable(poolchaos main.cpp)
 target_link_libraries(poolchaos PRIVATE harness)
 set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}

@@ -18,24 +18,24 @@ std::string figure_text(const std::vector<double>& figures) {
          (figures.size() > 1 ? fmt::format(" ({} to {})", text(figures.front()), text(figures.back())) : "");
 }
 
-std::string recovery_text(const Contender& contender) {
-  if (contender.always_escaped()) return "escaped the fault";
-  if (contender.recovery_s.empty())
-    return !contender.not_judged.empty() ? "not judged"
-           : contender.verdict == "fail" ? "not recovered"
+std::string recovery_text(const Candidate& candidate) {
+  if (candidate.always_escaped()) return "escaped the fault";
+  if (candidate.recovery_s.empty())
+    return !candidate.not_judged.empty() ? "not judged"
+           : candidate.verdict == "fail" ? "not recovered"
                                          : "not seen";
-  const size_t without = contender.runs.size() - contender.recovery_s.size();
-  return figure_text(contender.recovery_s) +
+  const size_t without = candidate.runs.size() - candidate.recovery_s.size();
+  return figure_text(candidate.recovery_s) +
          (without > 0 ? ", not recovered in " + counted(without, "run") : "");
 }
 
-std::string verdict_text(const Contender& contender) {
+std::string verdict_text(const Candidate& candidate) {
   Names not_passed;
-  for (const auto& [name, verdict] : contender.checks) {
-    if (verdict == contender.verdict && verdict != "pass") not_passed.push_back(name);
+  for (const auto& [name, verdict] : candidate.checks) {
+    if (verdict == candidate.verdict && verdict != "pass") not_passed.push_back(name);
   }
-  return contender.verdict + (not_passed.empty() ? "" : ": " + join(not_passed)) +
-         (contender.flaky.empty() ? "" : " (flaky)");
+  return candidate.verdict + (not_passed.empty() ? "" : ": " + join(not_passed)) +
+         (candidate.flaky.empty() ? "" : " (flaky)");
 }
 
 /// Entities, since a backslash does not stop every renderer from seeing a table cell, a link or a mention.
@@ -60,33 +60,33 @@ Json figures_json(const std::vector<double>& figures) {
 
 }  // namespace
 
-Table contest_table(const Contest& contest) {
+Table group_table(const ScenarioGroup& group) {
   Table table;
-  const auto add_row = [&](const char* title, const std::function<std::string(const Contender&)>& cell) {
+  const auto add_row = [&](const char* title, const std::function<std::string(const Candidate&)>& cell) {
     Names& row = table.emplace_back(Names{title});
-    for (const Contender& contender : contest.contenders) row.push_back(cell(contender));
+    for (const Candidate& candidate : group.candidates) row.push_back(cell(candidate));
   };
-  const auto any = [&](auto holds) { return std::ranges::any_of(contest.contenders, holds); };
-  add_row("pool", &Contender::pool);
-  if (any([](const Contender& each) { return each.runs.size() > 1; }))
-    add_row("runs", [](const Contender& each) { return std::to_string(each.runs.size()); });
+  const auto any = [&](auto holds) { return std::ranges::any_of(group.candidates, holds); };
+  add_row("pool", &Candidate::pool);
+  if (any([](const Candidate& each) { return each.runs.size() > 1; }))
+    add_row("runs", [](const Candidate& each) { return std::to_string(each.runs.size()); });
   add_row("verdict", verdict_text);
-  add_row("longest call", [](const Contender& each) {
+  add_row("longest call", [](const Candidate& each) {
     return figure_text(each.longest_s) + (each.hung > 0 ? fmt::format(", {} still hung", each.hung) : "");
   });
-  add_row("errors", [](const Contender& each) { return std::to_string(each.errors); });
-  if (contest.measures_recovery() || any([](const Contender& each) { return !each.recovery_s.empty(); }))
+  add_row("errors", [](const Candidate& each) { return std::to_string(each.errors); });
+  if (group.measures_recovery() || any([](const Candidate& each) { return !each.recovery_s.empty(); }))
     add_row("recovery", recovery_text);
-  add_row("peak connections", [](const Contender& each) { return std::to_string(each.peak_connections); });
-  for (const auto& [name, values] : contest.settings) {
+  add_row("peak connections", [](const Candidate& each) { return std::to_string(each.peak_connections); });
+  for (const auto& [name, values] : group.settings) {
     Names& row = table.emplace_back(Names{name});
     for (const std::string& value : values) row.push_back(value.empty() ? "not set" : value);
   }
   return table;
 }
 
-std::string contest_title(const Contest& contest) {
-  return fmt::format("{} ({}, {} clock)", contest.scenario, contest.engine, contest.clock);
+std::string group_title(const ScenarioGroup& group) {
+  return fmt::format("{} ({}, {} clock)", group.scenario, group.engine, group.clock);
 }
 
 Names comparison_remarks(const Comparison& comparison) {
@@ -94,11 +94,11 @@ Names comparison_remarks(const Comparison& comparison) {
   for (const std::string& regression : comparison.regressions) remarks.push_back("regression: " + regression);
   if (comparison.has_baseline && comparison.baseline_is_whole && remarks.empty())
     remarks.emplace_back("no regression against the baseline");
-  for (const Contest& contest : comparison.contests) {
-    for (const Contender& contender : contest.contenders) {
-      if (!contender.flaky.empty())
+  for (const ScenarioGroup& group : comparison.groups) {
+    for (const Candidate& candidate : group.candidates) {
+      if (!candidate.flaky.empty())
         remarks.push_back(
-            fmt::format("flaky: {} / {}: {}", contest.scenario, contender.pool, join(contender.flaky)));
+            fmt::format("flaky: {} / {}: {}", group.scenario, candidate.pool, join(candidate.flaky)));
     }
   }
   for (const std::string& note : comparison.notes) remarks.push_back("note: " + note);
@@ -109,13 +109,13 @@ std::string render_plain(const Comparison& comparison) {
   std::string text;
   for (const std::string& line : ranking_lines(comparison)) text += (text.empty() ? "" : "  ") + line + "\n";
   if (!text.empty()) text += "\n";
-  for (const Contest& contest : comparison.contests) {
-    const Table table = contest_table(contest);
+  for (const ScenarioGroup& group : comparison.groups) {
+    const Table table = group_table(group);
     std::vector<size_t> widths(table.front().size());
     for (const Names& row : table) {
       for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
     }
-    text += contest_title(contest) + "\n";
+    text += group_title(group) + "\n";
     for (const Names& row : table) {
       for (size_t i = 0; i < row.size(); ++i)
         text += "  " + row[i] + std::string(i + 1 < row.size() ? widths[i] - width_of(row[i]) : 0, ' ');
@@ -132,17 +132,17 @@ std::string render_markdown(const Comparison& comparison) {
   for (const std::string& line : ranking_lines(comparison)) text += markdown_text(line) + "\n\n";
   for (const std::string& remark : comparison_remarks(comparison))
     text += fmt::format("- {}\n", markdown_text(remark));
-  for (const Contest& contest : comparison.contests) {
-    text += fmt::format("\n### {}\n\n", markdown_text(contest_title(contest)));
-    Table table = contest_table(contest);
+  for (const ScenarioGroup& group : comparison.groups) {
+    text += fmt::format("\n### {}\n\n", markdown_text(group_title(group)));
+    Table table = group_table(group);
     table.insert(table.begin() + 1, Names(table.front().size(), "---"));
     for (const Names& row : table) {
       for (const std::string& cell : row) text += fmt::format("| {} ", markdown_text(cell));
       text += "|\n";
     }
-    for (const Contender& contender : contest.contenders) {
-      for (const std::string& diagnosis : diagnoses_of(contender.runs.front()->result)) {
-        text += fmt::format("\n**{}:** {}\n", markdown_text(contender.pool), markdown_text(diagnosis));
+    for (const Candidate& candidate : group.candidates) {
+      for (const std::string& diagnosis : diagnoses_of(candidate.runs.front()->result)) {
+        text += fmt::format("\n**{}:** {}\n", markdown_text(candidate.pool), markdown_text(diagnosis));
       }
     }
   }
@@ -151,11 +151,11 @@ std::string render_markdown(const Comparison& comparison) {
 
 Json comparison_json(const Comparison& comparison) {
   Json scenarios = Json::array();
-  for (const Contest& contest : comparison.contests) {
+  for (const ScenarioGroup& group : comparison.groups) {
     Json pools = Json::array();
-    for (const Contender& each : contest.contenders) {
+    for (const Candidate& each : group.candidates) {
       Json settings = Json::object();
-      for (const auto& [name, values] : contest.settings)
+      for (const auto& [name, values] : group.settings)
         settings[name] = values[pools.size()].empty() ? Json() : Json(values[pools.size()]);
       pools.push_back({{"pool", each.pool},
                        {"runs", each.runs.size()},
@@ -170,10 +170,8 @@ Json comparison_json(const Comparison& comparison) {
                        {"peak_connections", each.peak_connections},
                        {"settings", settings}});
     }
-    scenarios.push_back({{"scenario", contest.scenario},
-                         {"engine", contest.engine},
-                         {"clock", contest.clock},
-                         {"pools", pools}});
+    scenarios.push_back(
+        {{"scenario", group.scenario}, {"engine", group.engine}, {"clock", group.clock}, {"pools", pools}});
   }
   return {{"version", 1},
           {"best", comparison.ranking.best},

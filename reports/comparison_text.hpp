@@ -8,9 +8,9 @@ namespace poolchaos {
 using Table = std::vector<Names>;
 
 /// A column for each pool, and a row for each figure and for each setting that differs.
-Table contest_table(const Contest& contest);
+Table group_table(const ScenarioGroup& group);
 /// "silent-drop (mariadb, warp clock)"
-std::string contest_title(const Contest& contest);
+std::string group_title(const ScenarioGroup& group);
 /// Regressions, flaky verdicts and what could not be compared, a sentence each.
 Names comparison_remarks(const Comparison& comparison);
 

@@ -26,10 +26,10 @@ bool has_idle_fault(const RunReport* run) {
 }
 
 /// Of repeats, the first that came out each way is enough.
-std::vector<const RunReport*> runs_to_show(const Contender& contender) {
+std::vector<const RunReport*> runs_to_show(const Candidate& candidate) {
   std::vector<const RunReport*> runs;
   std::set<std::string> shown;
-  for (const RunReport* run : contender.runs) {
+  for (const RunReport* run : candidate.runs) {
     std::string verdicts;
     for (const Json& check : run->result.at("checks")) verdicts += check.at("verdict").get<std::string>();
     if (shown.insert(verdicts).second) runs.push_back(run);
@@ -53,11 +53,10 @@ class Page {
       : reports_(reports), comparison_(comparison) {
     std::vector<size_t> sizes;
     std::map<std::string, int> uses;
-    for (const Contest& contest : comparison.contests) {
-      for (const Contender& contender : contest.contenders) {
-        for (const RunReport* run : runs_to_show(contender)) {
-          const std::string id =
-              fmt::format("run-{}--{}", id_part(contest.scenario), id_part(contender.pool));
+    for (const ScenarioGroup& group : comparison.groups) {
+      for (const Candidate& candidate : group.candidates) {
+        for (const RunReport* run : runs_to_show(candidate)) {
+          const std::string id = fmt::format("run-{}--{}", id_part(group.scenario), id_part(candidate.pool));
           const int nth = ++uses[id];
           ids_[run] = nth == 1 ? id : fmt::format("{}--{}", id, nth);
           sizes.push_back(run->timeline.size());
@@ -83,8 +82,8 @@ class Page {
       if (!report.why_skipped.empty())
         add_styled(body, "p", "quiet", fmt::format("{} was skipped: {}", report.title(), report.why_skipped));
     }
-    for (const Contest& contest : comparison_.contests)
-      add_contest(add_styled(body, "section", "scenario"), contest);
+    for (const ScenarioGroup& group : comparison_.groups)
+      add_group(add_styled(body, "section", "scenario"), group);
   }
 
  private:
@@ -110,10 +109,10 @@ class Page {
   void add_matrix(Element body) const {
     Names pools;
     size_t widest = 0;
-    for (const Contest& contest : comparison_.contests) {
-      widest = std::max(widest, contest.contenders.size());
-      for (const Contender& contender : contest.contenders) {
-        if (!contains(pools, contender.pool)) pools.push_back(contender.pool);
+    for (const ScenarioGroup& group : comparison_.groups) {
+      widest = std::max(widest, group.candidates.size());
+      for (const Candidate& candidate : group.candidates) {
+        if (!contains(pools, candidate.pool)) pools.push_back(candidate.pool);
       }
     }
     if (pools.empty()) return;
@@ -123,51 +122,51 @@ class Page {
     add_element(heading, "th", "scenario");
     for (const std::string& pool : has_columns ? pools : Names{"pools"})
       set_attribute(add_element(heading, "th", pool), "colspan", std::to_string(has_columns ? 1 : widest));
-    for (const Contest& contest : comparison_.contests) {
+    for (const ScenarioGroup& group : comparison_.groups) {
       Element row = table.append_child("tr");
-      add_element(row, "th", contest.scenario);
+      add_element(row, "th", group.scenario);
       std::vector<Element> cells(has_columns ? pools.size() : widest);
       for (Element& cell : cells) cell = row.append_child("td");
-      for (size_t position = 0; const Contender& contender : contest.contenders) {
+      for (size_t position = 0; const Candidate& candidate : group.candidates) {
         Element link =
-            cells[has_columns ? std::ranges::find(pools, contender.pool) - pools.begin() : position++]
+            cells[has_columns ? std::ranges::find(pools, candidate.pool) - pools.begin() : position++]
                 .append_child("a");
-        set_attribute(link, "href", "#" + ids_.at(contender.runs.front()));
-        if (!has_columns) add_element(link, "div", contender.pool);
-        add_verdict(link, contender.verdict, std::ranges::all_of(contender.runs, [](const RunReport* run) {
+        set_attribute(link, "href", "#" + ids_.at(candidate.runs.front()));
+        if (!has_columns) add_element(link, "div", candidate.pool);
+        add_verdict(link, candidate.verdict, std::ranges::all_of(candidate.runs, [](const RunReport* run) {
                       return run->result.at("as_expected") == true;
                     }));
         add_styled(link, "span", "quiet",
-                   fmt::format(" longest {}{}", describe(from_seconds(contender.longest_s.back())),
-                               contender.hung > 0 ? ", hung" : ""));
-        if (contest.measures_recovery())
+                   fmt::format(" longest {}{}", describe(from_seconds(candidate.longest_s.back())),
+                               candidate.hung > 0 ? ", hung" : ""));
+        if (group.measures_recovery())
           add_styled(link, "div", "quiet",
-                     contender.always_escaped() ? "escaped the fault by its own doing"
-                     : contender.recovery_s.empty()
+                     candidate.always_escaped() ? "escaped the fault by its own doing"
+                     : candidate.recovery_s.empty()
                          ? "no recovery seen"
-                         : "recovered in " + describe(from_seconds(contender.recovery_s.back())));
-        if (!contender.flaky.empty()) add_styled(link, "div", "note", "flaky");
-        if (std::ranges::any_of(contender.runs, has_idle_fault))
+                         : "recovered in " + describe(from_seconds(candidate.recovery_s.back())));
+        if (!candidate.flaky.empty()) add_styled(link, "div", "note", "flaky");
+        if (std::ranges::any_of(candidate.runs, has_idle_fault))
           add_styled(link, "div", "note", "a fault hit nothing");
       }
       for (size_t column = 0; has_columns && column < cells.size(); ++column) {
         if (cells[column].first_child().empty())
-          add_styled(cells[column], "span", "quiet", why_absent(contest.scenario, pools[column]));
+          add_styled(cells[column], "span", "quiet", why_absent(group.scenario, pools[column]));
       }
     }
   }
 
-  void add_contest(Element section, const Contest& contest) const {
-    add_element(section, "h2", contest_title(contest));
-    add_element(section, "p", contest.contenders.front().runs.front()->inputs.value("description", ""));
-    if (contest.clock == "warp")
+  void add_group(Element section, const ScenarioGroup& group) const {
+    add_element(section, "h2", group_title(group));
+    add_element(section, "p", group.candidates.front().runs.front()->inputs.value("description", ""));
+    if (group.clock == "warp")
       add_styled(
           section, "p", "quiet",
           "On the warp clock, timeouts and their order carry over to real machines; latencies do not.");
-    add_table(section, contest_table(contest), "The figures of " + contest.scenario);
-    add_sweep_plots(section, contest);
-    for (const Contender& contender : contest.contenders) {
-      for (const RunReport* run : runs_to_show(contender))
+    add_table(section, group_table(group), "The figures of " + group.scenario);
+    add_sweep_plots(section, group);
+    for (const Candidate& candidate : group.candidates) {
+      for (const RunReport* run : runs_to_show(candidate))
         add_run(section.append_child("article"), *run, ids_.at(run), room_);
     }
   }

@@ -54,23 +54,23 @@ std::string advantages_in_words(const std::vector<Advantage>& advantages) {
 }
 
 /// All of them, since any may be the one that counts.
-std::string settings_in_words(const Duel& duel) {
+std::string settings_in_words(const Pairwise& pair) {
   Names parts;
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
-  for (const auto& [name, values] : duel.settings)
+  for (const auto& [name, values] : pair.settings)
     parts.push_back(fmt::format("{} ({}, against {})", name, shown(values[0]), shown(values[1])));
   return parts.empty() ? "Their settings are the same." : fmt::format("They differ in {}.", listed(parts));
 }
 
-std::string draw_in_words(const Duel& duel) {
-  if (duel.advantages[0].empty())
-    return fmt::format("{} and {} tie: what differs is within the noise.", duel.pools[0], duel.pools[1]);
-  return fmt::format("{0} or {1} is a trade. For {0}: {2}. For {1}: {3}.", duel.pools[0], duel.pools[1],
-                     advantages_in_words(duel.advantages[0]), advantages_in_words(duel.advantages[1]));
+std::string draw_in_words(const Pairwise& pair) {
+  if (pair.advantages[0].empty())
+    return fmt::format("{} and {} tie: what differs is within the noise.", pair.pools[0], pair.pools[1]);
+  return fmt::format("{0} or {1} is a trade. For {0}: {2}. For {1}: {3}.", pair.pools[0], pair.pools[1],
+                     advantages_in_words(pair.advantages[0]), advantages_in_words(pair.advantages[1]));
 }
 
-bool differs_in_a_timeout(const Duel& duel) {
-  return std::ranges::any_of(duel.settings, [](const Duel::Setting& each) {
+bool differs_in_a_timeout(const Pairwise& pair) {
+  return std::ranges::any_of(pair.settings, [](const Pairwise::Setting& each) {
     return each.name.find("timeout") != std::string::npos || each.name.find("Timeout") != std::string::npos;
   });
 }
@@ -78,22 +78,23 @@ bool differs_in_a_timeout(const Duel& duel) {
 /// Whether it took a figure for better, with no repeats to show that figure's noise.
 bool rests_on_single_runs(const Comparison& comparison) {
   const auto is_single = [&](const Advantage& each) {
-    const Contest& contest = *std::ranges::find(comparison.contests, each.scenario, &Contest::scenario);
-    return each.measure != Advantage::Measure::check && contest.contenders.front().runs.size() == 1;
+    const ScenarioGroup& group =
+        *std::ranges::find(comparison.groups, each.scenario, &ScenarioGroup::scenario);
+    return each.measure != Advantage::Measure::check && group.candidates.front().runs.size() == 1;
   };
-  const auto has_one = [&](const Duel& duel) {
-    return std::ranges::any_of(duel.advantages | std::views::join, is_single);
+  const auto has_one = [&](const Pairwise& pair) {
+    return std::ranges::any_of(pair.advantages | std::views::join, is_single);
   };
   return std::ranges::any_of(comparison.ranking.wins, has_one) ||
          std::ranges::any_of(comparison.ranking.draws, has_one);
 }
 
 /// Being the best is no pass.
-std::string shortcomings_of(const std::string& pool, const std::vector<Contest>& contests) {
+std::string shortcomings_of(const std::string& pool, const std::vector<ScenarioGroup>& groups) {
   Names scenarios;
-  for (const Contest& contest : contests) {
-    if (std::ranges::find(contest.contenders, pool, &Contender::pool)->verdict != "pass")
-      scenarios.push_back(contest.scenario);
+  for (const ScenarioGroup& group : groups) {
+    if (std::ranges::find(group.candidates, pool, &Candidate::pool)->verdict != "pass")
+      scenarios.push_back(group.scenario);
   }
   return scenarios.empty() ? "" : fmt::format(" {} does not pass {}.", pool, some_of_them(scenarios, ", "));
 }
@@ -109,13 +110,14 @@ Names ranking_lines(const Comparison& comparison) {
                            ? "No pool is best: each is beaten by another."
                            : fmt::format("Best: {}. No other pool beats {} over {}.", listed(ranking.best),
                                          ranking.best.size() == 1 ? "it" : "them",
-                                         counted(comparison.contests.size(), "scenario"));
-  for (const std::string& pool : ranking.best) answer += shortcomings_of(pool, comparison.contests);
+                                         counted(comparison.groups.size(), "scenario"));
+  for (const std::string& pool : ranking.best) answer += shortcomings_of(pool, comparison.groups);
   Names lines{answer};
-  for (const Duel& duel : ranking.draws) lines.push_back(draw_in_words(duel) + " " + settings_in_words(duel));
-  for (const Duel& duel : ranking.wins) {
-    lines.push_back(fmt::format("{} beats {}: {}. {}", duel.pools[0], duel.pools[1],
-                                advantages_in_words(duel.advantages[0]), settings_in_words(duel)));
+  for (const Pairwise& pair : ranking.draws)
+    lines.push_back(draw_in_words(pair) + " " + settings_in_words(pair));
+  for (const Pairwise& pair : ranking.wins) {
+    lines.push_back(fmt::format("{} beats {}: {}. {}", pair.pools[0], pair.pools[1],
+                                advantages_in_words(pair.advantages[0]), settings_in_words(pair)));
   }
   if (std::ranges::any_of(ranking.wins, differs_in_a_timeout))
     lines.emplace_back(

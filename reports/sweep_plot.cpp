@@ -14,7 +14,7 @@ constexpr size_t kMostPlots = 8;
 
 struct SweptPoint {
   std::string value;
-  const Contender* contender;
+  const Candidate* candidate;
 };
 
 /// What is no number or time, such as a key that is left out, comes last, in the sweep's order.
@@ -34,7 +34,7 @@ class SweepPlot {
       : points_(std::move(points)), svg_(figure.append_child("svg")) {
     std::ranges::stable_sort(points_, {}, [](const SweptPoint& point) { return size_of_value(point.value); });
     for (const SweptPoint& point : points_) {
-      for (const auto* figures : {&point.contender->longest_s, &point.contender->recovery_s}) {
+      for (const auto* figures : {&point.candidate->longest_s, &point.candidate->recovery_s}) {
         if (figures->empty()) continue;
         low_ = std::min(low_, std::floor(magnitude(median(*figures))));
         high_ = std::max(high_, magnitude(median(*figures)));
@@ -53,13 +53,13 @@ class SweepPlot {
       add_path("grid", fmt::format("M{} {:.1f}h{}", kLeft, y(seconds), kPitch * points_.size()));
       add_words(describe(from_seconds(seconds)), kLeft - 6, y(seconds) + 4, "end");
     }
-    draw_series("longest", &Contender::longest_s, "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0");
-    draw_series("recovery", &Contender::recovery_s, "m-5-5h10v10h-10z");
+    draw_series("longest", &Candidate::longest_s, "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0");
+    draw_series("recovery", &Candidate::recovery_s, "m-5-5h10v10h-10z");
     for (size_t i = 0; i < points_.size(); ++i) {
-      const Contender& contender = *points_[i].contender;
+      const Candidate& candidate = *points_[i].candidate;
       add_words(points_[i].value.empty() ? "not set" : points_[i].value, x(i), kBottom + 20, "middle");
-      const char* remark = contender.hung > 0                              ? "still hung"
-                           : with_recovery && contender.recovery_s.empty() ? "no recovery"
+      const char* remark = candidate.hung > 0                              ? "still hung"
+                           : with_recovery && candidate.recovery_s.empty() ? "no recovery"
                                                                            : "";
       add_words(remark, x(i), kBottom + 35, "middle");
     }
@@ -87,11 +87,11 @@ class SweepPlot {
     set_attribute(words, "text-anchor", anchor);
   }
 
-  void draw_series(const std::string& style, std::vector<double> Contender::* series, const char* mark) {
+  void draw_series(const std::string& style, std::vector<double> Candidate::* series, const char* mark) {
     std::string line;
     bool is_joined = false;
     for (size_t i = 0; i < points_.size(); ++i) {
-      const std::vector<double>& figures = points_[i].contender->*series;
+      const std::vector<double>& figures = points_[i].candidate->*series;
       const bool was_joined = std::exchange(is_joined, !figures.empty());
       if (!is_joined) continue;
       const std::string place = fmt::format("{:.1f} {:.1f}", x(i), y(median(figures)));
@@ -108,14 +108,15 @@ class SweepPlot {
 };
 
 /// By the other settings' values.
-std::map<Names, std::vector<SweptPoint>> points_along(const Contest& contest, const std::string& setting) {
+std::map<Names, std::vector<SweptPoint>> points_along(const ScenarioGroup& group,
+                                                      const std::string& setting) {
   std::map<Names, std::vector<SweptPoint>> groups;
-  for (size_t column = 0; column < contest.contenders.size(); ++column) {
+  for (size_t column = 0; column < group.candidates.size(); ++column) {
     // A sweep names its pools so.
-    if (contest.contenders[column].pool.find('=') == std::string::npos) continue;
+    if (group.candidates[column].pool.find('=') == std::string::npos) continue;
     Names others;
-    SweptPoint point{"", &contest.contenders[column]};
-    for (const auto& [name, values] : contest.settings) {
+    SweptPoint point{"", &group.candidates[column]};
+    for (const auto& [name, values] : group.settings) {
       if (name == setting) point.value = values[column];
       if (name != setting)
         others.push_back(fmt::format("{} {}", name, values[column].empty() ? "not set" : values[column]));
@@ -127,18 +128,18 @@ std::map<Names, std::vector<SweptPoint>> points_along(const Contest& contest, co
 
 }  // namespace
 
-void add_sweep_plots(Element parent, const Contest& contest) {
+void add_sweep_plots(Element parent, const ScenarioGroup& group) {
   size_t plots = 0;
-  for (const auto& setting : contest.settings) {
-    for (const auto& [others, points] : points_along(contest, setting.first)) {
+  for (const auto& setting : group.settings) {
+    for (const auto& [others, points] : points_along(group, setting.first)) {
       if (points.size() < 2 || ++plots > kMostPlots) continue;
       const std::string label =
-          fmt::format("● Longest call{} against {}{}", contest.measures_recovery() ? " and □ recovery" : "",
+          fmt::format("● Longest call{} against {}{}", group.measures_recovery() ? " and □ recovery" : "",
                       setting.first, others.empty() ? "" : ", with " + join(others));
       const Element figure = add_styled(parent, "figure", "sweep wide");
       set_attribute(figure, "tabindex", "0");
       add_element(figure, "figcaption", label);
-      SweepPlot(figure, points, label).draw(contest.measures_recovery());
+      SweepPlot(figure, points, label).draw(group.measures_recovery());
     }
   }
 }

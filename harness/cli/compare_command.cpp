@@ -59,7 +59,7 @@ int compare_command(const Names& words) {
   if (baseline) {
     const std::vector<RunReport> before = load_folders({*baseline}, false);
     const Comparison old = compare_runs(before);
-    if (old.contests.empty()) throw Error("{}: no run there has a result", *baseline);
+    if (old.groups.empty()) throw Error("{}: no run there has a result", *baseline);
     find_regressions(old, comparison);
   }
   publish_comparison(out, reports, comparison);

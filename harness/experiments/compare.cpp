@@ -16,23 +16,23 @@ int badness(const std::string& verdict) {
   return verdict == "fail" ? 2 : verdict == "unknown" ? 1 : 0;
 }
 
-Contest contest_of(const RunReport& report) {
-  Contest contest{report.scenario, "mariadb", report.result.at("clock"), report.inputs};
-  nlohmann::json& content = contest.content;
+ScenarioGroup group_of(const RunReport& report) {
+  ScenarioGroup group{report.scenario, "mariadb", report.result.at("clock"), report.inputs};
+  nlohmann::json& content = group.content;
   for (const char* key : {"name", "description", "seed", "clock", "pools", "expect_fail", "portable", "turn"})
     content.erase(key);
   std::erase_if(content.at("checks").get_ref<nlohmann::json::array_t&>(),
                 [](const auto& check) { return check.contains("pools"); });
   if (!content.contains("servers")) content["servers"]["a"] = nlohmann::json::object();
   for (auto& server : content.at("servers")) {
-    contest.engine = server.value("engine", contest.engine);
+    group.engine = server.value("engine", group.engine);
     server.erase("engine");
   }
-  return contest;
+  return group;
 }
 
 /// Empty if the two can be compared.
-std::string difference(const Contest& one, const Contest& other) {
+std::string difference(const ScenarioGroup& one, const ScenarioGroup& other) {
   Names parts;
   if (one.engine != other.engine)
     parts.push_back(fmt::format("engine ({} and {})", one.engine, other.engine));
@@ -45,16 +45,16 @@ std::string difference(const Contest& one, const Contest& other) {
   return join(parts);
 }
 
-void add_run(const RunReport& report, Contender& contender) {
+void add_run(const RunReport& report, Candidate& candidate) {
   const Json& result = report.result;
-  if (contender.runs.empty() || badness(result.at("verdict")) > badness(contender.verdict))
-    contender.verdict = result.at("verdict");
-  contender.runs.push_back(&report);
-  contender.not_judged = member<std::string>(result, "not_judged").value_or(contender.not_judged);
+  if (candidate.runs.empty() || badness(result.at("verdict")) > badness(candidate.verdict))
+    candidate.verdict = result.at("verdict");
+  candidate.runs.push_back(&report);
+  candidate.not_judged = member<std::string>(result, "not_judged").value_or(candidate.not_judged);
   for (const auto& [name, check] : named_checks(result)) {
     const std::string verdict = check->at("verdict");
-    std::string& worst = contender.checks.try_emplace(name, verdict).first->second;
-    if (worst != verdict && !contains(contender.flaky, name)) contender.flaky.push_back(name);
+    std::string& worst = candidate.checks.try_emplace(name, verdict).first->second;
+    if (worst != verdict && !contains(candidate.flaky, name)) candidate.flaky.push_back(name);
     if (badness(verdict) > badness(worst)) worst = verdict;
   }
   double longest = 0;
@@ -68,27 +68,27 @@ void add_run(const RunReport& report, Contender& contender) {
   const auto add_figure = [](std::vector<double>& figures, double figure) {
     figures.insert(std::ranges::upper_bound(figures, figure), figure);
   };
-  add_figure(contender.longest_s, longest);
-  if (const auto recovery = member<double>(result, "recovery_s")) add_figure(contender.recovery_s, *recovery);
+  add_figure(candidate.longest_s, longest);
+  if (const auto recovery = member<double>(result, "recovery_s")) add_figure(candidate.recovery_s, *recovery);
   if (result.contains("escaped")) {
-    ++contender.escapes;
-    add_figure(contender.recovery_s, 0);
+    ++candidate.escapes;
+    add_figure(candidate.recovery_s, 0);
   }
-  add_figure(contender.failed_calls, static_cast<double>(errors + hung));
-  contender.errors = std::max(contender.errors, errors);
-  contender.hung = std::max(contender.hung, hung);
-  contender.peak_connections =
-      std::max(contender.peak_connections, value_as<long long>(result.at("peak_connections")));
+  add_figure(candidate.failed_calls, static_cast<double>(errors + hung));
+  candidate.errors = std::max(candidate.errors, errors);
+  candidate.hung = std::max(candidate.hung, hung);
+  candidate.peak_connections =
+      std::max(candidate.peak_connections, value_as<long long>(result.at("peak_connections")));
 }
 
-void find_differing_settings(Contest& contest) {
+void find_differing_settings(ScenarioGroup& group) {
   std::map<std::string, Names> rows;
-  for (size_t column = 0; column < contest.contenders.size(); ++column) {
-    for (const auto& [name, value] : contest.contenders[column].runs.front()->pool_settings())
-      rows.try_emplace(name, contest.contenders.size()).first->second[column] = value;
+  for (size_t column = 0; column < group.candidates.size(); ++column) {
+    for (const auto& [name, value] : group.candidates[column].runs.front()->pool_settings())
+      rows.try_emplace(name, group.candidates.size()).first->second[column] = value;
   }
   for (const auto& [name, values] : rows) {
-    if (std::set(values.begin(), values.end()).size() > 1) contest.settings.emplace_back(name, values);
+    if (std::set(values.begin(), values.end()).size() > 1) group.settings.emplace_back(name, values);
   }
 }
 
@@ -103,7 +103,7 @@ void compare_figure(const std::string& who, const char* what, const std::vector<
   }
 }
 
-void compare_contender(const std::string& who, const Contender& before, const Contender& after,
+void compare_candidate(const std::string& who, const Candidate& before, const Candidate& after,
                        Names& regressions) {
   if (!after.not_judged.empty())
     return regressions.push_back(fmt::format("{}: a run could not be judged: {}", who, after.not_judged));
@@ -146,42 +146,41 @@ Comparison compare_runs(const std::vector<RunReport>& reports) {
   Comparison comparison;
   for (const RunReport& report : reports) {
     if (report.result.is_null()) continue;
-    Contest own = contest_of(report);
-    auto contest = std::ranges::find_if(comparison.contests, [&](const Contest& each) {
+    ScenarioGroup own = group_of(report);
+    auto group = std::ranges::find_if(comparison.groups, [&](const ScenarioGroup& each) {
       return each.scenario == own.scenario && difference(each, own).empty();
     });
-    if (contest == comparison.contests.end()) {
-      if (const auto namesake = std::ranges::find(comparison.contests, own.scenario, &Contest::scenario);
-          namesake != comparison.contests.end()) {
+    if (group == comparison.groups.end()) {
+      if (const auto namesake = std::ranges::find(comparison.groups, own.scenario, &ScenarioGroup::scenario);
+          namesake != comparison.groups.end()) {
         comparison.notes.push_back(
             fmt::format("runs of {} differ in {}, and are not compared with each other", own.scenario,
                         difference(*namesake, own)));
       }
-      contest = comparison.contests.insert(contest, std::move(own));
+      group = comparison.groups.insert(group, std::move(own));
     }
-    auto contender = std::ranges::find(contest->contenders, report.pool, &Contender::pool);
-    add_run(report, contender != contest->contenders.end()
-                        ? *contender
-                        : contest->contenders.emplace_back(Contender{report.pool}));
+    auto candidate = std::ranges::find(group->candidates, report.pool, &Candidate::pool);
+    add_run(report, candidate != group->candidates.end()
+                        ? *candidate
+                        : group->candidates.emplace_back(Candidate{report.pool}));
   }
-  for (Contest& contest : comparison.contests) find_differing_settings(contest);
-  comparison.ranking = rank_pools(comparison.contests);
+  for (ScenarioGroup& group : comparison.groups) find_differing_settings(group);
+  comparison.ranking = rank_pools(comparison.groups);
   return comparison;
 }
 
 void find_regressions(const Comparison& baseline, Comparison& current) {
   current.has_baseline = true;
-  for (const Contest& old_contest : baseline.contests) {
-    for (const Contender& before : old_contest.contenders) {
-      const std::string who = fmt::format("{} / {}", old_contest.scenario, before.pool);
+  for (const ScenarioGroup& old_group : baseline.groups) {
+    for (const Candidate& before : old_group.candidates) {
+      const std::string who = fmt::format("{} / {}", old_group.scenario, before.pool);
       std::optional<std::string> least_difference;
-      for (const Contest& contest : current.contests) {
-        const auto after = std::ranges::find(contest.contenders, before.pool, &Contender::pool);
-        if (contest.scenario != old_contest.scenario || after == contest.contenders.end() ||
-            least_difference == "")
+      for (const ScenarioGroup& group : current.groups) {
+        const auto after = std::ranges::find(group.candidates, before.pool, &Candidate::pool);
+        if (group.scenario != old_group.scenario || after == group.candidates.end() || least_difference == "")
           continue;
-        least_difference = difference(old_contest, contest);
-        if (least_difference->empty()) compare_contender(who, before, *after, current.regressions);
+        least_difference = difference(old_group, group);
+        if (least_difference->empty()) compare_candidate(who, before, *after, current.regressions);
       }
       if (!least_difference) {
         current.regressions.push_back(who + ": the run is missing");

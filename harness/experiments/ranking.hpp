@@ -13,6 +13,6 @@ inline bool is_clearly_longer(double one, double other) {
 /// A pool beats another if it does better somewhere and worse nowhere. In each scenario their checks decide,
 /// and where those agree, the longest call, the recovery and the failed calls. Figures whose repeats overlap
 /// are a tie.
-Ranking rank_pools(const std::vector<Contest>& contests);
+Ranking rank_pools(const std::vector<ScenarioGroup>& groups);
 
 }  // namespace poolchaos

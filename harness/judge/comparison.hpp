@@ -8,7 +8,7 @@
 namespace poolchaos {
 
 /// One pool's runs of one scenario: a single run, or its repeats.
-struct Contender {
+struct Candidate {
   std::string pool;
   std::vector<const RunReport*> runs;
   /// The worst over the runs, as a whole and by check. A name that several checks share gets " (2)" and so
@@ -36,14 +36,14 @@ struct Contender {
 };
 
 /// The pools that ran the same scenario content on the same engine and clock.
-struct Contest {
+struct ScenarioGroup {
   std::string scenario;
   std::string engine;
   std::string clock;
   /// The scenario without its pools and what concerns only them.
   nlohmann::json content;
-  std::vector<Contender> contenders;
-  /// The settings that differ, each with a value for each contender; empty where one has none.
+  std::vector<Candidate> candidates;
+  /// The settings that differ, each with a value for each candidate; empty where one has none.
   std::vector<std::pair<std::string, Names>> settings;
 
   /// Whether a check measures recovery, so that a run without that figure did not recover.
@@ -67,7 +67,7 @@ struct Advantage {
 };
 
 /// Two pools, over all the scenarios.
-struct Duel {
+struct Pairwise {
   struct Setting {
     std::string name;
     /// Empty where it is not set.
@@ -87,13 +87,13 @@ struct Ranking {
   Names best;
   Names unranked;
   /// For each pool that is beaten, the one most like it that beats it.
-  std::vector<Duel> wins;
+  std::vector<Pairwise> wins;
   /// Between the best: ties, and trades.
-  std::vector<Duel> draws;
+  std::vector<Pairwise> draws;
 };
 
 struct Comparison {
-  std::vector<Contest> contests;
+  std::vector<ScenarioGroup> groups;
   Ranking ranking;
   /// What could not be compared, and why.
   Names notes;

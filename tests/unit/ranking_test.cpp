@@ -10,21 +10,21 @@ namespace {
 class Rankings : public testing::Test {
  protected:
   /// A pool that passes, with a longest call for each of its repeats.
-  Contender& enter(const std::string& scenario, const std::string& pool,
+  Candidate& enter(const std::string& scenario, const std::string& pool,
                    const std::vector<double>& longest_s) {
-    std::vector<Contest>& contests = comparison.contests;
-    if (contests.empty() || contests.back().scenario != scenario) contests.push_back({scenario});
-    Contender& contender = contests.back().contenders.emplace_back();
-    contender.pool = pool;
-    contender.verdict = "pass";
-    contender.checks = {{"bounded", "pass"}};
-    contender.runs.resize(longest_s.size());
-    contender.longest_s = longest_s;
-    contender.failed_calls.resize(longest_s.size());
-    return contender;
+    std::vector<ScenarioGroup>& groups = comparison.groups;
+    if (groups.empty() || groups.back().scenario != scenario) groups.push_back({scenario});
+    Candidate& candidate = groups.back().candidates.emplace_back();
+    candidate.pool = pool;
+    candidate.verdict = "pass";
+    candidate.checks = {{"bounded", "pass"}};
+    candidate.runs.resize(longest_s.size());
+    candidate.longest_s = longest_s;
+    candidate.failed_calls.resize(longest_s.size());
+    return candidate;
   }
 
-  Names best() { return (comparison.ranking = rank_pools(comparison.contests)).best; }
+  Names best() { return (comparison.ranking = rank_pools(comparison.groups)).best; }
   std::string words() const { return join(ranking_lines(comparison), " "); }
 
   Comparison comparison;
@@ -33,7 +33,7 @@ class Rankings : public testing::Test {
 TEST_F(Rankings, NameTheWinnerAndTheSettingThatMakesIt) {
   enter("drop", "slow", {30});
   enter("drop", "quick", {5});
-  comparison.contests.back().settings = {{"timeouts.socket", {"30s", "5s"}}};
+  comparison.groups.back().settings = {{"timeouts.socket", {"30s", "5s"}}};
   EXPECT_EQ(best(), Names{"quick"});
   EXPECT_THAT(words(), testing::HasSubstr(
                            "quick beats slow: in drop, its longest call is 5 s, against 30 s. They differ in "
@@ -44,7 +44,7 @@ TEST_F(Rankings, SayWhatIsTradedWhereNoneWinsOutright) {
   enter("drop", "slow", {30});
   enter("drop", "quick", {5});
   enter("report", "slow", {20});
-  Contender& cut_short = enter("report", "quick", {5});
+  Candidate& cut_short = enter("report", "quick", {5});
   cut_short.checks["bounded"] = cut_short.verdict = "fail";
   EXPECT_EQ(best(), (Names{"slow", "quick"}));
   EXPECT_THAT(words(), testing::AllOf(testing::HasSubstr("For slow: in report, only it passes bounded."),
@@ -58,7 +58,7 @@ TEST_F(Rankings, NameEverySettingOfATradeAndWarnOfSingleRuns) {
   }
   for (const char* name :
        {"connectionTestQuery", "connectionTimeout", "idleTimeout", "keepaliveTime", "maxLifetime"})
-    comparison.contests.back().settings.push_back({name, {"1", "2", ""}});
+    comparison.groups.back().settings.push_back({name, {"1", "2", ""}});
   EXPECT_EQ(best().size(), 3U);
   EXPECT_THAT(words(), testing::AllOf(testing::StartsWith("Best: a, b and c."),
                                       testing::HasSubstr(" and maxLifetime (1, against 2)."),
@@ -97,7 +97,7 @@ TEST_F(Rankings, LeaveOutAPoolThatMissedAScenario) {
 
 TEST_F(Rankings, DoNotCountASlowMachineAgainstAPool) {
   enter("drop", "slow", {30});
-  Contender& unlucky = enter("drop", "quick", {5});
+  Candidate& unlucky = enter("drop", "quick", {5});
   unlucky.checks["bounded"] = unlucky.verdict = "unknown";
   unlucky.not_judged = "the harness was 2 s late";
   EXPECT_EQ(best(), Names());

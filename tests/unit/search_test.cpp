@@ -1,37 +1,37 @@
 #include <gmock/gmock.h>
 
-#include "harness/experiments/search/drawing.hpp"
+#include "harness/experiments/search/generator.hpp"
 #include "harness/experiments/search/shrinking.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {
 namespace {
 
-Subject a_subject(Budgets budgets = {}) {
-  Subject subject{Json::object(), "p", "mariadb", budgets, Json(), 10, {20s}, {2min}};
-  for (const FaultKind& kind : fault_kinds()) subject.capabilities.push_back(kind.capability);
-  return subject;
+Target a_target(Budgets budgets = {}) {
+  Target target{Json::object(), "p", "mariadb", budgets, Json(), 10, {20s}, {2min}};
+  for (const FaultKind& kind : fault_kinds()) target.capabilities.push_back(kind.capability);
+  return target;
 }
 
-std::vector<Plot> drawn_plots(const Subject& subject, int seed, size_t count, bool is_guided = true) {
+std::vector<TestCase> drawn_test_cases(const Target& target, int seed, size_t count, bool is_guided = true) {
   std::seed_seq seeds{seed};
-  Drawing drawing(subject, seeds, is_guided);
-  std::vector<Plot> plots;
-  while (plots.size() < count)
-    plots.push_back(plots.size() % 3 == 2 ? drawing.near(plots.back()) : drawing.fresh());
-  return plots;
+  Generator generator(target, seeds, is_guided);
+  std::vector<TestCase> test_cases;
+  while (test_cases.size() < count)
+    test_cases.push_back(test_cases.size() % 3 == 2 ? generator.near(test_cases.back()) : generator.fresh());
+  return test_cases;
 }
 
 TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
   for (const Budgets budgets : {Budgets{}, Budgets{1s, 1s}, Budgets{1h, 1s}, Budgets{1s, 1h}}) {
-    const Subject subject = a_subject(budgets);
+    const Target target = a_target(budgets);
     std::set<std::string> kinds;
-    for (const Plot& plot : drawn_plots(subject, 1, 300)) {
-      const Json scenario = scenario_of(plot, subject);
-      ASSERT_TRUE(plot.is_fair()) << scenario;
+    for (const TestCase& test_case : drawn_test_cases(target, 1, 300)) {
+      const Json scenario = scenario_of(test_case, target);
+      ASSERT_TRUE(test_case.is_fair()) << scenario;
       ASSERT_NO_THROW(scenario_from(to_text(scenario))) << scenario;
-      EXPECT_THAT(plot.strikes.size(), testing::AnyOf(1U, 2U, 3U));
-      for (const Strike& strike : plot.strikes) kinds.insert(strike.kind().name);
+      EXPECT_THAT(test_case.faults.size(), testing::AnyOf(1U, 2U, 3U));
+      for (const PlannedFault& fault : test_case.faults) kinds.insert(fault.kind().name);
     }
     EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(names_of(fault_kinds())));
   }
@@ -40,24 +40,25 @@ TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
 TEST(Searches, DrawEverySortOfFailoverSoonIfGuided) {
   for (int seed = 1; seed <= 20; ++seed) {
     std::set<std::string> fates;
-    for (const Plot& plot : drawn_plots(a_subject(), seed, 40)) {
-      if (plot.strikes.front().keys.contains("server")) fates.insert(plot.strikes.front().kind().name);
+    for (const TestCase& test_case : drawn_test_cases(a_target(), seed, 40)) {
+      if (test_case.faults.front().keys.contains("server"))
+        fates.insert(test_case.faults.front().kind().name);
     }
     EXPECT_THAT(fates, testing::ElementsAre("crash", "drop", "read_only")) << seed;
   }
 }
 
 TEST(Searches, DrawByTheSeed) {
-  const Subject subject = a_subject();
-  EXPECT_TRUE(drawn_plots(subject, 1, 20) == drawn_plots(subject, 1, 20));
-  EXPECT_FALSE(drawn_plots(subject, 1, 20) == drawn_plots(subject, 2, 20));
+  const Target target = a_target();
+  EXPECT_TRUE(drawn_test_cases(target, 1, 20) == drawn_test_cases(target, 1, 20));
+  EXPECT_FALSE(drawn_test_cases(target, 1, 20) == drawn_test_cases(target, 2, 20));
 }
 
 TEST(Searches, AimAtThePoolsTimersIfGuided) {
-  const Subject subject = a_subject();
+  const Target target = a_target();
   const auto near_the_timer = [&](bool is_guided) {
-    return std::ranges::count_if(drawn_plots(subject, 1, 100, is_guided), [](const Plot& plot) {
-      return plot.strikes.front().at >= 2min && plot.strikes.front().at <= 2min + 2s;
+    return std::ranges::count_if(drawn_test_cases(target, 1, 100, is_guided), [](const TestCase& test_case) {
+      return test_case.faults.front().at >= 2min && test_case.faults.front().at <= 2min + 2s;
     });
   };
   EXPECT_GT(near_the_timer(true), 30);
@@ -65,22 +66,22 @@ TEST(Searches, AimAtThePoolsTimersIfGuided) {
 }
 
 TEST(Searches, CallAFaultUnfairIfItLeavesNoWayToAServer) {
-  EXPECT_FALSE((Plot{{{{{"kind", "drop"}}, 1s}}}.is_fair()));
-  EXPECT_TRUE((Plot{{{{{"kind", "drop"}}, 1s, 1h}}}.is_fair()));
-  EXPECT_TRUE((Plot{{{{{"kind", "drop"}, {"flows", "existing"}}, 1s}}}.is_fair()));
-  const Strike promotion{{{"kind", "promote"}, {"server", kStandby}}, 2s};
-  const Strike move{{{"kind", "address_move"}, {"to", kStandby}}, 2s};
-  EXPECT_FALSE((Plot{{promotion, move}}.is_fair()));
-  EXPECT_TRUE((Plot{{{{{"kind", "crash"}, {"server", kPrimary}}, 1s}, promotion, move}}.is_fair()));
+  EXPECT_FALSE((TestCase{{{{{"kind", "drop"}}, 1s}}}.is_fair()));
+  EXPECT_TRUE((TestCase{{{{{"kind", "drop"}}, 1s, 1h}}}.is_fair()));
+  EXPECT_TRUE((TestCase{{{{{"kind", "drop"}, {"flows", "existing"}}, 1s}}}.is_fair()));
+  const PlannedFault promotion{{{"kind", "promote"}, {"server", kStandby}}, 2s};
+  const PlannedFault move{{{"kind", "address_move"}, {"to", kStandby}}, 2s};
+  EXPECT_FALSE((TestCase{{promotion, move}}.is_fair()));
+  EXPECT_TRUE((TestCase{{{{{"kind", "crash"}, {"server", kPrimary}}, 1s}, promotion, move}}.is_fair()));
 }
 
 TEST(Searches, BringTheVictimToItsTriggerAtTheFaultsTime) {
-  const Subject subject = a_subject();
+  const Target target = a_target();
   size_t triggers = 0;
-  for (const Plot& plot : drawn_plots(subject, 1, 600)) {
-    if (!plot.strikes.front().keys.contains("on")) continue;
-    const Json& on = plot.strikes.front().keys.at("on");
-    const Scenario scenario = scenario_from(to_text(scenario_of(plot, subject)));
+  for (const TestCase& test_case : drawn_test_cases(target, 1, 600)) {
+    if (!test_case.faults.front().keys.contains("on")) continue;
+    const Json& on = test_case.faults.front().keys.at("on");
+    const Scenario scenario = scenario_from(to_text(scenario_of(test_case, target)));
     const Workload& victim = named(scenario.workloads, kVictim);
     Duration reached = victim.at;
     int to_come = on.value("nth", 1);
@@ -89,7 +90,7 @@ TEST(Searches, BringTheVictimToItsTriggerAtTheFaultsTime) {
       reached += action.length;
     }
     EXPECT_EQ(to_come, 0) << on;
-    EXPECT_EQ(reached, plot.strikes.front().at) << on;
+    EXPECT_EQ(reached, test_case.faults.front().at) << on;
     ++triggers;
   }
   EXPECT_GT(triggers, 100U);
@@ -97,34 +98,35 @@ TEST(Searches, BringTheVictimToItsTriggerAtTheFaultsTime) {
 
 TEST(Searches, LetFaultsThatBeginTogetherWaitForOneOperation) {
   const Json trigger{{"workload", kVictim}, {"before", "release"}};
-  const Plot plot{{{{{"kind", "stall"}, {"count", 1}, {"on", trigger}}, 9s},
-                   {{{"kind", "kill_connections"}}, 9s},
-                   {{{"kind", "reset"}}, 20s, 1s}},
-                  {{kVictim, Json::array({"read"}), 9s}}};
-  const Json faults = scenario_of(plot, a_subject()).at("faults");
+  const TestCase test_case{{{{{"kind", "stall"}, {"count", 1}, {"on", trigger}}, 9s},
+                            {{{"kind", "kill_connections"}}, 9s},
+                            {{{"kind", "reset"}}, 20s, 1s}},
+                           {{kVictim, Json::array({"read"}), 9s}}};
+  const Json faults = scenario_of(test_case, a_target()).at("faults");
   EXPECT_EQ(faults[1], (Json{{"kind", "kill_connections"}, {"on", trigger}}));
   EXPECT_EQ(faults[2].at("at"), "20s");
 }
 
 TEST(Searches, ShrinkToWhatTheFailureNeeds) {
-  const Plot plot{{{{{"kind", "reset"}}, 83127ms, 312ms},
-                   {{{"kind", "drop"}, {"direction", "to_client"}}, 84400ms, 97123ms},
-                   {{{"kind", "kill_connections"}}, 90s}},
-                  {{"bursts", Json::array({"read"}), 2s, 9, 7311ms},
-                   {kVictim, Json::parse(R"([{"slow": "2s"}])"), 85s, 7}},
-                  true,
-                  9};
-  const auto fails = [](const Plot& each) {
+  const TestCase test_case{{{{{"kind", "reset"}}, 83127ms, 312ms},
+                            {{{"kind", "drop"}, {"direction", "to_client"}}, 84400ms, 97123ms},
+                            {{{"kind", "kill_connections"}}, 90s}},
+                           {{"bursts", Json::array({"read"}), 2s, 9, 7311ms},
+                            {kVictim, Json::parse(R"([{"slow": "2s"}])"), 85s, 7}},
+                           true,
+                           9};
+  const auto fails = [](const TestCase& each) {
     return std::ranges::count(each.works, kVictim, &Work::name) == 1 &&
-           std::ranges::any_of(each.strikes, [](const Strike& strike) {
-             return strike.kind().name == "drop" && strike.lasts > 96s;
+           std::ranges::any_of(each.faults, [](const PlannedFault& fault) {
+             return fault.kind().name == "drop" && fault.lasts > 96s;
            });
   };
-  const Plot least = shrunk(plot, 2, [&](const std::vector<Plot>& plots) -> std::optional<size_t> {
-    const auto first = std::ranges::find_if(plots, fails);
-    return first == plots.end() ? std::nullopt : std::optional<size_t>(first - plots.begin());
-  });
-  const Json scenario = scenario_of(least, a_subject());
+  const TestCase least =
+      shrunk(test_case, 2, [&](const std::vector<TestCase>& test_cases) -> std::optional<size_t> {
+        const auto first = std::ranges::find_if(test_cases, fails);
+        return first == test_cases.end() ? std::nullopt : std::optional<size_t>(first - test_cases.begin());
+      });
+  const Json scenario = scenario_of(least, a_target());
   EXPECT_EQ(scenario.at("faults"), Json::parse(R"([{"kind": "drop", "at": "5s", "for": "100s"}])"));
   EXPECT_EQ(scenario.at("workload"),
             Json::parse(R"([{"name": "victim", "at": "5600ms", "steps": ["write"]}])"));

@@ -3,7 +3,7 @@
 #include "harness/base/error.hpp"
 #include "harness/base/pattern.hpp"
 #include "harness/experiments/audit/audited_file.hpp"
-#include "harness/experiments/audit/wishes.hpp"
+#include "harness/experiments/audit/config_changes.hpp"
 #include "harness/experiments/project/lab_pool.hpp"
 #include "harness/host/toolchains/jdk.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
@@ -16,9 +16,10 @@ bool has_own_statement_timeout(const Json& settings) {
 }
 
 /// Not with pgjdbc, whose seconds Druid would take for milliseconds.
-bool is_also_a_property(const Wish& wish) {
-  return wish.kind == Wish::Kind::setting && contains({"connectTimeout", "socketTimeout"}, wish.name) &&
-         wish.source->connector != "postgresql";
+bool is_also_a_property(const ConfigChange& change) {
+  return change.kind == ConfigChange::Kind::setting &&
+         contains({"connectTimeout", "socketTimeout"}, change.name) &&
+         change.source->connector != "postgresql";
 }
 
 bool may_be_named_for_a_replica(const DataSource& source) {
@@ -74,16 +75,16 @@ class AuditedApplication : public AuditedFile {
   }
 
   bool can_take(const std::string& pool, const Json& patch) const override {
-    return !wishes_of(pool, patch).empty();
+    return !config_changes_of(pool, patch).empty();
   }
 
   void try_out(const std::map<std::string, Json>& patches) override {
-    wishes_.clear();
+    wanted_.clear();
     remarks_.clear();
     for (const auto& [name, patch] : patches)
-      std::ranges::copy(wishes_of(name, patch), std::back_inserter(wishes_));
-    const Json held = keep_those_that_work(wishes_, remarks_);
-    read_pools(keys_for(wishes_, configuration()), held);
+      std::ranges::copy(config_changes_of(name, patch), std::back_inserter(wanted_));
+    const Json held = keep_those_that_work(wanted_, remarks_);
+    read_pools(keys_for(wanted_, configuration()), held);
   }
 
   Changes changes() override {
@@ -131,13 +132,13 @@ class AuditedApplication : public AuditedFile {
 
   /// With those that keep its migrations from a new limit on statements.
   NewValues keys_of_source(const DataSource& source, Names& remarks, Names& obstacles) const {
-    std::vector<Wish> own;
-    std::ranges::copy_if(wishes_, std::back_inserter(own),
-                         [&](const Wish& each) { return each.source == &source; });
+    std::vector<ConfigChange> own;
+    std::ranges::copy_if(wanted_, std::back_inserter(own),
+                         [&](const ConfigChange& each) { return each.source == &source; });
     NewValues values = keys_for(own, configuration());
-    const auto cuts_statements = [](const Wish& wish) {
-      return wish.kind != Wish::Kind::key &&
-             has_match(wish.name, "^(socket|(default)?query)Timeout$|^jdbcInterceptors$");
+    const auto cuts_statements = [](const ConfigChange& change) {
+      return change.kind != ConfigChange::Kind::key &&
+             has_match(change.name, "^(socket|(default)?query)Timeout$|^jdbcInterceptors$");
     };
     if (const Names others = other_databases(); !others.empty() && !values.empty()) {
       remarks.push_back(
@@ -165,9 +166,9 @@ class AuditedApplication : public AuditedFile {
     return values;
   }
 
-  std::vector<Wish> wishes_of(const std::string& pool, const Json& patch) const {
-    return wishes_for(patch, *framework_, *std::ranges::find(sources_, pool, &DataSource::name),
-                      names_.at(pool));
+  std::vector<ConfigChange> config_changes_of(const std::string& pool, const Json& patch) const {
+    return config_changes_for(patch, *framework_, *std::ranges::find(sources_, pool, &DataSource::name),
+                              names_.at(pool));
   }
 
   /// With its libraries, and nothing of its configuration.
@@ -248,16 +249,16 @@ class AuditedApplication : public AuditedFile {
     }
   }
 
-  bool is_granted(const Wish& wish, const Json& held) const {
-    const DataSource& source = *wish.source;
+  bool is_granted(const ConfigChange& change, const Json& held) const {
+    const DataSource& source = *change.source;
     const Json& pool = held.at(source.name);
     const Json& names = names_.at(source.name);
-    if (wish.kind == Wish::Kind::key) return true;
-    if (wish.kind == Wish::Kind::setting) {
-      const Json value = held_setting(pool.at("settings"), wish.name, names);
-      const bool is_duration = value.is_string() && wish.value.is_number();
-      return is_duration ? value != held_setting(original_.at(source.name).at("settings"), wish.name, names)
-                         : value == wish.value;
+    if (change.kind == ConfigChange::Kind::key) return true;
+    if (change.kind == ConfigChange::Kind::setting) {
+      const Json value = held_setting(pool.at("settings"), change.name, names);
+      const bool is_duration = value.is_string() && change.value.is_number();
+      return is_duration ? value != held_setting(original_.at(source.name).at("settings"), change.name, names)
+                         : value == change.value;
     }
     // dynamic-datasource lets a data source's own properties replace all the shared ones.
     const auto is_kept = [&](const std::string& name) { return pool.at("connection").contains(name); };
@@ -268,51 +269,52 @@ class AuditedApplication : public AuditedFile {
       return false;  // The key took the value, but as something else.
     }
     return std::ranges::all_of(keys_of(original_.at(source.name).at("connection")), is_kept) &&
-           file.value("connection", Json::object()).value(wish.name, Json()) == wish.value;
+           file.value("connection", Json::object()).value(change.name, Json()) == change.value;
   }
 
   /// Null if the application would not start with them.
-  Json pools_with(const std::vector<Wish>& wishes) {
+  Json pools_with(const std::vector<ConfigChange>& wanted) {
     try {
-      return framework_->make_pools(keys_for(wishes, configuration()));
+      return framework_->make_pools(keys_for(wanted, configuration()));
     } catch (const Error&) {
       return nullptr;
     }
   }
 
   /// Gives what the pools then hold.
-  Json keep_those_that_work(std::vector<Wish>& wishes, Names& remarks) {
-    Json held = pools_with(wishes);
+  Json keep_those_that_work(std::vector<ConfigChange>& wanted, Names& remarks) {
+    Json held = pools_with(wanted);
     if (held.is_null()) {
-      std::vector<Wish> kept;
-      for (const Wish& wish : wishes) {
-        kept.push_back(wish);
+      std::vector<ConfigChange> kept;
+      for (const ConfigChange& change : wanted) {
+        kept.push_back(change);
         if (!pools_with(kept).is_null()) continue;
         remarks.push_back(fmt::format("{} is left as it is: with {} the application would not start",
-                                      wish.name, to_text(wish.value)));
+                                      change.name, to_text(change.value)));
         kept.pop_back();
       }
-      wishes = kept;
-      held = pools_with(wishes);
+      wanted = kept;
+      held = pools_with(wanted);
     }
     bool has_moved = false;
-    std::vector<Wish> kept;
-    for (Wish& wish : wishes) {
-      if (is_granted(wish, held)) {
-        kept.push_back(wish);
-      } else if (wish.kind == Wish::Kind::property || is_also_a_property(wish)) {
-        wish.kind = wish.kind == Wish::Kind::setting ? Wish::Kind::property : Wish::Kind::property_in_url;
-        kept.push_back(wish);
+    std::vector<ConfigChange> kept;
+    for (ConfigChange& change : wanted) {
+      if (is_granted(change, held)) {
+        kept.push_back(change);
+      } else if (change.kind == ConfigChange::Kind::property || is_also_a_property(change)) {
+        change.kind = change.kind == ConfigChange::Kind::setting ? ConfigChange::Kind::property
+                                                                 : ConfigChange::Kind::property_in_url;
+        kept.push_back(change);
         has_moved = true;
       } else {
-        remarks.push_back(
-            fmt::format("no key of this application's sets {}; set it to {} where the {} is made", wish.name,
-                        to_text(wish.value), wish.kind == Wish::Kind::setting ? "pool" : "URL"));
+        remarks.push_back(fmt::format(
+            "no key of this application's sets {}; set it to {} where the {} is made", change.name,
+            to_text(change.value), change.kind == ConfigChange::Kind::setting ? "pool" : "URL"));
       }
     }
-    const bool is_settled = !has_moved && kept.size() == wishes.size();
-    wishes = kept;
-    return is_settled ? held : keep_those_that_work(wishes, remarks);
+    const bool is_settled = !has_moved && kept.size() == wanted.size();
+    wanted = kept;
+    return is_settled ? held : keep_those_that_work(wanted, remarks);
   }
 
   /// It counts only if the patched files, built and read again, give the very pools that were proposed.
@@ -350,7 +352,7 @@ class AuditedApplication : public AuditedFile {
   /// Likewise: what its libraries take, and its pool with nothing of its configuration.
   std::map<std::string, Json> names_;
   std::map<std::string, AuditedPool> bare_;
-  std::vector<Wish> wishes_;
+  std::vector<ConfigChange> wanted_;
   Names remarks_;
 };
 

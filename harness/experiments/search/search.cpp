@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/base/error.hpp"
-#include "harness/experiments/search/drawing.hpp"
 #include "harness/experiments/search/findings.hpp"
+#include "harness/experiments/search/generator.hpp"
 #include "harness/experiments/search/shrinking.hpp"
 #include "harness/experiments/search/symptoms.hpp"
 #include "harness/host/run_folder.hpp"
@@ -23,7 +23,7 @@ constexpr int kRepeats = 5;
 constexpr long long kRunsForAFinding = 20;
 
 struct Found {
-  Plot plot;
+  TestCase test_case;
   /// Its part of the summary.
   Json entry;
 };
@@ -34,14 +34,14 @@ class Search {
       : request_(request),
         progress_(progress),
         kept_(request.out / "search.runs"),
-        subject_{request.pool.file, request.pool.name, request.engine, request.budgets, request.app},
+        target_{request.pool.file, request.pool.name, request.engine, request.budgets, request.app},
         trials_(kept_ / "trials.run", request.options) {
     summary_ = {{"version", 1},
-                {"pool", subject_.name},
-                {"engine", subject_.engine},
+                {"pool", target_.name},
+                {"engine", target_.engine},
                 {"budgets",
-                 {{"hang_s", to_seconds(subject_.budgets.hang)},
-                  {"recovery_s", to_seconds(subject_.budgets.recovery)}}},
+                 {{"hang_s", to_seconds(target_.budgets.hang)},
+                  {"recovery_s", to_seconds(target_.budgets.recovery)}}},
                 {"seed", request.seed},
                 {"runs", 0},
                 {"unjudged", Json::object()},
@@ -76,13 +76,13 @@ class Search {
   /// A pool that cannot do healthy work would fail everything, and for no reason worth finding.
   void calibrate() {
     Json scenario =
-        scenario_of({.works = {{"healthy", Json::array({"write"})}}, .has_probes = false}, subject_);
+        scenario_of({.works = {{"healthy", Json::array({"write"})}}, .has_probes = false}, target_);
     scenario.update({{"name", "healthy"}, {"checks", {{{"kind", "succeeds"}}}}});
     const RunReport& run = trials_.of(scenario);
     if (!run.error.empty()) throw Error("{}", run.error);
     if (const std::string why = why_not_passed(run); !why.empty())
       throw Error("{}: this pool does not work even with no fault: {}", request_.pool.where, why);
-    subject_.learn_from(run);
+    target_.learn_from(run);
     set_earlier_findings_aside(request_.out);
     for (const auto& entry : std::filesystem::directory_iterator(kept_)) {
       if (entry.path().extension() != ".run") remove_all(entry);
@@ -110,19 +110,19 @@ class Search {
 
   void explore() {
     std::seed_seq seed{request_.seed, request_.seed >> 32, static_cast<long long>(request_.shard)};
-    Drawing drawing(subject_, seed, request_.is_guided);
+    Generator generator(target_, seed, request_.is_guided);
     while (const size_t count = next_batch()) {
-      std::vector<Plot> plots;
+      std::vector<TestCase> test_cases;
       std::vector<Json> scenarios;
-      while (plots.size() < count) {
-        const bool goes_on = request_.is_guided && !promising_.empty() && drawing.below(3) == 0;
-        plots.push_back(goes_on ? drawing.near(promising_[drawing.below(promising_.size())])
-                                : drawing.fresh());
-        scenarios.push_back(scenario_of(plots.back(), subject_));
+      while (test_cases.size() < count) {
+        const bool goes_on = request_.is_guided && !promising_.empty() && generator.below(3) == 0;
+        test_cases.push_back(goes_on ? generator.near(promising_[generator.below(promising_.size())])
+                                     : generator.fresh());
+        scenarios.push_back(scenario_of(test_cases.back(), target_));
       }
       const auto take_in_all = [&] {
         for (size_t i = 0; i < count; ++i) {
-          if (trials_.has_made(scenarios[i])) take_in(plots[i], trials_.of(scenarios[i]));
+          if (trials_.has_made(scenarios[i])) take_in(test_cases[i], trials_.of(scenarios[i]));
         }
         write_summary(request_.out, summary());
       };
@@ -140,7 +140,7 @@ class Search {
 
   static void count(Json& counts, const std::string& what) { counts[what] = counts.value(what, 0) + 1; }
 
-  void take_in(const Plot& plot, const RunReport& run) {
+  void take_in(const TestCase& test_case, const RunReport& run) {
     count(summary_, "runs");
     if (run.result.is_null() || !run.result.at("not_judged").is_null()) {
       const std::string why = run.error.empty() && !run.result.is_null() ? run.result.value("not_judged", "")
@@ -152,18 +152,18 @@ class Search {
       count(counts, "drawn");
       if (fault.at("hit") == true) count(counts, "hit");
     }
-    count_work(plot);
+    count_work(test_case);
     const size_t known = behaviours_.size();
-    behaviours_.merge(behaviours_in(run, subject_.budgets));
+    behaviours_.merge(behaviours_in(run, target_.budgets));
     summary_["behaviours"] = behaviours_.size();
-    const auto symptom = symptom_of(run, subject_.budgets);
+    const auto symptom = symptom_of(run, target_.budgets);
     // What lies near a failure would mostly fail the same way.
-    if (!symptom && behaviours_.size() > known) promising_.push_back(plot);
+    if (!symptom && behaviours_.size() > known) promising_.push_back(test_case);
     if (!symptom) return;
     const auto same = std::ranges::find(found_, symptom->cause,
                                         [](const Found& each) { return each.entry.value("name", ""); });
     if (same != found_.end()) return count(same->entry, "seen");
-    found_.push_back({plot,
+    found_.push_back({test_case,
                       {{"name", symptom->cause},
                        {"check", symptom->check.at("kind")},
                        {"first_run", summary_.at("runs")},
@@ -173,61 +173,62 @@ class Search {
     progress_.on_found(found_.back().entry);
   }
 
-  void count_work(const Plot& plot) {
+  void count_work(const TestCase& test_case) {
     const auto repeating =
-        std::ranges::find_if(plot.works, [](const Work& work) { return work.every.has_value(); });
-    count(summary_["work"], repeating == plot.works.end() ? "idle"
-                            : repeating->workers > 1      ? "bursty"
-                                                          : "steady");
-    if (std::ranges::any_of(plot.works,
+        std::ranges::find_if(test_case.works, [](const Work& work) { return work.every.has_value(); });
+    count(summary_["work"], repeating == test_case.works.end() ? "idle"
+                            : repeating->workers > 1           ? "bursty"
+                                                               : "steady");
+    if (std::ranges::any_of(test_case.works,
                             [](const Work& work) { return work.steps[0].contains("transaction"); }))
       count(summary_["work"], "transactional");
   }
 
-  Json scenario_for(const Found& found, const Plot& plot) const {
-    Json scenario = scenario_of(plot, subject_, found.entry.at("check"));
+  Json scenario_for(const Found& found, const TestCase& test_case) const {
+    Json scenario = scenario_of(test_case, target_, found.entry.at("check"));
     scenario["name"] = found.entry.at("name");
     return scenario;
   }
 
-  bool fails_alike(const Found& found, const Plot& plot) {
-    const auto symptom = symptom_of(trials_.of(scenario_for(found, plot)), subject_.budgets);
+  bool fails_alike(const Found& found, const TestCase& test_case) {
+    const auto symptom = symptom_of(trials_.of(scenario_for(found, test_case)), target_.budgets);
     return symptom && symptom->cause == found.entry.value("name", "");
   }
 
-  void make_all(const Found& found, const std::vector<Plot>& plots) {
+  void make_all(const Found& found, const std::vector<TestCase>& test_cases) {
     std::vector<Json> scenarios;
-    scenarios.reserve(plots.size());
-    for (const Plot& plot : plots) scenarios.push_back(scenario_for(found, plot));
+    scenarios.reserve(test_cases.size());
+    for (const TestCase& test_case : test_cases) scenarios.push_back(scenario_for(found, test_case));
     trials_.make(scenarios);
   }
 
   void shrink(Found& found) {
-    shrunk(found.plot, request_.options.jobs, [&](const std::vector<Plot>& plots) -> std::optional<size_t> {
-      if (is_out_of_time()) return std::nullopt;
-      make_all(found, plots);
-      for (size_t i = 0; i < plots.size(); ++i) {
-        if (!fails_alike(found, plots[i])) continue;
-        found.plot = plots[i];
-        keep(found, trials_.of(scenario_for(found, plots[i])));
-        return i;
-      }
-      return std::nullopt;
-    });
+    shrunk(found.test_case, request_.options.jobs,
+           [&](const std::vector<TestCase>& test_cases) -> std::optional<size_t> {
+             if (is_out_of_time()) return std::nullopt;
+             make_all(found, test_cases);
+             for (size_t i = 0; i < test_cases.size(); ++i) {
+               if (!fails_alike(found, test_cases[i])) continue;
+               found.test_case = test_cases[i];
+               keep(found, trials_.of(scenario_for(found, test_cases[i])));
+               return i;
+             }
+             return std::nullopt;
+           });
     found.entry["shrunk"] = !is_out_of_time();
     trials_.discard();
   }
 
   void repeat(Found& found) {
     if (is_out_of_time()) return;
-    std::vector<Plot> plots(kRepeats, found.plot);
-    for (int i = 0; i < kRepeats; ++i) plots[i].seed += i;
-    make_all(found, plots);
-    std::erase_if(plots, [&](const Plot& plot) { return !fails_alike(found, plot); });
-    found.entry.update({{"repeated", plots.size()}, {"repeats", kRepeats}});
-    if (!plots.empty()) {
-      found.plot = plots.front();
-      keep(found, trials_.of(scenario_for(found, found.plot)));
+    std::vector<TestCase> test_cases(kRepeats, found.test_case);
+    for (int i = 0; i < kRepeats; ++i) test_cases[i].seed += i;
+    make_all(found, test_cases);
+    std::erase_if(test_cases, [&](const TestCase& test_case) { return !fails_alike(found, test_case); });
+    found.entry.update({{"repeated", test_cases.size()}, {"repeats", kRepeats}});
+    if (!test_cases.empty()) {
+      found.test_case = test_cases.front();
+      keep(found, trials_.of(scenario_for(found, found.test_case)));
     }
     write_summary(request_.out, summary());
     trials_.discard();
@@ -235,14 +236,14 @@ class Search {
 
   /// Stores the finding as it stands, with the run that shows it.
   void keep(Found& found, const RunReport& run) {
-    const Json check = symptom_of(run, subject_.budgets)->check;
+    const Json check = symptom_of(run, target_.budgets)->check;
     long long calls = 0;
     for (const Json& workload : run.result.at("workloads")) calls += workload.value("calls", 0);
     found.entry.update({{"message", check.at("message")},
                         {"diagnosis", check.value("diagnosis", "")},
-                        {"faults", found.plot.strikes.size()},
+                        {"faults", found.test_case.faults.size()},
                         {"calls", calls}});
-    Json scenario = scenario_for(found, found.plot);
+    Json scenario = scenario_for(found, found.test_case);
     // A description is read for parameters.
     scenario["description"] = replaced(kFindingMark + check.value("diagnosis", ""), "${", "$ {");
     const std::string name = found.entry.at("name");
@@ -262,12 +263,12 @@ class Search {
   const SearchRequest& request_;
   const SearchProgress& progress_;
   Path kept_;
-  Subject subject_;
+  Target target_;
   Trials trials_;
   Json summary_;
   std::set<std::string> behaviours_;
   /// Those that showed behaviour not seen before.
-  std::vector<Plot> promising_;
+  std::vector<TestCase> promising_;
   std::vector<Found> found_;
   Instant began_ = now();
   Instant began_drawing_ = began_;

@@ -5,8 +5,9 @@
 namespace poolchaos {
 namespace {
 
-/// By a name that stays the same as the plot shrinks, so that one which failed to help is not tried again.
-using Steps = std::vector<std::pair<std::string, Plot>>;
+/// By a name that stays the same as the test case shrinks, so that one which failed to help is not tried
+/// again.
+using Steps = std::vector<std::pair<std::string, TestCase>>;
 
 constexpr Duration kEarly = 5s;
 
@@ -18,104 +19,104 @@ Duration round_number(Duration length) {
   return rounded_down(reach);
 }
 
-void round_lengths(Strike& strike) {
-  if (strike.lasts) strike.lasts = round_number(*strike.lasts);
+void round_lengths(PlannedFault& fault) {
+  if (fault.lasts) fault.lasts = round_number(*fault.lasts);
   for (const char* key : {"after", "delay"}) {
-    if (strike.keys.contains(key))
-      strike.keys[key] = written(round_number(parse_duration(strike.keys.value(key, ""))));
+    if (fault.keys.contains(key))
+      fault.keys[key] = written(round_number(parse_duration(fault.keys.value(key, ""))));
   }
 }
 
 /// Moves the first fault, and all that comes with it or after it.
-void move_onset(Plot& plot, const std::function<Duration(Duration)>& to) {
-  if (plot.strikes.empty()) return;
-  const Duration onset = std::ranges::min(plot.strikes, {}, &Strike::at).at;
+void move_onset(TestCase& test_case, const std::function<Duration(Duration)>& to) {
+  if (test_case.faults.empty()) return;
+  const Duration onset = std::ranges::min(test_case.faults, {}, &PlannedFault::at).at;
   const Duration shift = to(onset) - onset;
-  for (Strike& strike : plot.strikes) strike.at += shift;
-  for (Work& work : plot.works) {
+  for (PlannedFault& fault : test_case.faults) fault.at += shift;
+  for (Work& work : test_case.works) {
     if (work.name == kVictim) work.at = std::max<Duration>(work.at + shift, 0s);
   }
 }
 
 class Simpler {
  public:
-  explicit Simpler(const Plot& plot) : plot_(plot) {
+  explicit Simpler(const TestCase& test_case) : test_case_(test_case) {
     // Most failures need no more than the victim, which saves several runs.
-    add("only the victim", [](Plot& next) {
+    add("only the victim", [](TestCase& next) {
       std::erase_if(next.works, [](const Work& work) { return work.name != kVictim; });
       next.crowd = 0;
     });
-    for (size_t i = 0; i < plot.strikes.size(); ++i)
-      add("without " + to_text(plot.strikes[i].keys),
-          [&](Plot& next) { next.strikes.erase(next.strikes.begin() + static_cast<long>(i)); });
-    for (const Work& work : plot.works)
-      add("without " + work.name, [&](Plot& next) { std::erase(next.works, work); });
-    add("no crowd", [](Plot& next) { next.crowd = 0; });
-    add("no probes", [](Plot& next) { next.has_probes = false; });
-    add(fmt::format("half of {}", plot.crowd), [](Plot& next) { next.crowd /= 2; });
-    for (size_t i = 0; i < plot.works.size(); ++i) add_for_work(i);
+    for (size_t i = 0; i < test_case.faults.size(); ++i)
+      add("without " + to_text(test_case.faults[i].keys),
+          [&](TestCase& next) { next.faults.erase(next.faults.begin() + static_cast<long>(i)); });
+    for (const Work& work : test_case.works)
+      add("without " + work.name, [&](TestCase& next) { std::erase(next.works, work); });
+    add("no crowd", [](TestCase& next) { next.crowd = 0; });
+    add("no probes", [](TestCase& next) { next.has_probes = false; });
+    add(fmt::format("half of {}", test_case.crowd), [](TestCase& next) { next.crowd /= 2; });
+    for (size_t i = 0; i < test_case.works.size(); ++i) add_for_work(i);
     add("early",
-        [](Plot& next) { move_onset(next, [](Duration onset) { return std::min(onset, kEarly); }); });
-    add("round onset", [](Plot& next) { move_onset(next, round_number); });
-    for (size_t i = 0; i < plot.strikes.size(); ++i) add_for_strike(i);
+        [](TestCase& next) { move_onset(next, [](Duration onset) { return std::min(onset, kEarly); }); });
+    add("round onset", [](TestCase& next) { move_onset(next, round_number); });
+    for (size_t i = 0; i < test_case.faults.size(); ++i) add_for_fault(i);
   }
 
   Steps steps;
 
  private:
-  void add(const std::string& name, const std::function<void(Plot&)>& change) {
-    Plot next = plot_;
+  void add(const std::string& name, const std::function<void(TestCase&)>& change) {
+    TestCase next = test_case_;
     change(next);
-    if (next != plot_ && next.is_fair()) steps.emplace_back(name, next);
+    if (next != test_case_ && next.is_fair()) steps.emplace_back(name, next);
   }
 
   void add_for_work(size_t i) {
-    const Work& work = plot_.works[i];
-    add("one " + work.name, [&](Plot& next) { next.works[i].workers = 1; });
+    const Work& work = test_case_.works[i];
+    add("one " + work.name, [&](TestCase& next) { next.works[i].workers = 1; });
     if (work.workers > 3)
       add(fmt::format("half of {} {}", work.workers, work.name),
-          [&](Plot& next) { next.works[i].workers /= 2; });
+          [&](TestCase& next) { next.works[i].workers /= 2; });
     if (work.steps[0] != "read" && work.steps[0] != "write")
-      add("plain " + work.name, [&](Plot& next) { next.works[i].steps = Json::array({"write"}); });
-    add("round " + work.name, [&](Plot& next) {
+      add("plain " + work.name, [&](TestCase& next) { next.works[i].steps = Json::array({"write"}); });
+    add("round " + work.name, [&](TestCase& next) {
       Work& round = next.works[i];
       if (round.every) round.every = round_number(*round.every);
-      if (round.name != kVictim || next.strikes.empty()) return;
-      const Duration onset = next.strikes.front().at;
+      if (round.name != kVictim || next.faults.empty()) return;
+      const Duration onset = next.faults.front().at;
       round.at =
           round.at < onset ? onset - rounded_down(onset - round.at) : onset + round_number(round.at - onset);
     });
   }
 
-  void add_for_strike(size_t i) {
-    const std::string name = fmt::format(" of {} {}", plot_.strikes[i].kind().name, i);
+  void add_for_fault(size_t i) {
+    const std::string name = fmt::format(" of {} {}", test_case_.faults[i].kind().name, i);
     for (const char* key : {"flows", "direction", "loss"})
-      add(key + name, [&](Plot& next) { next.strikes[i].keys.erase(key); });
-    add("lengths" + name, [&](Plot& next) { round_lengths(next.strikes[i]); });
-    add("time" + name, [&](Plot& next) {
-      const Duration onset = next.strikes.front().at;
-      next.strikes[i].at = onset + round_number(next.strikes[i].at - onset);
+      add(key + name, [&](TestCase& next) { next.faults[i].keys.erase(key); });
+    add("lengths" + name, [&](TestCase& next) { round_lengths(next.faults[i]); });
+    add("time" + name, [&](TestCase& next) {
+      const Duration onset = next.faults.front().at;
+      next.faults[i].at = onset + round_number(next.faults[i].at - onset);
     });
   }
 
-  const Plot& plot_;
+  const TestCase& test_case_;
 };
 
 }  // namespace
 
-Plot shrunk(Plot plot, size_t at_once, const FirstThatFails& first_that_fails) {
+TestCase shrunk(TestCase test_case, size_t at_once, const FirstThatFails& first_that_fails) {
   Names tried;
   while (true) {
     Names names;
-    std::vector<Plot> batch;
-    for (const Simpler simpler(plot); const auto& [name, next] : simpler.steps) {
+    std::vector<TestCase> batch;
+    for (const Simpler simpler(test_case); const auto& [name, next] : simpler.steps) {
       if (batch.size() == at_once || contains(tried, name)) continue;
       names.push_back(name);
       batch.push_back(next);
     }
-    if (batch.empty()) return plot;
+    if (batch.empty()) return test_case;
     if (const auto first = first_that_fails(batch)) {
-      plot = batch[*first];
+      test_case = batch[*first];
       names.resize(*first + 1);
     }
     tried.insert(tried.end(), names.begin(), names.end());

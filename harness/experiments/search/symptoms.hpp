@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "harness/experiments/search/subject.hpp"
+#include "harness/experiments/search/target.hpp"
 
 namespace poolchaos {
 

@@ -53,7 +53,7 @@ std::optional<Duration> whole_seconds_in(const Property* property) {
   }
 }
 
-bool is_used(const AccessPath& path, const Application& application) {
+bool is_used(const AccessPath& path, const SpringApplication& application) {
   if (application.stage().project) {
     // Its starter takes the place of MyBatis's, and reads only its own keys.
     if (path.title == "MyBatis" && application.stage().has_library(":mybatis-plus")) return false;
@@ -74,7 +74,7 @@ Names timeout_keys() {
   return keys;
 }
 
-FrameworkTimeouts framework_timeouts(const Application& application, const DataSource& source) {
+FrameworkTimeouts framework_timeouts(const SpringApplication& application, const DataSource& source) {
   const Configuration& configuration = application.configuration();
   const OwnCode& code = application.stage().code;
   // Spring Boot configures only the beans that it makes, on one data source. Those of dynamic-datasource are

@@ -4,7 +4,7 @@
 
 namespace poolchaos {
 
-FrameworkTimeouts framework_timeouts(const Application& application, const DataSource& source);
+FrameworkTimeouts framework_timeouts(const SpringApplication& application, const DataSource& source);
 
 /// Every key that it looks at.
 Names timeout_keys();

@@ -50,7 +50,7 @@ std::set<std::string> profiles_on_offer(const std::vector<Path>& files, const st
 
 }  // namespace
 
-Application::Application(const Stage& stage, const ApplicationOptions& options)
+SpringApplication::SpringApplication(const Stage& stage, const ApplicationOptions& options)
     : stage_(stage), options_(options) {
   configuration_.name = stage.named;
   if (!stage_.project) framework_ = assumed_libraries();
@@ -72,13 +72,13 @@ Application::Application(const Stage& stage, const ApplicationOptions& options)
   check_profiles();
 }
 
-std::string Application::boot_version() const {
+std::string SpringApplication::boot_version() const {
   return (stage_.project ? stage_.module.libraries : framework_)
       .at("org.springframework.boot:spring-boot")
       .version;
 }
 
-Json Application::settings_for_reading() const {
+Json SpringApplication::settings_for_reading() const {
   Json settings = kNothingElseStarts;
   // Spring Cloud, which would read the first, is kept from starting.
   if (stage_.has_library("spring-cloud-context") || stem_ != "application")
@@ -93,7 +93,7 @@ Json Application::settings_for_reading() const {
   return settings;
 }
 
-Json Application::ask(const Json& request, const Libraries& assumed) const {
+Json SpringApplication::ask(const Json& request, const Libraries& assumed) const {
   Json whole{{"set", settings_for_reading()}, {"bind", Json::object()}};
   for (const char* key : {"without", "configurations", "classes", "keys"}) whole[key] = Json::array();
   whole.update(request, /*merge_objects=*/true);
@@ -108,11 +108,11 @@ Json Application::ask(const Json& request, const Libraries& assumed) const {
   return answer;
 }
 
-Json Application::make_pools(const Json& request, const Libraries& assumed) const {
+Json SpringApplication::make_pools(const Json& request, const Libraries& assumed) const {
   return ask(request, assumed).at("pools");
 }
 
-void Application::read_configuration() {
+void SpringApplication::read_configuration() {
   const Json answer = ask({{"keys", keys_to_look_up()}}, framework_);
   Configuration found;
   found.name = configuration_.name;
@@ -147,7 +147,7 @@ void Application::read_configuration() {
   configuration_ = found;
 }
 
-void Application::check_profiles() {
+void SpringApplication::check_profiles() {
   std::set<std::string> offered = profiles_on_offer(stage_.files, stem_);
   for (const auto& [group, members] : configuration_.below("spring.profiles.group"))
     offered.insert(group.substr(0, group.find('[')));
@@ -167,7 +167,7 @@ void Application::check_profiles() {
   configuration_.other_profiles = {offered.begin(), offered.end()};
 }
 
-void Application::explain(const Names& causes) const {
+void SpringApplication::explain(const Names& causes) const {
   static const Pattern kKey(
       R"(properties under '([^']{1,300})'|Field error in object '([^']{1,300})' on field '([^']{1,99})')");
   static const Pattern kYamlPlace(

@@ -5,9 +5,9 @@
 namespace poolchaos {
 
 /// A user's Spring Boot application, as Spring Boot itself reads it. No error has a password of its.
-class Application {
+class SpringApplication {
  public:
-  Application(const Stage& stage, const ApplicationOptions& options);
+  SpringApplication(const Stage& stage, const ApplicationOptions& options);
 
   const Stage& stage() const { return stage_; }
   const Configuration& configuration() const { return configuration_; }

@@ -12,7 +12,7 @@ using Maker = DataSource::Maker;
 
 class PoolRequest {
  public:
-  PoolRequest(const Application& application, const NewValues& changes)
+  PoolRequest(const SpringApplication& application, const NewValues& changes)
       : application_(application), configuration_(application.configuration()) {
     json["set"] = changes;
     json["configurations"] = {"ConfigurationPropertiesAutoConfiguration"};
@@ -88,13 +88,13 @@ class PoolRequest {
       json["set"][key] = scheme + "//database/" + url.substr(std::min(url.find('?'), url.size()));
   }
 
-  const Application& application_;
+  const SpringApplication& application_;
   const Configuration& configuration_;
 };
 
 }  // namespace
 
-Json make_pools(const Application& application, std::vector<DataSource>& sources,
+Json make_pools(const SpringApplication& application, std::vector<DataSource>& sources,
                 const std::map<std::string, std::string>& pinned, const NewValues& changes) {
   PoolRequest request(application, changes);
   request.leave_out_all_but(sources);

@@ -21,7 +21,8 @@ std::string placeholder_for(const std::string& name, const DataSource& source,
 
 }  // namespace
 
-std::vector<MigrationTool> spring_migration_tools(const Application& application, const DataSource& source) {
+std::vector<MigrationTool> spring_migration_tools(const SpringApplication& application,
+                                                  const DataSource& source) {
   const Configuration& configuration = application.configuration();
   const Stage& stage = application.stage();
   std::vector<MigrationTool> tools;

@@ -5,6 +5,7 @@
 namespace poolchaos {
 
 /// Those that Spring Boot runs, or may run, on that data source.
-std::vector<MigrationTool> spring_migration_tools(const Application& application, const DataSource& source);
+std::vector<MigrationTool> spring_migration_tools(const SpringApplication& application,
+                                                  const DataSource& source);
 
 }  // namespace poolchaos

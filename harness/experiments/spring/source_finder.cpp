@@ -15,7 +15,7 @@ const std::string kDynamicPrefix = "spring.datasource.dynamic";
 
 class SourceFinder {
  public:
-  SourceFinder(const Application& application, const DataSourceHints& hints)
+  SourceFinder(const SpringApplication& application, const DataSourceHints& hints)
       : application_(application), configuration_(application.configuration()), hints_(hints) {}
 
   std::vector<DataSource> find() {
@@ -230,7 +230,7 @@ class SourceFinder {
     return prefixes;
   }
 
-  const Application& application_;
+  const SpringApplication& application_;
   const Configuration& configuration_;
   const DataSourceHints& hints_;
   std::vector<DataSource> sources_;
@@ -238,7 +238,7 @@ class SourceFinder {
 
 }  // namespace
 
-void note_guesses(const Application& application, DataSource& source) {
+void note_guesses(const SpringApplication& application, DataSource& source) {
   const Stage& stage = application.stage();
   source.guessed.clear();
   // A starter makes no pool if the code has made one.
@@ -260,7 +260,8 @@ void note_made_as(const JavaPool& made, DataSource& source) {
     source.prefixes.insert(source.prefixes.begin(), kDynamicPrefix + "." + made.section);
 }
 
-std::vector<DataSource> find_data_sources(const Application& application, const DataSourceHints& hints) {
+std::vector<DataSource> find_data_sources(const SpringApplication& application,
+                                          const DataSourceHints& hints) {
   return SourceFinder(application, hints).find();
 }
 

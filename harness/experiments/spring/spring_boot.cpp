@@ -84,7 +84,7 @@ class SpringBoot : public Framework {
   }
 
   ApplicationOptions options_;
-  Application application_;
+  SpringApplication application_;
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ void FaultSchedule::add_now(const FaultSpec& spec, const Scenario& scenario) {
 
 void FaultSchedule::end_now(size_t fault) {
   waiting_.erase(fault);
-  if (snares_.contains(fault)) lab_.tripwire->remove(snares_.at(fault));
+  if (breakpoints_.contains(fault)) lab_.interceptor->remove(breakpoints_.at(fault));
   change(fault, false, std::nullopt);
 }
 
@@ -46,15 +46,14 @@ void FaultSchedule::when_idle(Callback callback) {
   idle() ? callback() : awaiting_idle_.push_back(std::move(callback));
 }
 
-void FaultSchedule::set_snare(size_t fault) {
-  if (snares_.contains(fault)) return;
+void FaultSchedule::set_breakpoint(size_t fault) {
+  if (breakpoints_.contains(fault)) return;
   const Trigger& trigger = *specs_[fault].on;
   const StatementFilter catches =
       trigger.request.empty() ? by_first_words(trigger, lab_.engine.protocol) : aim_(trigger);
-  snares_[fault] =
-      lab_.tripwire->set({.catches = catches, .at_reply = trigger.before == "reply", .then = [this, fault] {
-                            install_now(fault);
-                          }});
+  breakpoints_[fault] = lab_.interceptor->set({.catches = catches,
+                                               .at_reply = trigger.before == "reply",
+                                               .then = [this, fault] { install_now(fault); }});
 }
 
 void FaultSchedule::install_now(size_t fault) {
@@ -75,7 +74,7 @@ Names FaultSchedule::capabilities() const {
 void FaultSchedule::install_initial(bool program_drives_itself) {
   for (size_t fault = 0; fault < specs_.size(); ++fault) {
     if (is_initial(fault)) change(fault, true, std::nullopt);
-    if (program_drives_itself && specs_[fault].on) set_snare(fault);
+    if (program_drives_itself && specs_[fault].on) set_breakpoint(fault);
   }
 }
 
@@ -85,7 +84,7 @@ void FaultSchedule::start() {
 
 void FaultSchedule::schedule(size_t fault) {
   const FaultSpec& spec = specs_[fault];
-  if (spec.on && spec.on->workload.empty()) set_snare(fault);
+  if (spec.on && spec.on->workload.empty()) set_breakpoint(fault);
   if (!spec.at) return;
   const Instant due = lab_.recorder.zero() + *spec.at;
   if (!is_initial(fault))
@@ -104,7 +103,7 @@ void FaultSchedule::before(const std::string& workload, const std::string& opera
 void FaultSchedule::before_call(const Workload& workload) {
   for (const size_t fault : waiting_) {
     const auto& trigger = specs_[fault].on;
-    if (trigger && trigger->is_on_the_wire && trigger->workload == workload.name) set_snare(fault);
+    if (trigger && trigger->is_on_the_wire && trigger->workload == workload.name) set_breakpoint(fault);
   }
   for (auto& [fault, seen] : seen_) {
     const Trigger& trigger = *specs_[fault].on;
@@ -127,8 +126,8 @@ bool FaultSchedule::any_under_way() const {
 
 void FaultSchedule::finish() {
   for (const size_t fault : in_force_) faults_[fault]->finish(lab_.site_for(fault, application_));
-  for (const auto& [fault, snare] : snares_) {
-    lab_.tripwire->remove(snare);
+  for (const auto& [fault, breakpoint] : breakpoints_) {
+    lab_.interceptor->remove(breakpoint);
     const std::string& hidden_by = lab_.observer.flows().traffic()->hidden_by();
     if (!is_waiting(fault) || hidden_by.empty()) continue;
     lab_.recorder.record("fault_failed",

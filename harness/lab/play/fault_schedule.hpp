@@ -49,7 +49,7 @@ class FaultSchedule {
   }
   void add(const FaultSpec& spec, const Scenario& scenario);
   void schedule(size_t fault);
-  void set_snare(size_t fault);
+  void set_breakpoint(size_t fault);
   void install_now(size_t fault);
   void change(size_t fault, bool install, std::optional<Instant> due);
   void schedule_healing(size_t fault, Instant began);
@@ -64,8 +64,8 @@ class FaultSchedule {
   std::vector<std::unique_ptr<Fault>> faults_;
   /// For each fault that waits for an operation, how many such there have been.
   std::map<size_t, long long> seen_;
-  /// For each that has begun to look for a statement, the number of its snare.
-  std::map<size_t, int> snares_;
+  /// For each that has begun to look for a statement, the number of its breakpoint.
+  std::map<size_t, int> breakpoints_;
   std::set<size_t> waiting_;
   std::vector<Callback> awaiting_idle_;
   std::set<size_t> in_force_;

@@ -52,9 +52,9 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
     for (const size_t backend : job.scenario.server_positions(job.scenario.servers[proxy].backends))
       servers[backend].when_ready([this, proxy] { servers[proxy].bring_up(); });
   }
-  if (job.scenario.needs_payloads()) tripwire.emplace(loop, recorder, network, firewall, observer);
+  if (job.scenario.needs_payloads()) interceptor.emplace(loop, recorder, network, firewall, observer);
   if (job.needs_relay()) start_relay(job.scenario);
-  if (tripwire && relay) tripwire->hold_in(*relay);
+  if (interceptor && relay) interceptor->hold_in(*relay);
   if (job.starts_users_code()) set_up_client(job.scenario);
 }
 

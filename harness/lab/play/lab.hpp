@@ -6,7 +6,7 @@
 #include "harness/lab/faults/fault.hpp"
 #include "harness/lab/network/network.hpp"
 #include "harness/lab/servers/server.hpp"
-#include "harness/lab/wire/tripwire.hpp"
+#include "harness/lab/wire/interceptor.hpp"
 
 namespace poolchaos {
 
@@ -45,7 +45,7 @@ struct Lab {
   MovingAddress address{network};
   Observer observer;
   /// Only if the scenario needs payloads.
-  std::optional<Tripwire> tripwire;
+  std::optional<Interceptor> interceptor;
   std::optional<Shaper> shaper;
   std::optional<Relay> relay;
 

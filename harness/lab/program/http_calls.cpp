@@ -40,7 +40,8 @@ void HttpCalls::advance(long long id) {
   if (!action.stands_for.empty()) starting["step"] = action.stands_for;
   if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
   if (action.is_held_back) {
-    call.snare = lab_.tripwire->set({.catches = targeting_->own_statement_of("read"), .hold = action.length});
+    call.breakpoint =
+        lab_.interceptor->set({.catches = targeting_->own_statement_of("read"), .hold = action.length});
   } else if (action.stands_for == "slow") {
     note_unplayed(rehearsal_.requests.at("slow").flaw);
   }
@@ -85,10 +86,11 @@ void HttpCalls::note_unplayed(const std::string& why) {
     lab_.recorder.record("unplayed", {{"message", why}});
 }
 
-/// `missing` is how much sooner than planned it has succeeded. Another call's snare may have held it back.
+/// `missing` is how much sooner than planned it has succeeded. Another call's breakpoint may have held it
+/// back.
 void HttpCalls::end_holding(ActiveCall& call, Duration missing) {
-  const auto snare = std::exchange(call.snare, std::nullopt);
-  if (!snare || !lab_.tripwire->remove(*snare) || missing <= 0s) return;
+  const auto breakpoint = std::exchange(call.breakpoint, std::nullopt);
+  if (!breakpoint || !lab_.interceptor->remove(*breakpoint) || missing <= 0s) return;
   note_unplayed(R"(the wire showed no table being read for the app's "read", so it could not stand for a )"
                 R"(slow step; give the app file a "slow")");
 }

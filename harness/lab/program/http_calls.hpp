@@ -41,7 +41,7 @@ class HttpCalls {
     int attempt = 1;
     EventLoop::Handle request;
     /// The one that is to hold back its read.
-    std::optional<int> snare;
+    std::optional<int> breakpoint;
   };
 
   void advance(long long id);

@@ -1,4 +1,4 @@
-#include "harness/experiments/search/drawing.hpp"
+#include "harness/experiments/search/generator.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@ namespace {
 
 using enum Effect;
 
-constexpr size_t kMostStrikes = 3;
+constexpr size_t kMostFaults = 3;
 constexpr long long kMostWorkers = 20;
 /// Calls are what a run costs, so a long one has them further apart.
 constexpr long long kMostBackgroundCalls = 40;
@@ -21,19 +21,19 @@ bool takes(const FaultKind& kind, const char* key) {
   return contains(names_of(kind.keys), key);
 }
 
-void remove_work(Plot& plot, const Names& names) {
-  std::erase_if(plot.works, [&](const Work& work) { return contains(names, work.name); });
+void remove_work(TestCase& test_case, const Names& names) {
+  std::erase_if(test_case.works, [&](const Work& work) { return contains(names, work.name); });
 }
 
 }  // namespace
 
-Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
-    : subject_(subject),
+Generator::Generator(const Target& target, std::seed_seq& seed, bool is_guided)
+    : target_(target),
       random_(seed),
       is_guided_(is_guided),
-      slow_(rounded_down(std::min<Duration>(subject.budgets.hang / 30, 2s))) {
+      slow_(rounded_down(std::min<Duration>(target.budgets.hang / 30, 2s))) {
   for (const FaultKind& kind : fault_kinds()) {
-    if (!kind.capability.empty() && !contains(subject.capabilities, kind.capability)) continue;
+    if (!kind.capability.empty() && !contains(target.capabilities, kind.capability)) continue;
     // Silence is what makes a pool hang.
     const bool is_silent =
         kind.only.empty() && takes(kind, "flows") && (kind.effect == drops || kind.effect == holds);
@@ -42,28 +42,28 @@ Drawing::Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided)
   }
 }
 
-Duration Drawing::between(Duration least, Duration most) {
+Duration Generator::between(Duration least, Duration most) {
   const double share = static_cast<double>(below(1000)) / 1000;
   const Duration length =
       from_seconds(to_seconds(least) * std::pow(to_seconds(most) / to_seconds(least), share));
   return std::max<Duration>(std::chrono::floor<std::chrono::milliseconds>(length), 1ms);
 }
 
-std::optional<Duration> Drawing::aimed_at(const std::vector<Duration>& lengths) {
+std::optional<Duration> Generator::aimed_at(const std::vector<Duration>& lengths) {
   if (!is_guided_ || lengths.empty() || one_in(2)) return std::nullopt;
   const Duration length = std::chrono::floor<std::chrono::milliseconds>(lengths[below(lengths.size())]);
   const Duration margin = between(10ms, 1s);
   return one_in(2) && length > margin ? length - margin : length + margin;
 }
 
-Duration Drawing::fault_length() {
-  const Duration budget = subject_.budgets.hang;
+Duration Generator::fault_length() {
+  const Duration budget = target_.budgets.hang;
   if (one_in(2)) return between(budget * 3 / 2, budget * 10);
-  const auto aimed = aimed_at(subject_.timeouts);
+  const auto aimed = aimed_at(target_.timeouts);
   return aimed ? *aimed : between(budget / 300, budget);
 }
 
-const FaultKind& Drawing::next_kind(bool in_turn) {
+const FaultKind& Generator::next_kind(bool in_turn) {
   if (!in_turn) return *kinds_[below(kinds_.size())];
   if (not_yet_drawn_.empty()) not_yet_drawn_ = kinds_;
   std::swap(not_yet_drawn_[below(not_yet_drawn_.size())], not_yet_drawn_.back());
@@ -72,7 +72,7 @@ const FaultKind& Drawing::next_kind(bool in_turn) {
   return kind;
 }
 
-Json Drawing::own_keys(const FaultKind& kind) {
+Json Generator::own_keys(const FaultKind& kind) {
   Json keys{{"kind", kind.name}};
   const auto draw = [&](const char* key, const Json& choices) {
     if (const Json value = takes(kind, key) ? one_of(choices) : Json(); !value.is_null()) keys[key] = value;
@@ -91,79 +91,80 @@ Json Drawing::own_keys(const FaultKind& kind) {
   if (takes(kind, "to")) keys["to"] = Json::array({kStandby});
   if (takes(kind, "delay")) keys["delay"] = written(between(slow_ / 100, slow_ / 4));
   if (takes(kind, "after")) {
-    const auto aimed = aimed_at(subject_.timers);
+    const auto aimed = aimed_at(target_.timers);
     keys["after"] = written(std::max<Duration>(aimed ? *aimed : between(30s, 10min), 1s));
   }
   return keys;
 }
 
-void Drawing::add_promotion(Plot& plot, Duration at) {
-  plot.strikes.push_back({{{"kind", one_of({"drop", "crash"})}, {"server", kPrimary}}, at});
+void Generator::add_promotion(TestCase& test_case, Duration at) {
+  test_case.faults.push_back({{{"kind", one_of({"drop", "crash"})}, {"server", kPrimary}}, at});
   // By then a victim's trigger has come.
   const Duration later = at + slow_ * 2;
-  plot.strikes.push_back({{{"kind", "promote"}, {"server", kStandby}}, later});
-  plot.strikes.push_back({own_keys(named(fault_kinds(), one_in(2) ? "dns_flip" : "address_move")), later});
+  test_case.faults.push_back({{{"kind", "promote"}, {"server", kStandby}}, later});
+  test_case.faults.push_back(
+      {own_keys(named(fault_kinds(), one_in(2) ? "dns_flip" : "address_move")), later});
 }
 
-void Drawing::add_strikes(Plot& plot, Duration at, bool in_turn) {
+void Generator::add_faults(TestCase& test_case, Duration at, bool in_turn) {
   const FaultKind& kind = next_kind(in_turn);
-  if (kind.effect == promotes) return add_promotion(plot, at);
-  Strike strike{own_keys(kind), at};
-  if (kind.can_heal()) strike.lasts = fault_length();
-  if (kind.effect == forgets) *strike.lasts += parse_duration(strike.keys.value("after", ""));
+  if (kind.effect == promotes) return add_promotion(test_case, at);
+  PlannedFault fault{own_keys(kind), at};
+  if (kind.can_heal()) fault.lasts = fault_length();
+  if (kind.effect == forgets) *fault.lasts += parse_duration(fault.keys.value("after", ""));
   if (kind.redirects()) {
-    strike.lasts.reset();
+    fault.lasts.reset();
     const Json fate =
         in_turn && kind.effect == moves_name ? kFates.at(failovers_++ % kFates.size()) : one_of(kFates);
-    plot.strikes.push_back({{{"kind", fate}, {"server", kPrimary}}, at});
+    test_case.faults.push_back({{{"kind", fate}, {"server", kPrimary}}, at});
     // So that even a pool with no connection left comes to have one to the old primary.
-    if (is_guided_) strike.at += slow_;
-  } else if (strike.keys.value("flows", "") == "existing" && kind.effect != slows && kind.effect != forgets &&
+    if (is_guided_) fault.at += slow_;
+  } else if (fault.keys.value("flows", "") == "existing" && kind.effect != slows && kind.effect != forgets &&
              one_in(2)) {
-    strike.lasts.reset();
+    fault.lasts.reset();
   } else if (takes(kind, "count") && one_in(2)) {
-    strike.lasts.reset();
-    strike.keys["count"] = 1;
+    fault.lasts.reset();
+    fault.keys["count"] = 1;
   }
-  plot.strikes.push_back(strike);
+  test_case.faults.push_back(fault);
   // With its connections gone, the pool must open one.
-  if ((takes(kind, "count") && !strike.lasts) || kind.effect == fails_lookups)
-    plot.strikes.push_back({{{"kind", "kill_connections"}}, at});
+  if ((takes(kind, "count") && !fault.lasts) || kind.effect == fails_lookups)
+    test_case.faults.push_back({{{"kind", "kill_connections"}}, at});
 }
 
-void Drawing::add_later_strikes(Plot& plot) {
-  const Strike& first = plot.strikes.front();
-  const auto aimed = aimed_at(subject_.timeouts);
-  const Duration gap = aimed ? *aimed : one_in(3) ? 0s : between(100ms, subject_.budgets.hang);
-  add_strikes(plot, (one_in(4) ? first.end() : first.at) + gap, false);
+void Generator::add_later_faults(TestCase& test_case) {
+  const PlannedFault& first = test_case.faults.front();
+  const auto aimed = aimed_at(target_.timeouts);
+  const Duration gap = aimed ? *aimed : one_in(3) ? 0s : between(100ms, target_.budgets.hang);
+  add_faults(test_case, (one_in(4) ? first.end() : first.at) + gap, false);
 }
 
-Json Drawing::steps() {
+Json Generator::steps() {
   const Json slow{{"slow", written(slow_)}};
   const Json wait{{"wait", written(slow_)}};
   const auto in_transaction = [](const Json& steps) { return Json{{"transaction", steps}}; };
-  const bool may_be_slow = !subject_.lacks("slow in a transaction");
+  const bool may_be_slow = !target_.lacks("slow in a transaction");
   return Json::array({one_of(
       {"read", "write", "write", slow, kLargeResult, in_transaction({"write", "write"}),
        in_transaction({"write", may_be_slow ? slow : wait}), in_transaction({"write", wait, "read"})})});
 }
 
-long long Drawing::many() {
-  return 2 + static_cast<long long>(below(std::min(subject_.max_size.value_or(10) + 1, kMostWorkers - 1)));
+long long Generator::many() {
+  return 2 + static_cast<long long>(below(std::min(target_.max_size.value_or(10) + 1, kMostWorkers - 1)));
 }
 
-void Drawing::set_victim(Plot& plot) {
-  remove_work(plot, {kVictim});
-  for (Strike& strike : plot.strikes) strike.keys.erase("on");
-  Strike& first = plot.strikes.front();
+void Generator::set_victim(TestCase& test_case) {
+  remove_work(test_case, {kVictim});
+  for (PlannedFault& fault : test_case.faults) fault.keys.erase("on");
+  PlannedFault& first = test_case.faults.front();
   // A limit on packets' size spares short results.
   Work victim{kVictim, first.keys.contains("bytes") ? Json::array({kLargeResult}) : steps(), first.at};
   if (first.kind().effect == forgets && first.lasts) {
     victim.at = first.end() - std::min<Duration>(first.lasts.value_or(0s), 100ms);
-  } else if (one_in(3) || (!first.lasts && plot.strikes.size() > 1)) {
+  } else if (one_in(3) || (!first.lasts && test_case.faults.size() > 1)) {
     // It is under way as the fault begins, or starts while that lasts.
     victim.at +=
-        one_in(2) ? -slow_ / 2 : between(1ms, std::min(first.lasts.value_or(slow_), subject_.budgets.hang));
+        one_in(2) ? -slow_ / 2 : between(1ms, std::min(first.lasts.value_or(slow_), target_.budgets.hang));
     if (one_in(3)) victim.workers = many();
   } else {
     const bool is_transaction = victim.steps[0].contains("transaction");
@@ -183,66 +184,66 @@ void Drawing::set_victim(Plot& plot) {
                     [](const Json& step) { return step.contains("slow") || step.contains("wait"); }))
       victim.at -= slow_;
   }
-  plot.works.push_back(victim);
+  test_case.works.push_back(victim);
 }
 
-void Drawing::set_background(Plot& plot) {
-  remove_work(plot, {"warm-up", "steady", "bursts"});
-  plot.works.push_back({"warm-up", kHoldBriefly, kWarmUp, one_in(3) ? 1 : many()});
+void Generator::set_background(TestCase& test_case) {
+  remove_work(test_case, {"warm-up", "steady", "bursts"});
+  test_case.works.push_back({"warm-up", kHoldBriefly, kWarmUp, one_in(3) ? 1 : many()});
   if (one_in(2)) return;
   const bool is_bursty = one_in(3);
   const long long workers = is_bursty ? many() : 1;
   const Duration least =
-      std::max<Duration>(plot.calm() * workers / kMostBackgroundCalls, std::max<Duration>(slow_, 100ms));
-  plot.works.push_back(
+      std::max<Duration>(test_case.calm() * workers / kMostBackgroundCalls, std::max<Duration>(slow_, 100ms));
+  test_case.works.push_back(
       {is_bursty ? "bursts" : "steady", steps(), kWarmUp * 2, workers, between(least, least * 3)});
 }
 
-void Drawing::finish(Plot& plot) {
+void Generator::finish(TestCase& test_case) {
   // One place stays free for the probes.
-  plot.crowd = one_in(2) ? std::min(subject_.max_size.value_or(10) - 1, kMostWorkers) : 0;
-  plot.seed = static_cast<long long>(below(1'000'000));
+  test_case.crowd = one_in(2) ? std::min(target_.max_size.value_or(10) - 1, kMostWorkers) : 0;
+  test_case.seed = static_cast<long long>(below(1'000'000));
 }
 
-Plot Drawing::fresh() {
-  Plot plot;
-  const auto aimed = aimed_at(subject_.timers);
+TestCase Generator::fresh() {
+  TestCase test_case;
+  const auto aimed = aimed_at(target_.timers);
   const Duration onset = kWarmUp + (aimed ? *aimed : between(slow_, 5min));
-  add_strikes(plot, std::max(onset, slow_), is_guided_);
+  add_faults(test_case, std::max(onset, slow_), is_guided_);
   for (size_t more = one_of({0, 0, 0, 1, 1, 2}); more > 0; --more) {
-    Plot longer = plot;
-    add_later_strikes(longer);
-    if (longer.strikes.size() <= kMostStrikes && longer.is_fair()) plot = longer;
+    TestCase longer = test_case;
+    add_later_faults(longer);
+    if (longer.faults.size() <= kMostFaults && longer.is_fair()) test_case = longer;
   }
-  set_background(plot);
-  set_victim(plot);
-  finish(plot);
-  return plot;
+  set_background(test_case);
+  set_victim(test_case);
+  finish(test_case);
+  return test_case;
 }
 
-Plot Drawing::near(const Plot& plot) {
-  Plot other = plot;
-  const size_t chosen = below(plot.strikes.size());
-  Strike& strike = other.strikes[chosen];
+TestCase Generator::near(const TestCase& test_case) {
+  TestCase other = test_case;
+  const size_t chosen = below(test_case.faults.size());
+  PlannedFault& fault = other.faults[chosen];
   switch (below(5)) {
     case 0:
-      if (!strike.keys.contains("server")) strike.keys = own_keys(strike.kind());
+      if (!fault.keys.contains("server")) fault.keys = own_keys(fault.kind());
       [[fallthrough]];
     case 1:
-      if (strike.lasts) strike.lasts = fault_length();
+      if (fault.lasts) fault.lasts = fault_length();
       break;
     case 2:
-      other.strikes.erase(other.strikes.begin() + static_cast<long>(chosen));
-      if (other.strikes.empty()) return fresh();
+      other.faults.erase(other.faults.begin() + static_cast<long>(chosen));
+      if (other.faults.empty()) return fresh();
       [[fallthrough]];
     case 3:
-      add_later_strikes(other);
+      add_later_faults(other);
       break;
     default:
       set_victim(other);
   }
-  if (other.strikes.size() > kMostStrikes || !other.is_fair() || other == plot) return fresh();
-  if (other.calm() > plot.calm() * 2 || one_in(3)) set_background(other);
+  if (other.faults.size() > kMostFaults || !other.is_fair() || other == test_case) return fresh();
+  if (other.calm() > test_case.calm() * 2 || one_in(3)) set_background(other);
   finish(other);
   return other;
 }

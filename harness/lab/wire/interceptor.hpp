@@ -8,28 +8,28 @@
 namespace poolchaos {
 
 /// What to do when a certain statement crosses the wire.
-struct Snare {
+struct Breakpoint {
   /// Is asked about each statement, until it says yes.
   StatementFilter catches;
   /// Whether it acts once the server has acknowledged the statement and begun to answer, and not before the
   /// server has the statement.
   bool at_reply = false;
-  /// Or how long that answer is held back. Of the snares that do so, a statement goes to only one.
+  /// Or how long that answer is held back. Of the breakpoints that do so, a statement goes to only one.
   Duration hold{};
   /// Runs while the packet waits.
   Callback then;
 };
 
-/// Stops packets in the router for as long as it takes to act on a statement. While no snare is set, it
+/// Stops packets in the router for as long as it takes to act on a statement. While no breakpoint is set, it
 /// touches none.
-class Tripwire {
+class Interceptor {
  public:
   /// The observer must be following the traffic.
-  Tripwire(EventLoop& loop, Recorder& recorder, const Network& network, Firewall& firewall,
-           Observer& observer);
+  Interceptor(EventLoop& loop, Recorder& recorder, const Network& network, Firewall& firewall,
+              Observer& observer);
 
-  /// Gives its number. A snare acts once.
-  int set(Snare snare);
+  /// Gives its number. A breakpoint acts once.
+  int set(Breakpoint breakpoint);
   /// False if it has already caught a statement.
   bool remove(int number);
   /// From now on answers are held back there. In the router they would be past a freeze that begins
@@ -38,8 +38,8 @@ class Tripwire {
 
  private:
   enum class Stage { set, caught, awaiting_reply };
-  struct Trap {
-    Snare snare;
+  struct Armed {
+    Breakpoint breakpoint;
     Stage stage = Stage::set;
     /// Where the statement ends.
     Flow flow;
@@ -53,8 +53,8 @@ class Tripwire {
   void note_statement(const Statement& statement, const Segment& segment);
   void take(Detour::Packet packet);
   /// The numbers of those at that stage whose statement lies before `reached` on the flow.
-  std::vector<int> traps_at(Stage stage, const Flow& flow, uint32_t reached) const;
-  void spring(int number);
+  std::vector<int> armed_at(Stage stage, const Flow& flow, uint32_t reached) const;
+  void fire(int number);
   void release(Flow flow);
   void choose_packets();
 
@@ -64,7 +64,7 @@ class Tripwire {
   Detour detour_;
   Relay* relay_ = nullptr;
   int last_number_ = 0;
-  std::map<int, Trap> traps_;
+  std::map<int, Armed> armed_;
   std::map<Flow, HeldReply> held_;
   /// What the firewall takes aside.
   std::pair<bool, std::set<Flow>> chosen_;

@@ -6,7 +6,7 @@
 namespace poolchaos {
 
 /// The pool that a search is about, and what a healthy run has shown of it.
-struct Subject {
+struct Target {
   /// As a pool file.
   Json pool;
   std::string name;

@@ -1,4 +1,4 @@
-#include "harness/experiments/search/subject.hpp"
+#include "harness/experiments/search/target.hpp"
 
 #include "harness/base/pattern.hpp"
 
@@ -19,7 +19,7 @@ Duration length_of(const Json& value, const std::string& unit) {
 
 }  // namespace
 
-void Subject::learn_from(const RunReport& healthy) {
+void Target::learn_from(const RunReport& healthy) {
   const History history = load_history(healthy.folder / "history.jsonl");
   if (history.max_size() > 0) max_size = history.max_size();
   const auto keep = [](Duration length, std::vector<Duration>& lengths) {

@@ -1,4 +1,4 @@
-#include "harness/experiments/audit/wishes.hpp"
+#include "harness/experiments/audit/config_changes.hpp"
 
 #include <algorithm>
 
@@ -38,13 +38,13 @@ std::string own_key(const DataSource& source, const std::string& name, const Con
   return configuration.find(key) != nullptr ? configuration.find(key)->key : key;
 }
 
-class WishList {
+class ConfigChangeList {
  public:
-  WishList(const Framework& framework, const DataSource& source, const Json& names)
+  ConfigChangeList(const Framework& framework, const DataSource& source, const Json& names)
       : framework_(framework), source_(source), settings_(names.at("settings")) {}
 
   void add_setting(const std::string& name, const Json& value) {
-    if (settings_.contains(name)) wishes.push_back({&source_, Wish::Kind::setting, name, value});
+    if (settings_.contains(name)) wanted.push_back({&source_, ConfigChange::Kind::setting, name, value});
   }
 
   /// A timeout may have another name in this version, or belong in more places than one.
@@ -71,12 +71,14 @@ class WishList {
     const bool is_in_url =
         source_.pool->connection_key.empty() ||
         framework_.configuration().value(source_.url_key).find(name + "=") != std::string::npos;
-    wishes.push_back({&source_, is_in_url ? Wish::Kind::property_in_url : Wish::Kind::property, name, value});
+    wanted.push_back({&source_,
+                      is_in_url ? ConfigChange::Kind::property_in_url : ConfigChange::Kind::property, name,
+                      value});
   }
 
   Duration connector_unit() const { return source_.connector == "postgresql" ? 1000ms : 1ms; }
 
-  std::vector<Wish> wishes;
+  std::vector<ConfigChange> wanted;
 
  private:
   std::string value_of(const std::string& setting) const {
@@ -97,7 +99,8 @@ class WishList {
   void add_statement_timeout(Duration length) {
     static const Pattern kLimit(R"(queryTimeout\s*=\s*[0-9]+)");
     const Names keys = framework_.timeouts(source_).statement_keys;
-    for (const std::string& key : keys) wishes.push_back({&source_, Wish::Kind::key, key, length / 1s});
+    for (const std::string& key : keys)
+      wanted.push_back({&source_, ConfigChange::Kind::key, key, length / 1s});
     if (const std::string interceptors = value_of("jdbcInterceptors"); kLimit.is_in(interceptors)) {
       add_setting("jdbcInterceptors",
                   kLimit.replace(interceptors, fmt::format("queryTimeout={}", length / 1s)));
@@ -113,9 +116,9 @@ class WishList {
 
 }  // namespace
 
-std::vector<Wish> wishes_for(const Json& patch, const Framework& framework, const DataSource& source,
-                             const Json& names) {
-  WishList list(framework, source, names);
+std::vector<ConfigChange> config_changes_for(const Json& patch, const Framework& framework,
+                                             const DataSource& source, const Json& names) {
+  ConfigChangeList list(framework, source, names);
   const Json changes = changes_between(Json::object(), patch);
   for (const Json& change : changes) {
     const std::string key = change.at("key");
@@ -131,32 +134,32 @@ std::vector<Wish> wishes_for(const Json& patch, const Framework& framework, cons
       list.add_property(name, value);
     }
   }
-  return list.wishes;
+  return list.wanted;
 }
 
-NewValues keys_for(const std::vector<Wish>& wishes, const Configuration& configuration) {
+NewValues keys_for(const std::vector<ConfigChange>& wanted, const Configuration& configuration) {
   NewValues values;
-  const auto add_pair = [&](const std::string& key, char separator, const Wish& wish) {
+  const auto add_pair = [&](const std::string& key, char separator, const ConfigChange& change) {
     values.emplace(key, configuration.find(key) != nullptr ? configuration.find(key)->text : "");
-    values[key] = with_pair(values[key], separator, wish.name, as_value(wish.value));
+    values[key] = with_pair(values[key], separator, change.name, as_value(change.value));
   };
-  for (const Wish& wish : wishes) {
-    const DataSource& source = *wish.source;
-    const std::string value = as_value(wish.value);
+  for (const ConfigChange& change : wanted) {
+    const DataSource& source = *change.source;
+    const std::string value = as_value(change.value);
     const std::string properties = own_key(source, source.pool->connection_key, configuration);
     const Property* url = configuration.find(source.url_key);
-    if (wish.kind == Wish::Kind::key) {
-      values[wish.name] = value;
-    } else if (wish.kind == Wish::Kind::setting) {
-      values[own_key(source, with_dashes(wish.name), configuration)] = value;
-    } else if (wish.kind == Wish::Kind::property_in_url) {
+    if (change.kind == ConfigChange::Kind::key) {
+      values[change.name] = value;
+    } else if (change.kind == ConfigChange::Kind::setting) {
+      values[own_key(source, with_dashes(change.name), configuration)] = value;
+    } else if (change.kind == ConfigChange::Kind::property_in_url) {
       // One that is a placeholder as a whole has another value in production.
-      if (url != nullptr && url->text.starts_with("jdbc:")) add_pair(url->key, '&', wish);
+      if (url != nullptr && url->text.starts_with("jdbc:")) add_pair(url->key, '&', change);
     } else if (!source.pool->connection_is_map() && source.maker != DataSource::Maker::dynamic) {
-      add_pair(properties, ';', wish);
+      add_pair(properties, ';', change);
     } else {
-      const Property* bracketed = configuration.find(fmt::format("{}[{}]", properties, wish.name));
-      values[bracketed != nullptr ? bracketed->key : properties + "." + wish.name] = value;
+      const Property* bracketed = configuration.find(fmt::format("{}[{}]", properties, change.name));
+      values[bracketed != nullptr ? bracketed->key : properties + "." + change.name] = value;
     }
   }
   return values;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/experiments/search/subject.hpp"
+#include "harness/experiments/search/target.hpp"
 
 namespace poolchaos {
 
@@ -13,8 +13,8 @@ inline constexpr const char* kStandby = "b";
 /// Steps that make calls which start together take a connection each.
 inline const Json kHoldBriefly = Json::array({"read", {{"wait", "100ms"}}});
 
-/// A fault in a plot.
-struct Strike {
+/// A fault in a test case.
+struct PlannedFault {
   /// As a scenario has it, but for its name and times.
   Json keys;
   /// With an `on` among the keys, when that should come.
@@ -24,10 +24,10 @@ struct Strike {
 
   const FaultKind& kind() const { return named(fault_kinds(), keys.at("kind").get<std::string>()); }
   Duration end() const { return at + lasts.value_or(0s); }
-  bool operator==(const Strike&) const = default;
+  bool operator==(const PlannedFault&) const = default;
 };
 
-/// A workload in a plot.
+/// A workload in a test case.
 struct Work {
   std::string name;
   Json steps;
@@ -40,8 +40,8 @@ struct Work {
 };
 
 /// What a search draws, varies and shrinks. The checks and the duration follow from it.
-struct Plot {
-  std::vector<Strike> strikes;
+struct TestCase {
+  std::vector<PlannedFault> faults;
   std::vector<Work> works;
   /// Whether a trickle of calls follows the faults, until after the pool should have recovered.
   bool has_probes = true;
@@ -54,10 +54,10 @@ struct Plot {
   Duration calm() const;
   /// Whether some pool could come through it: whatever lasts for good leaves a way to a working server.
   bool is_fair() const;
-  bool operator==(const Plot&) const = default;
+  bool operator==(const TestCase&) const = default;
 };
 
 /// With the checks that any sound pool passes in it, or with `only` that one of them.
-Json scenario_of(const Plot& plot, const Subject& subject, const std::string& only = "");
+Json scenario_of(const TestCase& test_case, const Target& target, const std::string& only = "");
 
 }  // namespace poolchaos

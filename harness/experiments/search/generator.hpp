@@ -2,19 +2,19 @@
 
 #include <random>
 
-#include "harness/experiments/search/plot.hpp"
+#include "harness/experiments/search/test_case.hpp"
 
 namespace poolchaos {
 
-/// Draws fair plots. The same seed and the same questions give the same ones.
-class Drawing {
+/// Draws fair test cases. The same seed and the same questions give the same ones.
+class Generator {
  public:
   /// If `is_guided`, it takes the kinds of fault in turn, and aims at the pool's timers and timeouts.
-  Drawing(const Subject& subject, std::seed_seq& seed, bool is_guided);
+  Generator(const Target& target, std::seed_seq& seed, bool is_guided);
 
-  Plot fresh();
+  TestCase fresh();
   /// With one part drawn again, added or taken out.
-  Plot near(const Plot& plot);
+  TestCase near(const TestCase& test_case);
   /// From 0 to below `count`.
   size_t below(size_t count) { return random_() % count; }
 
@@ -30,17 +30,17 @@ class Drawing {
   const FaultKind& next_kind(bool in_turn);
   Json own_keys(const FaultKind& kind);
   /// One fault, or two that belong together.
-  void add_promotion(Plot& plot, Duration at);
-  void add_strikes(Plot& plot, Duration at, bool in_turn);
-  void add_later_strikes(Plot& plot);
+  void add_promotion(TestCase& test_case, Duration at);
+  void add_faults(TestCase& test_case, Duration at, bool in_turn);
+  void add_later_faults(TestCase& test_case);
   Json steps();
   long long many();
   /// Replaces the victim, and has the first fault meet it.
-  void set_victim(Plot& plot);
-  void set_background(Plot& plot);
-  void finish(Plot& plot);
+  void set_victim(TestCase& test_case);
+  void set_background(TestCase& test_case);
+  void finish(TestCase& test_case);
 
-  const Subject& subject_;
+  const Target& target_;
   std::mt19937_64 random_;
   bool is_guided_;
   /// How long a slow step takes: far within the budget, even on a poor link.

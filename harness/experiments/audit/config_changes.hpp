@@ -5,7 +5,7 @@
 namespace poolchaos {
 
 /// One change to a data source, which some key may or may not be able to make.
-struct Wish {
+struct ConfigChange {
   enum class Kind { setting, property, property_in_url, key };
 
   const DataSource* source = nullptr;
@@ -17,10 +17,10 @@ struct Wish {
 
 /// What a patch of its pool file asks of the pool's settings and the driver's properties. `names` is from
 /// jdbc_names().
-std::vector<Wish> wishes_for(const Json& patch, const Framework& framework, const DataSource& source,
-                             const Json& names);
+std::vector<ConfigChange> config_changes_for(const Json& patch, const Framework& framework,
+                                             const DataSource& source, const Json& names);
 
 /// The keys that should make them true.
-NewValues keys_for(const std::vector<Wish>& wishes, const Configuration& configuration);
+NewValues keys_for(const std::vector<ConfigChange>& wanted, const Configuration& configuration);
 
 }  // namespace poolchaos
