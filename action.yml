@@ -13,7 +13,7 @@ runs:
   steps:
     - id: before
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/action" locate'
+      run: '"$GITHUB_ACTION_PATH/scripts/ci/action" locate'
     - id: build
       uses: actions/cache/restore@v4
       with:
@@ -26,7 +26,7 @@ runs:
         key: ${{ steps.before.outputs.cache-key }}
         restore-keys: ${{ steps.before.outputs.cache-key }}-
     - shell: bash
-      run: '"$GITHUB_ACTION_PATH/scripts/action" build'
+      run: '"$GITHUB_ACTION_PATH/scripts/ci/action" build'
     - if: steps.build.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
@@ -37,7 +37,7 @@ runs:
       env:
         POOLCHAOS_ARGUMENTS: ${{ inputs.arguments }}
         POOLCHAOS_OUT: ${{ inputs.out }}
-      run: '"$GITHUB_ACTION_PATH/scripts/action" run'
+      run: '"$GITHUB_ACTION_PATH/scripts/ci/action" run'
     # A gate that fails has filled the cache as well as one that passes.
     - if: ${{ !cancelled() && steps.run.outputs.cache-key && steps.run.outputs.cache-key != steps.downloads.outputs.cache-matched-key }}
       uses: actions/cache/save@v4

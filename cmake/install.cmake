@@ -3,11 +3,11 @@ set(data ${CMAKE_INSTALL_DATADIR}/poolchaos)
 install(TARGETS poolchaos)
 install(TARGETS poolchaos-guest poolchaos-reference DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/poolchaos)
 install(DIRECTORY keys pins scenarios schema DESTINATION ${data})
-install(DIRECTORY drivers/go drivers/jdbc drivers/jvm drivers/node drivers/python drivers/ruby drivers/spring DESTINATION ${data}/drivers
+install(DIRECTORY drivers/go drivers/jvm drivers/node drivers/python drivers/ruby  DESTINATION ${data}/drivers
   REGEX "/(node_modules|target|__pycache__|\\.[^/]*)$" EXCLUDE)
 install(DIRECTORY clients examples DESTINATION ${data} REGEX "/(target|__pycache__|\\.[^/]*)$" EXCLUDE)
 install(PROGRAMS scripts/install DESTINATION ${data}/scripts)
-install(FILES scripts/common.sh scripts/packages.sh scripts/tools.sh DESTINATION ${data}/scripts)
+install(FILES scripts/lib/common.sh scripts/lib/packages.sh scripts/lib/tools.sh DESTINATION ${data}/scripts/lib)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES cmake/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

@@ -16,8 +16,7 @@ target_link_libraries(harness PUBLIC
 add_sources_by_folder(harness base os scenario scenario/secrets history judge judge/checks judge/diagnosis job job/engines
   lab lab/network lab/wire lab/servers lab/faults lab/play lab/api lab/program
   host host/machines host/machines/warp host/toolchains
-  experiments experiments/audit experiments/prove experiments/search experiments/project experiments/spring
-  experiments/declared inject cli ../reports)
+  experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared inject cli ../reports)
 # These see every event or every call. The JSON parser's own assertions would take a tenth of its time.
 if(NOT CMAKE_BUILD_TYPE)
   set(unit ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness)

@@ -12,8 +12,8 @@ target_compile_definitions(test_support PUBLIC
 target_compile_options(test_support PUBLIC -O0)
 
 # Tests that need no network, tests of the program against real packets, on each engine, of each driver, of reports,
-# of what users bring of their own, and of random scenarios against an oracle.
-foreach(kind unit lab engines drivers reports own property)
+# of the commands beside `run`, and of random scenarios against an oracle.
+foreach(kind unit lab engines drivers reports commands property)
   add_executable(${kind}_tests)
   add_sources_by_folder(${kind}_tests ${kind})
   target_link_libraries(${kind}_tests PRIVATE test_support)
@@ -22,11 +22,11 @@ foreach(kind unit lab engines drivers reports own property)
   set(long_reports WarpSearches.Keep*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
   gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:*Junit*Example:RandomScenarios.*:${long_reports}
     PROPERTIES TIMEOUT 400)
-  if(kind STREQUAL own)
+  if(kind STREQUAL commands)
     # An audit makes several runs at once.
-    gtest_discover_tests(own_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
+    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
     # Maven starts under emulation.
-    gtest_discover_tests(own_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT 900)
+    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT 900)
   elseif(kind STREQUAL reports)
     # They shrink a finding, or try every remedy, one run after another.
     gtest_discover_tests(reports_tests ${discovery} TEST_FILTER ${long_reports} PROPERTIES TIMEOUT 900)
@@ -40,7 +40,7 @@ add_executable(round_trip EXCLUDE_FROM_ALL bench/round_trip.cpp)
 add_sources_by_folder(round_trip ../drivers/reference/mysql ../drivers/reference/${mysql_back_end})
 target_link_libraries(round_trip PRIVATE reference_pool PkgConfig::MYSQL)
 
-# For scripts/fuzz. Only clang can link it.
+# For scripts/suites/fuzz. Only clang can link it.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp support/parsers.cpp)
 target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzzer PRIVATE harness reference_protocol)
@@ -75,7 +75,7 @@ endforeach()
 add_scenario_test(incidents ${PROJECT_SOURCE_DIR}/scenarios/libraries/dubbo-outlives-its-data-source.json --jobs 2)
 
 # A sanitizer multiplies the memory that this one measures, so there its driver is the ordinary build's, which
-# scripts/sanitize keeps one folder up.
+# scripts/suites/sanitize keeps one folder up.
 set(plain_driver)
 if(POOLCHAOS_SANITIZE)
   set(plain_driver --driver ${CMAKE_BINARY_DIR}/plain-driver.json)

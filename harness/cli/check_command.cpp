@@ -3,7 +3,7 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/experiments/audit/audited_file.hpp"
+#include "harness/project/audited_file.hpp"
 #include "harness/experiments/search/findings.hpp"
 #include "harness/host/plan.hpp"
 #include "harness/host/stored_runs.hpp"

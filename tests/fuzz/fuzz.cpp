@@ -1,5 +1,5 @@
-// For libFuzzer; scripts/fuzz runs it. POOLCHAOS_PARSER names the parser, and POOLCHAOS_CORPUS a folder for
-// its examples.
+// For libFuzzer; scripts/suites/fuzz runs it. POOLCHAOS_PARSER names the parser, and POOLCHAOS_CORPUS a
+// folder for its examples.
 
 #include <algorithm>
 #include <cstdint>

@@ -9,7 +9,8 @@ using testing::Not;
 
 Names affected_by(const std::string& file) {
   return split(
-      run_to_end({{"/bin/sh", "-c", R"(echo "$1" | "$0")", kSource / "scripts/affected", file}}, 1min), '\n');
+      run_to_end({{"/bin/sh", "-c", R"(echo "$1" | "$0")", kSource / "scripts/ci/affected", file}}, 1min),
+      '\n');
 }
 
 TEST(Changes, ChooseTheScenariosAndTestsThatTheyCanAffect) {
@@ -30,7 +31,7 @@ TEST_F(TestNumbers, ComeFromExpressionsWithMoreGroupsThanCtestTakes) {
   write("CTestTestfile.cmake", "add_test(a.one true)\nadd_test(a.two true)\nadd_test(b.one true)\n");
   const std::string groups = "(c)|(d)(d)|(f)|(g)|(h)|(i)|(j)|(k)|(l)|(m)|";
   const auto numbers = [&](const std::string& chosen, const std::string& left_out) {
-    return run_to_end({{kSource / "scripts/test-numbers", folder, chosen, left_out}}, 1min);
+    return run_to_end({{kSource / "scripts/ci/test-numbers", folder, chosen, left_out}}, 1min);
   };
   EXPECT_EQ(numbers(groups + R"(\.one$)", ""), "0,0,0,1,3\n");
   EXPECT_EQ(numbers(".", groups + "^b"), "0,0,0,1,2\n");

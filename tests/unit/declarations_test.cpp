@@ -112,7 +112,7 @@ class Layers : public Workspace {
       make_directories((folder / "harness" / file).parent_path());
       write("harness/" + file, "#include " + include + "\n");
     }
-    Running linter({{kSource / "scripts/lint-layers", folder}});
+    Running linter({{kSource / "scripts/linters/layers", folder}});
     return linter.wait() == "exited with status 0" ? "accepted" : linter.output;
   }
 };

@@ -1,5 +1,5 @@
 #include "harness/base/error.hpp"
-#include "harness/experiments/audit/audited_file.hpp"
+#include "harness/project/audited_file.hpp"
 #include "harness/experiments/prove/remedies.hpp"
 #include "harness/host/input_files.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
@@ -46,17 +46,6 @@ std::unique_ptr<AuditedFile> open_pool_file(const Path& file, const AuditOptions
   if (!spring.properties.empty() || !spring.configs.empty())
     throw Error("--property and --config go with a Java application's file");
   return std::make_unique<AuditedPoolFile>(file, options);
-}
-
-void apply_options(const AuditOptions& options, Json& pool_file) {
-  for (const auto& [name, version] : options.application.libraries) pool_file["libraries"][name] = version;
-  if (options.dns_ttl) pool_file["jvm"]["dns_ttl"] = *options.dns_ttl;
-  if (options.java) pool_file["jvm"]["version"] = *options.java;
-}
-
-Pool pool_named(const std::string& name, Json file, const Path& origin) {
-  file["name"] = name;
-  return read_pool(Node(Document::of(file, origin)), name);
 }
 
 }  // namespace poolchaos

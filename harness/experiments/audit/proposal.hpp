@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/experiments/audit/audited_file.hpp"
+#include "harness/project/audited_file.hpp"
 #include "harness/experiments/prove/examiner.hpp"
 
 namespace poolchaos {

@@ -39,7 +39,7 @@ Names own_libraries(const Pool& pool) {
   return own;
 }
 
-/// A child of drivers/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
+/// A child of drivers/jvm/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
 std::string pool_project(const Pool& pool, const Names& parts) {
   pugi::xml_document document;
   pugi::xml_node project = document.append_child("project");
@@ -77,7 +77,7 @@ std::string pool_project(const Pool& pool, const Names& parts) {
 
 /// The driver's own jar, which is the same for every pool.
 Path compiled_driver(const Jdk& jdk, const Path& cache) {
-  const Path sources = driver_sources("jdbc");
+  const Path sources = driver_sources("jvm/jdbc");
   const auto build = [&](const Path& folder) {
     copy(sources / "pom.xml", folder);
     compile_driver(jdk, sources / "src", resolve_jars(jdk, cache, folder, "compile"), folder);
@@ -120,7 +120,7 @@ Path jar_in(const Path& folder, const std::string& name) {
 }
 
 Path java_libraries(const Jdk& jdk, const Path& cache, const Pool& pool, const Names& parts) {
-  const Path sources = driver_sources("jdbc");
+  const Path sources = driver_sources("jvm/jdbc");
   const std::string project = pool_project(pool, parts);
   return cached(cache, "jdbc-libraries", project + java_inputs(sources, pool), [&](const Path& folder) {
     announce(fmt::format("fetching {} with Maven, and building their driver, once", join(parts, " and ")));

@@ -1,0 +1,4 @@
+package org.postgresql;
+
+/** Takes the real driver's place. */
+public final class Driver extends poolchaos.reader.NoDatabase {}

@@ -1,4 +1,0 @@
-package com.mysql.cj.jdbc;
-
-/** Takes the real driver's place. */
-public final class Driver extends poolchaos.spring.NoDatabase {}

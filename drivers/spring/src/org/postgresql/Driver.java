@@ -1,4 +1,0 @@
-package org.postgresql;
-
-/** Takes the real driver's place. */
-public final class Driver extends poolchaos.spring.NoDatabase {}
