@@ -13,7 +13,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYM
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)
-add_sources_by_folder(harness base os scenario scenario/secrets history judge judge/checks judge/diagnosis job job/engines
+add_sources_by_folder(harness base os scenario scenario/secrets history result judge judge/checks judge/diagnosis job job/engines
   lab lab/network lab/wire lab/servers lab/faults lab/play lab/api lab/program
   host host/machines host/machines/warp host/toolchains
   experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared inject cli ../reports)

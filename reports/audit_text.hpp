@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 
 namespace poolchaos {
 
@@ -13,11 +13,13 @@ std::string render_verdict(const std::vector<RunReport>& runs, bool assumes_vers
 /// As in "3 of 12 scenarios exceed a budget".
 std::string over_budget(const std::vector<RunReport>& runs);
 
-/// The table, warnings, and the reasons for the other hangs. `after` is empty, or in the order of `before`.
+/// The table, warnings, and the reasons for the other hangs. `after` may have any of the scenarios of
+/// `before`.
 std::string render_audit_details(const std::vector<RunReport>& before, const std::vector<RunReport>& after);
 
 /// Those of a SourceAudit. `for_which` follows the heading's first words, and may be empty.
-std::string render_proofs(const std::string& for_which, const Json& proofs, const Json& costs);
-std::string render_trade_offs(const std::string& for_which, const Json& trade_offs);
+std::string render_proofs(const std::string& for_which, const std::vector<ProvedChange>& proofs,
+                          const std::optional<Costs>& costs);
+std::string render_trade_offs(const std::string& for_which, const std::vector<TradeOff>& trade_offs);
 
 }  // namespace poolchaos

@@ -21,9 +21,9 @@ std::string figure_text(const std::vector<double>& figures) {
 std::string recovery_text(const Candidate& candidate) {
   if (candidate.always_escaped()) return "escaped the fault";
   if (candidate.recovery_s.empty())
-    return !candidate.not_judged.empty() ? "not judged"
-           : candidate.verdict == "fail" ? "not recovered"
-                                         : "not seen";
+    return !candidate.not_judged.empty()        ? "not judged"
+           : candidate.verdict == Verdict::fail ? "not recovered"
+                                                : "not seen";
   const size_t without = candidate.runs.size() - candidate.recovery_s.size();
   return figure_text(candidate.recovery_s) +
          (without > 0 ? ", not recovered in " + counted(without, "run") : "");
@@ -32,9 +32,9 @@ std::string recovery_text(const Candidate& candidate) {
 std::string verdict_text(const Candidate& candidate) {
   Names not_passed;
   for (const auto& [name, verdict] : candidate.checks) {
-    if (verdict == candidate.verdict && verdict != "pass") not_passed.push_back(name);
+    if (verdict == candidate.verdict && verdict != Verdict::pass) not_passed.push_back(name);
   }
-  return candidate.verdict + (not_passed.empty() ? "" : ": " + join(not_passed)) +
+  return name_of(candidate.verdict) + (not_passed.empty() ? "" : ": " + join(not_passed)) +
          (candidate.flaky.empty() ? "" : " (flaky)");
 }
 
@@ -141,7 +141,7 @@ std::string render_markdown(const Comparison& comparison) {
       text += "|\n";
     }
     for (const Candidate& candidate : group.candidates) {
-      for (const std::string& diagnosis : diagnoses_of(candidate.runs.front()->result)) {
+      for (const std::string& diagnosis : candidate.runs.front()->result->diagnoses()) {
         text += fmt::format("\n**{}:** {}\n", markdown_text(candidate.pool), markdown_text(diagnosis));
       }
     }
@@ -154,13 +154,15 @@ Json comparison_json(const Comparison& comparison) {
   for (const ScenarioGroup& group : comparison.groups) {
     Json pools = Json::array();
     for (const Candidate& each : group.candidates) {
+      Json checks = Json::object();
+      for (const auto& [name, verdict] : each.checks) checks[name] = name_of(verdict);
       Json settings = Json::object();
       for (const auto& [name, values] : group.settings)
         settings[name] = values[pools.size()].empty() ? Json() : Json(values[pools.size()]);
       pools.push_back({{"pool", each.pool},
                        {"runs", each.runs.size()},
-                       {"verdict", each.verdict},
-                       {"checks", each.checks},
+                       {"verdict", name_of(each.verdict)},
+                       {"checks", checks},
                        {"flaky", each.flaky},
                        {"longest_s", figures_json(each.longest_s)},
                        {"recovery_s", each.always_escaped() ? Json() : figures_json(each.recovery_s)},

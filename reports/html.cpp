@@ -19,10 +19,9 @@ namespace {
 constexpr size_t kRoomForTimelines = 6'000'000;
 
 bool has_idle_fault(const RunReport* run) {
-  return !notes_of(run->result).empty() &&
-         std::ranges::any_of(run->result.at("faults"), [](const Json& fault) {
-           return fault.at("hit") == false && !fault.contains("escaped");
-         });
+  return !run->result->notes.empty() &&
+         std::ranges::any_of(run->result->faults,
+                             [](const FaultResult& fault) { return fault.hit == false && !fault.escaped; });
 }
 
 /// Of repeats, the first that came out each way is enough.
@@ -31,7 +30,7 @@ std::vector<const RunReport*> runs_to_show(const Candidate& candidate) {
   std::set<std::string> shown;
   for (const RunReport* run : candidate.runs) {
     std::string verdicts;
-    for (const Json& check : run->result.at("checks")) verdicts += check.at("verdict").get<std::string>();
+    for (const CheckResult& check : run->result->checks) verdicts += name_of(check.verdict);
     if (shown.insert(verdicts).second) runs.push_back(run);
   }
   return runs;
@@ -99,8 +98,7 @@ class Page {
 
   std::string why_absent(const std::string& scenario, const std::string& pool) const {
     for (const RunReport& run : reports_) {
-      if (run.scenario == scenario && run.pool == pool && run.result.is_null())
-        return name_of(run.standing());
+      if (run.scenario == scenario && run.pool == pool && !run.result) return name_of(run.standing());
     }
     return "not run";
   }
@@ -134,7 +132,7 @@ class Page {
         set_attribute(link, "href", "#" + ids_.at(candidate.runs.front()));
         if (!has_columns) add_element(link, "div", candidate.pool);
         add_verdict(link, candidate.verdict, std::ranges::all_of(candidate.runs, [](const RunReport* run) {
-                      return run->result.at("as_expected") == true;
+                      return run->result->as_expected;
                     }));
         add_styled(link, "span", "quiet",
                    fmt::format(" longest {}{}", describe(from_seconds(candidate.longest_s.back())),

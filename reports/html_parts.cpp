@@ -10,19 +10,19 @@ Element add_styled(Element parent, const char* name, const std::string& style, c
   return node;
 }
 
-void add_verdict(Element parent, const std::string& verdict, bool as_expected) {
-  const bool is_known_failure = verdict == "fail" && as_expected;
-  const bool is_surprise_pass = verdict == "pass" && !as_expected;
-  const char* sign = is_known_failure    ? "○"
-                     : is_surprise_pass  ? "!"
-                     : verdict == "pass" ? "✓"
-                     : verdict == "fail" ? "✕"
-                                         : "?";
+void add_verdict(Element parent, Verdict verdict, bool as_expected) {
+  const bool is_known_failure = verdict == Verdict::fail && as_expected;
+  const bool is_surprise_pass = verdict == Verdict::pass && !as_expected;
+  const char* sign = is_known_failure           ? "○"
+                     : is_surprise_pass         ? "!"
+                     : verdict == Verdict::pass ? "✓"
+                     : verdict == Verdict::fail ? "✕"
+                                                : "?";
   const char* remark = is_known_failure ? ", as expected" : is_surprise_pass ? ", unexpectedly" : "";
-  add_styled(
-      parent, "span",
-      fmt::format("verdict {}{}", is_known_failure ? "expected" : verdict, as_expected ? "" : " surprise"),
-      fmt::format("{} {}{}", sign, verdict, remark));
+  add_styled(parent, "span",
+             fmt::format("verdict {}{}", is_known_failure ? "expected" : name_of(verdict),
+                         as_expected ? "" : " surprise"),
+             fmt::format("{} {}{}", sign, name_of(verdict), remark));
 }
 
 Element add_wide_table(Element parent, const std::string& style, const std::string& label) {

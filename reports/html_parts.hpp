@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/result/result.hpp"
 #include "reports/comparison_text.hpp"
 #include "reports/markup.hpp"
 
@@ -10,7 +11,7 @@ using Element = pugi::xml_node;
 
 Element add_styled(Element parent, const char* name, const std::string& style, const std::string& text = "");
 /// A sign and a word, so that colour is never the only cue.
-void add_verdict(Element parent, const std::string& verdict, bool as_expected);
+void add_verdict(Element parent, Verdict verdict, bool as_expected);
 /// An empty table that scrolls sideways where it does not fit, by keyboard too.
 Element add_wide_table(Element parent, const std::string& style, const std::string& label);
 /// The first row and the first column are headings.

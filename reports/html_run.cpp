@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/time.hpp"
+#include "harness/result/result_file.hpp"
 #include "reports/proof_text.hpp"
 #include "reports/summary.hpp"
 #include "reports/thinning.hpp"
@@ -10,49 +11,44 @@
 namespace poolchaos {
 namespace {
 
-void add_program_evidence(Element article, const Json& result) {
-  if (!result.value("waits", Json::array()).empty()) {
+void add_program_evidence(Element article, const Result& result) {
+  if (result.waits && !result.waits->empty()) {
     add_element(article, "h4", "The longest waits on the wire");
     const Element list = article.append_child("ul");
-    for (const Json& wait : result.at("waits")) {
-      add_element(
-          list, "li",
-          fmt::format("From {}, {}.", describe(from_seconds(std::max(wait.at("start_s").get<double>(), 0.0))),
-                      wait.at("message").get<std::string>()));
-    }
+    for (const WaitResult& wait : *result.waits)
+      add_element(list, "li",
+                  fmt::format("From {}, {}.", describe(std::max<Duration>(wait.start, 0s)), wait.message));
   }
-  if (!result.contains("on_hang")) return;
-  const Json& dump = result.at("on_hang");
+  if (!result.on_hang) return;
+  const HangOutput& dump = *result.on_hang;
   const Element details = article.append_child("details");
-  add_element(details, "summary",
-              fmt::format("During the hang, at {}: {} {}", describe(from_seconds(dump.at("began_s"))),
-                          join(dump.at("command"), " "), dump.at("how").get<std::string>()));
-  add_element(details, "pre", dump.at("output"));
+  add_element(
+      details, "summary",
+      fmt::format("During the hang, at {}: {} {}", describe(dump.began), join(dump.command, " "), dump.how));
+  add_element(details, "pre", dump.output);
 }
 
 void add_timeline(Element parent, const RunReport& report, size_t room) {
   if (report.timeline.empty()) return;
   const Element figure = add_styled(parent, "figure", "timeline");
   add_element(figure, "noscript", "The timeline needs scripts.");
-  if (const Json timeouts = report.result.value(Json::json_pointer("/effective/timeouts"), Json());
-      timeouts.is_object())
-    set_attribute(figure, "data-timeouts", to_text(timeouts));
+  if (const auto effective = report.result->setup.effective())
+    set_attribute(figure, "data-timeouts", to_text(effective->timeouts));
   set_attribute(add_styled(figure, "div", "data", thinned_to(report.timeline, room)), "hidden", "");
 }
 
-void add_check_table(Element parent, const Json& result) {
+void add_check_table(Element parent, const Result& result) {
   Element checks = add_styled(parent, "table", "checks");
-  for (const Json& check : result.at("checks")) {
+  for (const CheckResult& check : result.checks) {
     Element row = checks.append_child("tr");
-    add_verdict(row.append_child("td"), check.at("verdict"),
-                standing_of(check) == RunReport::Standing::as_expected);
-    add_element(row, "th", check.at("name"));
-    add_element(row, "td", check.at("message"));
+    add_verdict(row.append_child("td"), check.verdict, check.standing() == Standing::as_expected);
+    add_element(row, "th", check.name);
+    add_element(row, "td", check.message);
   }
 }
 
 void add_proof(Element article, const RunReport& report) {
-  if (const Names lines = proof_lines(report.result); !lines.empty()) {
+  if (const Names lines = proof_lines(*report.result); !lines.empty()) {
     const Element list = add_styled(article, "ul", "proof");
     for (const std::string& line : lines) add_element(list, "li", line);
   }
@@ -72,42 +68,37 @@ void add_experiments(Element article, const RunReport& report, const std::string
     set_attribute(details, "id", fmt::format("{}--experiment-{}", id, number));
     const Element summary = add_element(details, "summary");
     // Whatever it shows is an answer, and no alarm.
-    const std::string verdict = experiment.result.at("verdict");
+    const std::string verdict = name_of(experiment.result->verdict);
     add_styled(summary, "span", "verdict " + (verdict == "fail" ? "expected" : verdict), verdict);
     add_element(summary, "span", fmt::format(" {}: {}", number, experiment_in_words(report, experiment)));
     add_timeline(details, experiment, room);
-    add_check_table(details, experiment.result);
+    add_check_table(details, *experiment.result);
   }
 }
 
 }  // namespace
 
 void add_run(Element article, const RunReport& report, const std::string& id, size_t room) {
+  const Result& result = *report.result;
   set_attribute(article, "id", id);
   const Element heading = add_element(article, "h3");
   set_attribute(add_element(heading, "a", report.title()), "href", "#" + id);
   add_element(heading, "span", " ");
-  add_verdict(heading, report.result.at("verdict"), report.result.at("as_expected"));
-  for (const std::string& note : notes_of(report.result))
-    add_styled(article, "p", "note", "Note: " + note + ".");
-  for (const std::string& diagnosis : diagnoses_of(report.result))
-    add_styled(article, "p", report.result.at("as_expected") == true ? "diagnosis expected" : "diagnosis",
-               diagnosis);
+  add_verdict(heading, result.verdict, result.as_expected);
+  for (const std::string& note : result.notes) add_styled(article, "p", "note", "Note: " + note + ".");
+  for (const std::string& diagnosis : result.diagnoses())
+    add_styled(article, "p", result.as_expected ? "diagnosis expected" : "diagnosis", diagnosis);
   add_proof(article, report);
-  for (const std::string& warning : report.result.value("warnings", Names()))
+  for (const std::string& warning : result.setup.warnings())
     add_styled(article, "p", "quiet", "Warning: " + warning);
   add_timeline(article, report, room);
-  add_check_table(article, report.result);
-  add_program_evidence(article, report.result);
+  add_check_table(article, result);
+  add_program_evidence(article, result);
   add_experiments(article, report, id, room);
-  Json ran;
-  for (const char* key :
-       {"driver", "effective", "environment", "servers", "kernel", "sysctl", "shaper", "seed", "poolchaos"}) {
-    if (report.result.contains(key)) ran[key] = report.result.at(key);
-  }
+
   const Element details = article.append_child("details");
   add_element(details, "summary", "Versions and settings");
-  add_element(details, "pre", to_text(ran, 2));
+  add_element(details, "pre", to_text(versions_and_settings(result), 2));
 }
 
 }  // namespace poolchaos

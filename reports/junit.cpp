@@ -24,22 +24,20 @@ void add_case(pugi::xml_node suite, const std::string& name, const std::string& 
   if (element == "failure" || element == "error") set_attribute(detail, "type", element);
 }
 
-void add_checks(pugi::xml_node suite, const Json& result) {
-  for (const auto& [name, entry] : named_checks(result)) {
-    const Json& check = *entry;
-    std::string message = check.value("message", "");
-    for (const std::string& note : notes_of(result)) message += "\nnote: " + note;
-    if (check.contains("diagnosis")) message += "\n\n" + check.value("diagnosis", "");
-    for (const std::string& line : check.contains("remedies") ? proof_lines(result) : Names())
-      message += "\n" + line;
-    const bool must_fail = check.at("expected") == "fail";
-    switch (standing_of(check)) {
-      case RunReport::Standing::unknown:
+void add_checks(pugi::xml_node suite, const Result& result) {
+  for (const auto& [name, check] : result.named_checks()) {
+    std::string message = check->message;
+    for (const std::string& note : result.notes) message += "\nnote: " + note;
+    if (!check->diagnosis.text.empty()) message += "\n\n" + check->diagnosis.text;
+    for (const std::string& line : check->causes ? proof_lines(result) : Names()) message += "\n" + line;
+    const bool must_fail = check->expected == Verdict::fail;
+    switch (check->standing()) {
+      case Standing::unknown:
         add_case(suite, name, "error", "unknown: " + message);
         break;
-      case RunReport::Standing::unexpected:
+      case Standing::unexpected:
         add_case(suite, name, "failure",
-                 (check.at("verdict") == "pass" ? "expected to fail, but passed: " : "") + message);
+                 (check->verdict == Verdict::pass ? "expected to fail, but passed: " : "") + message);
         break;
       default:
         add_case(suite, name, "system-out", (must_fail ? "failed as expected: " : "") + message);
@@ -76,11 +74,11 @@ std::string render_junit(const std::vector<RunReport>& reports) {
                               report.repeat > 0 ? fmt::format(".{}", report.repeat) : ""));
     if (!report.error.empty()) {
       add_case(suite, "run", "error", report.error);
-    } else if (report.result.is_null()) {
+    } else if (!report.result) {
       add_case(suite, "run", "skipped", report.why_skipped);
     }
-    if (report.has_verdicts()) add_checks(suite, report.result);
-    const double seconds = report.result.is_null() ? 0 : member<double>(report.result, "wall_s").value_or(0);
+    if (report.has_verdicts()) add_checks(suite, *report.result);
+    const double seconds = report.result ? to_seconds(report.result->wall.value_or(0s)) : 0;
     add_counts(suite, seconds);
     total_seconds += seconds;
   }

@@ -5,11 +5,10 @@
 namespace poolchaos {
 
 /// What the experiments on a run showed, a line for each point; none if there were none.
-Names proof_lines(const Json& result);
+Names proof_lines(const Result& result);
 
-/// Of a remedy's `changes`, and of a proof's `costs`.
-std::string changes_in_words(const Json& changes);
-std::string costs_in_words(const Json& costs);
+std::string changes_in_words(const std::vector<Change>& changes);
+std::string costs_in_words(const Costs& costs);
 
 /// The figures of a run beside those of the experiment that proved its fix; empty if there is none.
 Table before_and_after(const RunReport& report);

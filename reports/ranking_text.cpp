@@ -93,7 +93,7 @@ bool rests_on_single_runs(const Comparison& comparison) {
 std::string shortcomings_of(const std::string& pool, const std::vector<ScenarioGroup>& groups) {
   Names scenarios;
   for (const ScenarioGroup& group : groups) {
-    if (std::ranges::find(group.candidates, pool, &Candidate::pool)->verdict != "pass")
+    if (std::ranges::find(group.candidates, pool, &Candidate::pool)->verdict != Verdict::pass)
       scenarios.push_back(group.scenario);
   }
   return scenarios.empty() ? "" : fmt::format(" {} does not pass {}.", pool, some_of_them(scenarios, ", "));

@@ -7,64 +7,59 @@
 namespace poolchaos {
 namespace {
 
-Lead lead_of_finding(const Json& finding, const Path& findings) {
-  const std::string name = finding.at("name");
+Lead lead_of_finding(const SearchFinding& finding, const Path& findings) {
+  const std::string& name = finding.name;
   const std::string figures = fmt::format(
-      "{}It takes {} and {}; {}. {} failed this way.",
-      finding.value("shrunk", false) ? "" : "It is not fully shrunk. ",
-      counted(finding.at("faults"), "fault"), counted(finding.at("calls"), "call"),
-      finding.contains("repeats") ? fmt::format("it failed again in {} of {}", finding.value("repeated", 0),
-                                                counted(finding.at("repeats"), "rerun"))
-                                  : "it was not run again",
-      counted(finding.at("seen"), "drawn scenario"));
+      "{}It takes {} and {}; {}. {} failed this way.", finding.shrunk ? "" : "It is not fully shrunk. ",
+      counted(finding.faults, "fault"), counted(finding.calls, "call"),
+      finding.repeats ? fmt::format("it failed again in {} of {}", finding.repeated.value_or(0),
+                                    counted(*finding.repeats, "rerun"))
+                      : "it was not run again",
+      counted(finding.seen, "drawn scenario"));
   return {name,
-          {finding.value("message", ""), "why: " + finding.value("diagnosis", ""), figures},
+          {finding.message, "why: " + finding.diagnosis, figures},
           fmt::format("poolchaos run {} --prove", shell_word((findings / (name + ".json")).string())),
           name};
 }
 
-std::string coverage_of(const Json& summary) {
+std::string coverage_of(const SearchSummary& summary) {
   std::string text;
   Names faults;
-  for (const auto& [kind, counts] : summary.at("faults").items())
-    faults.push_back(fmt::format("{} {} of {}", kind, counts.value("hit", 0), counts.value("drawn", 0)));
-  std::ranges::sort(faults);
+  for (const auto& [kind, counts] : summary.faults)
+    faults.push_back(fmt::format("{} {} of {}", kind, counts.hit, counts.drawn));
   Names work;
-  for (const auto& [kind, count] : summary.at("work").items())
-    work.push_back(fmt::format("{} {}", kind, to_text(count)));
+  for (const auto& [kind, count] : summary.work) work.push_back(fmt::format("{} {}", kind, count));
   if (!faults.empty())
     text += fmt::format("Faults that hit something: {}.\nWork: {}.\n", join(faults), join(work));
-  for (const auto& [why, count] : summary.at("unjudged").items())
+  for (const auto& [why, count] : summary.unjudged)
     text += fmt::format("Not judged, {}: {}\n", counted(count, "time"), why);
   return text;
 }
 
-std::string outcome_of_search(const Json& summary) {
-  return fmt::format("{} on {}: {}.{}", summary.value("pool", ""), summary.value("engine", ""),
-                     search_status(summary),
-                     summary.at("findings").empty() ? " That says nothing of what was not drawn." : "");
+std::string outcome_of_search(const SearchSummary& summary) {
+  return fmt::format("{} on {}: {}.{}", summary.pool, summary.engine, search_status(summary),
+                     summary.findings.empty() ? " That says nothing of what was not drawn." : "");
 }
 
 }  // namespace
 
-std::string search_status(const Json& summary) {
-  return fmt::format("{} drawn, {} seen, {}", counted(summary.at("runs"), "scenario"),
-                     counted(summary.at("behaviours"), "behaviour"),
-                     counted(summary.at("findings").size(), "finding"));
+std::string search_status(const SearchSummary& summary) {
+  return fmt::format("{} drawn, {} seen, {}", counted(summary.runs, "scenario"),
+                     counted(summary.behaviours, "behaviour"), counted(summary.findings.size(), "finding"));
 }
 
-std::string render_search(const Json& summary, const Path& findings) {
+std::string render_search(const SearchSummary& summary, const Path& findings) {
   std::string text;
-  for (const Json& finding : summary.at("findings")) {
+  for (const SearchFinding& finding : summary.findings) {
     const Lead lead = lead_of_finding(finding, findings);
     text += fmt::format("{}: {}\n  {}\n\n", lead.heading, join(lead.paragraphs, "\n  "), lead.code);
   }
   return text + coverage_of(summary) + outcome_of_search(summary) + "\n";
 }
 
-std::vector<Lead> search_leads(const Json& summary, const Path& findings) {
+std::vector<Lead> search_leads(const SearchSummary& summary, const Path& findings) {
   std::vector<Lead> leads{{"Findings, by cause", {outcome_of_search(summary)}}};
-  for (const Json& finding : summary.at("findings")) leads.push_back(lead_of_finding(finding, findings));
+  for (const SearchFinding& finding : summary.findings) leads.push_back(lead_of_finding(finding, findings));
   leads.push_back({"What was drawn", split(coverage_of(summary), '\n')});
   return leads;
 }

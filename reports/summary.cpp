@@ -7,27 +7,6 @@
 
 namespace poolchaos {
 
-using Standing = RunReport::Standing;
-
-Names diagnoses_of(const Json& result) {
-  Names diagnoses;
-  for (const Json& check : result.at("checks")) {
-    if (check.contains("diagnosis") && !contains(diagnoses, check.at("diagnosis").get<std::string>()))
-      diagnoses.push_back(check.at("diagnosis"));
-  }
-  return diagnoses;
-}
-
-std::pair<double, bool> longest_call(const Json& result) {
-  std::pair longest(0.0, false);
-  for (const Json& workload : result.at("workloads")) {
-    const Json& slowest = workload.at("slowest");
-    if (!slowest.is_null())
-      longest = std::max(longest, {slowest.at("duration_s"), slowest.at("outcome") == "hung"});
-  }
-  return longest;
-}
-
 std::string name_of(Standing standing) {
   constexpr std::array kNames{"skipped", "as expected", "unknown", "not as expected", "could not run"};
   return kNames.at(static_cast<size_t>(standing));
@@ -44,6 +23,11 @@ std::string interruption_in_words(const std::vector<RunReport>& reports) {
       "Interrupted{}: {} of {} did not finish, so this is no whole result.{}", how, unfinished,
       counted(reports.size(), "run"),
       std::ranges::any_of(reports, &RunReport::has_new_failure) ? " The failures so far are certain." : "");
+}
+
+std::string longest_call_in_words(const Result& result) {
+  const auto [length, is_hung] = result.longest_call();
+  return (is_hung ? "over " : "") + describe(length);
 }
 
 std::string summary_of(const std::vector<RunReport>& reports) {

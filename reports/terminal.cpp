@@ -25,12 +25,11 @@ void write_out(std::string_view text, FILE* stream = stdout) {
   std::fflush(stream);
 }
 
-std::string verdict_word(const Json& check) {
-  const std::string verdict = check.at("verdict");
-  if (standing_of(check) == RunReport::Standing::unknown) return "UNKNOWN";
-  if (verdict == "fail" && standing_of(check) == RunReport::Standing::unexpected) return "FAIL";
-  if (check.at("expected") == "fail") return verdict == "fail" ? "fail (expected)" : "PASS (unexpected)";
-  return "pass";
+std::string verdict_word(const CheckResult& check) {
+  const bool has_failed = check.verdict == Verdict::fail;
+  if (check.standing() == Standing::unknown) return "UNKNOWN";
+  if (check.standing() == Standing::unexpected) return has_failed ? "FAIL" : "PASS (unexpected)";
+  return has_failed ? "fail (expected)" : "pass";
 }
 
 }  // namespace
@@ -99,30 +98,26 @@ void Terminal::show_output(std::string_view bytes) {
 
 void Terminal::conclude(const RunReport& report) {
   if (!report.error.empty()) {
-    print("  " + styled("ERROR", RunReport::Standing::error));
+    print("  " + styled("ERROR", Standing::error));
     write_out(printable(fmt::format("poolchaos: {}: {}\n", report.title(), report.error)), stderr);
-  } else if (report.result.is_null()) {
+  } else if (!report.result) {
     print("  skipped: " + printable(report.why_skipped));
   }
   if (report.has_verdicts()) {
-    if (report.was_cut_off())
-      print("  " + styled("INTERRUPTED", RunReport::Standing::unknown) + " before its end");
-    for (const Json& check : report.result.at("checks")) {
-      print(fmt::format("  {} {}: {}", styled(fmt::format("{:<15}", verdict_word(check)), standing_of(check)),
-                        printable(check.at("name").get<std::string>()),
-                        printable(check.at("message").get<std::string>())));
+    if (report.was_cut_off()) print("  " + styled("INTERRUPTED", Standing::unknown) + " before its end");
+    const Result& result = *report.result;
+    for (const CheckResult& check : result.checks) {
+      print(fmt::format("  {} {}: {}", styled(fmt::format("{:<15}", verdict_word(check)), check.standing()),
+                        printable(check.name), printable(check.message)));
     }
-    for (const std::string& note : notes_of(report.result)) print("  note: " + printable(note));
-    for (const std::string& diagnosis : diagnoses_of(report.result)) print("  why: " + printable(diagnosis));
-    if (!report.result.value("waits", Json::array()).empty())
-      print("  longest on the wire: " +
-            printable(report.result.at("waits").front().at("message").get<std::string>()));
-    if (report.result.contains("on_hang")) print("  the output of the on_hang command is in the report");
-    if (report.result.at("clock") == "warp" && !report.result.at("wall_s").is_null()) {
-      const double elapsed = report.result.at("elapsed_s");
-      const double wall = report.result.at("wall_s");
+    for (const std::string& note : result.notes) print("  note: " + printable(note));
+    for (const std::string& diagnosis : result.diagnoses()) print("  why: " + printable(diagnosis));
+    if (result.waits && !result.waits->empty())
+      print("  longest on the wire: " + printable(result.waits->front().message));
+    if (result.on_hang) print("  the output of the on_hang command is in the report");
+    if (result.clock == "warp" && result.wall) {
       print(fmt::format("  warp clock: {} in {}. Timeouts carry over to real machines; latencies do not.",
-                        describe(from_seconds(elapsed)), describe(from_seconds(wall))));
+                        describe(result.elapsed), describe(*result.wall)));
     }
   }
   print("");
@@ -138,17 +133,18 @@ void Terminal::show_progress(const std::string& status, bool is_milestone) {
 }
 
 void Terminal::conclude_proof(const RunReport& report, const Path& fixed_pool, const Path& trade_off_pool) {
-  for (const std::string& line : proof_lines(report.result)) print("  " + printable(line));
-  if (report.result.contains("proof") && report.result.at("proof").at("outcome") == "fixed")
-    print(fmt::format("  That took {}. The fixed pool is {}",
-                      counted(report.result.at("proof").at("runs"), "run"), printable(fixed_pool.string())));
-  if (report.result.contains(Json::json_pointer("/proof/trade_off")))
+  const auto& proof = report.result->proof;
+  for (const std::string& line : proof_lines(*report.result)) print("  " + printable(line));
+  if (proof && proof->outcome == ProofResult::Outcome::fixed)
+    print(fmt::format("  That took {}. The fixed pool is {}", counted(proof->runs, "run"),
+                      printable(fixed_pool.string())));
+  if (proof && proof->trade_off)
     print("  The pool with that trade-off is " + printable(trade_off_pool.string()));
   print("");
 }
 
 void Terminal::summarise(const std::vector<RunReport>& reports, const Path& out) {
-  using enum RunReport::Standing;
+  using enum Standing;
   if (const std::string words = interruption_in_words(reports); !words.empty()) print(styled(words, unknown));
   auto worst = as_expected;
   for (const RunReport& report : reports) {
@@ -166,11 +162,11 @@ void Terminal::print(const std::string& line) {
   if (!is_shared_) write_out(std::exchange(held_, {}));
 }
 
-std::string Terminal::styled(const std::string& text, RunReport::Standing standing) const {
-  if (!has_colour_ || standing == RunReport::Standing::skipped) return text;
-  const auto colour = standing == RunReport::Standing::as_expected ? fmt::terminal_color::green
-                      : standing == RunReport::Standing::unknown   ? fmt::terminal_color::yellow
-                                                                   : fmt::terminal_color::red;
+std::string Terminal::styled(const std::string& text, Standing standing) const {
+  if (!has_colour_ || standing == Standing::skipped) return text;
+  const auto colour = standing == Standing::as_expected ? fmt::terminal_color::green
+                      : standing == Standing::unknown   ? fmt::terminal_color::yellow
+                                                        : fmt::terminal_color::red;
   return fmt::format(fmt::fg(colour), "{}", text);
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "harness/history/history.hpp"
-#include "harness/judge/run_report.hpp"
 #include "harness/os/stream.hpp"
+#include "harness/result/run_report.hpp"
 
 namespace poolchaos {
 
@@ -32,7 +32,7 @@ class Terminal {
 
  private:
   void replace_status(const std::string& status);
-  std::string styled(const std::string& text, RunReport::Standing standing) const;
+  std::string styled(const std::string& text, Standing standing) const;
 
   bool is_shared_;
   std::string held_;

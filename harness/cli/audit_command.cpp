@@ -85,7 +85,7 @@ AuditProgress told_in_words(const AuditRequest& request) {
           [](const RunReport& run) { say(" " + run.scenario); },
           [](const std::vector<RunReport>& runs) {
             say("\n");
-            const auto failed = std::ranges::find(runs, RunReport::Standing::error, &RunReport::standing);
+            const auto failed = std::ranges::find(runs, Standing::error, &RunReport::standing);
             if (failed != runs.end())
               std::cerr << printable(fmt::format("poolchaos: {}: {}\n", failed->title(), failed->error));
           },
@@ -207,9 +207,8 @@ std::string what_was_not_tested(const Audit& found, const std::vector<RunReport>
     parts.push_back(fmt::format("{} of {} ({})", sources.size(),
                                 counted(sources.size() + found.sources.size(), "data source"),
                                 join(sources)));
-  const auto untested = std::ranges::count_if(runs, [](const RunReport& run) {
-    return run.result.is_null() || run.result.at("verdict") == "unknown";
-  });
+  const auto untested = std::ranges::count_if(
+      runs, [](const RunReport& run) { return !run.result || run.result->verdict == Verdict::unknown; });
   if (untested > 0) parts.push_back(fmt::format("{} of {}", untested, counted(runs.size(), "scenario")));
   return parts.empty() ? "" : fmt::format("Not tested: {}. ", join(parts, ", and "));
 }

@@ -20,7 +20,7 @@ bool merge_if_searches(const Arguments& arguments, const Path& out) {
     searches.insert(searches.end(), found.begin(), found.end());
   }
   if (searches.empty()) return false;
-  const Json merged = merge_searches(searches, out);
+  const SearchSummary merged = merge_searches(searches, out);
   const std::string text = printable(render_search(merged, out / "findings"));
   publish_answer(out / "compare.html", "poolchaos search", search_leads(merged, out / "findings"), {}, {});
   write_whole(out / "compare.md", "    " + replaced(text, "\n", "\n    "));
@@ -54,7 +54,7 @@ int compare_command(const Names& words) {
   const std::vector<RunReport> reports = load_folders(arguments.operands(), !baseline);
   Comparison comparison = compare_runs(reports);
   for (const RunReport& report : reports) {
-    if (report.result.is_null()) comparison.notes.push_back(report.title() + " has no result");
+    if (!report.result) comparison.notes.push_back(report.title() + " has no result");
   }
   if (baseline) {
     const std::vector<RunReport> before = load_folders({*baseline}, false);

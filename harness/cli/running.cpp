@@ -28,7 +28,7 @@ Progress on_terminal(const PlannedRun& run, bool is_shared, bool will_prove) {
   return {std::bind_front(&Terminal::show, terminal), std::bind_front(&Terminal::show_status, terminal),
           std::bind_front(&Terminal::show_start, terminal), std::bind_front(&Terminal::show_output, terminal),
           [terminal, will_prove](RunReport report) {
-            if (will_prove) report.result = without_advice(report.result);
+            if (will_prove && report.result) report.result->drop_advice();
             terminal->conclude(report);
           }};
 }
@@ -36,10 +36,10 @@ Progress on_terminal(const PlannedRun& run, bool is_shared, bool will_prove) {
 void prove_failures(const std::vector<PlannedRun>& runs, const TrialOptions& options,
                     std::vector<RunReport>& reports) {
   for (size_t i = 0; i < reports.size() && exit_status(reports) < 128; ++i) {
-    if (!has_something_to_prove(reports[i])) continue;
+    if (!reports[i].any_check(Verdict::fail)) continue;
     Terminal terminal;
     terminal.begin("proving " + reports[i].title());
-    if (const auto doubt = member<std::string>(reports[i].result, "not_judged")) {
+    if (const auto doubt = reports[i].result->not_judged) {
       terminal.print(
           printable(fmt::format("  nothing proved, since no run like this one could pass: {}\n", *doubt)));
       continue;

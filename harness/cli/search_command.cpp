@@ -114,17 +114,15 @@ int search_command(const Names& words) {
   size_t told = 0;
   const SearchResult result = search(
       request,
-      {[&](const Json& summary) {
-         const size_t lines = summary.at("runs").get<size_t>() / kRunsForALine;
+      {[&](const SearchSummary& summary) {
+         const size_t lines = summary.runs / kRunsForALine;
          terminal.show_progress("  " + search_status(summary), std::exchange(told, lines) < lines);
        },
-       [&](const Json& finding) {
-         terminal.print(printable(fmt::format("  scenario {} fails {}: {}", finding.value("first_run", 0),
-                                              finding.value("check", ""), finding.value("message", ""))));
+       [&](const SearchFinding& finding) {
+         terminal.print(printable(
+             fmt::format("  scenario {} fails {}: {}", finding.first_run, finding.check, finding.message)));
        },
-       [&](const Json& finding) {
-         terminal.show_progress("  shrinking " + finding.value("name", ""), true);
-       }});
+       [&](const SearchFinding& finding) { terminal.show_progress("  shrinking " + finding.name, true); }});
   publish_answer(request.out / "report.html", "poolchaos search",
                  search_leads(result.summary, request.out / "findings"), result.reports,
                  compare_runs(result.reports));
@@ -132,7 +130,7 @@ int search_command(const Names& words) {
       printable(fmt::format("\n{}The report is {}", render_search(result.summary, request.out / "findings"),
                             (request.out / "report.html").string())));
   if (result.interrupted_by != 0) return 128 + result.interrupted_by;
-  return !result.summary.at("findings").empty() ? 1 : result.summary.at("faults").empty() ? 3 : 0;
+  return !result.summary.findings.empty() ? 1 : result.summary.faults.empty() ? 3 : 0;
 }
 
 }  // namespace poolchaos

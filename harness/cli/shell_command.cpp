@@ -20,7 +20,7 @@ constexpr const char* kWelcome =
 Json replay_of(const RunReport& report) {
   Json replay = report.inputs;
   replay.erase("pools");
-  const long long seconds = static_cast<long long>(report.result.at("elapsed_s").get<double>()) + 1;
+  const long long seconds = report.result->elapsed / 1s + 1;
   const Duration budget = parse_duration(replay.at("checks").at(0).at("within").get<std::string>());
   replay["name"] = "replay";
   replay["duration"] = fmt::format("{}s", seconds + budget / 1s + 2);
@@ -69,7 +69,7 @@ int shell_command(const Names& words) {
   terminal.conclude(report);
   const std::vector reports{report};
   publish_report(request.out, reports, compare_runs(reports));
-  if (!report.result.is_null()) {
+  if (report.result) {
     const Path replay = run.folder / "replay.json";
     write_whole(replay, to_text(replay_of(report), 2) + "\n");
     std::cout << printable(

@@ -35,13 +35,12 @@ Arguments test_arguments() {
 int status_of_command(const RunReport& report) {
   if (report.interrupted_by != 0) return 128 + report.interrupted_by;
   if (!report.error.empty()) throw Error("{}", report.error);
-  const Json& exit = report.result.at("exit");
-  if (exit.is_null()) {
+  const auto& exit = report.result.value().exit;
+  if (!exit) {
     throw Error("the command did not end: {}",
-                member<std::string>(report.result, "not_judged")
-                    .value_or("it was still running after a day of the lab's time"));
+                report.result->not_judged.value_or("it was still running after a day of the lab's time"));
   }
-  return member<int>(exit, "status").value_or(128 + exit.value("signal", 0));
+  return exit->status.value_or(128 + exit->signal.value_or(0));
 }
 
 }  // namespace

@@ -12,12 +12,8 @@
 namespace poolchaos {
 namespace {
 
-int badness(const std::string& verdict) {
-  return verdict == "fail" ? 2 : verdict == "unknown" ? 1 : 0;
-}
-
 ScenarioGroup group_of(const RunReport& report) {
-  ScenarioGroup group{report.scenario, "mariadb", report.result.at("clock"), report.inputs};
+  ScenarioGroup group{report.scenario, "mariadb", report.result->clock, report.inputs};
   nlohmann::json& content = group.content;
   for (const char* key : {"name", "description", "seed", "clock", "pools", "expect_fail", "portable", "turn"})
     content.erase(key);
@@ -46,39 +42,37 @@ std::string difference(const ScenarioGroup& one, const ScenarioGroup& other) {
 }
 
 void add_run(const RunReport& report, Candidate& candidate) {
-  const Json& result = report.result;
-  if (candidate.runs.empty() || badness(result.at("verdict")) > badness(candidate.verdict))
-    candidate.verdict = result.at("verdict");
+  const Result& result = *report.result;
+  candidate.verdict = std::max(candidate.verdict, result.verdict);
   candidate.runs.push_back(&report);
-  candidate.not_judged = member<std::string>(result, "not_judged").value_or(candidate.not_judged);
-  for (const auto& [name, check] : named_checks(result)) {
-    const std::string verdict = check->at("verdict");
-    std::string& worst = candidate.checks.try_emplace(name, verdict).first->second;
-    if (worst != verdict && !contains(candidate.flaky, name)) candidate.flaky.push_back(name);
-    if (badness(verdict) > badness(worst)) worst = verdict;
+  candidate.not_judged = result.not_judged.value_or(candidate.not_judged);
+  for (const auto& [name, check] : result.named_checks()) {
+    Verdict& worst = candidate.checks.try_emplace(name, check->verdict).first->second;
+    if (worst != check->verdict && !contains(candidate.flaky, name)) candidate.flaky.push_back(name);
+    worst = std::max(worst, check->verdict);
   }
-  double longest = 0;
-  long long errors = 0;
-  long long hung = 0;
-  for (const Json& workload : result.at("workloads")) {
-    longest = std::max(longest, member<double>(workload, "max_s").value_or(0));
-    errors += value_as<long long>(workload.at("errors"));
-    hung += value_as<long long>(workload.at("hung")) - member<long long>(workload, "cut_off").value_or(0);
+
+  Duration longest{};
+  size_t errors = 0;
+  size_t hung = 0;
+  for (const WorkloadResult& workload : result.workloads) {
+    longest = std::max(longest, workload.longest());
+    errors += workload.errors;
+    hung += workload.hung - workload.cut_off;
   }
   const auto add_figure = [](std::vector<double>& figures, double figure) {
     figures.insert(std::ranges::upper_bound(figures, figure), figure);
   };
-  add_figure(candidate.longest_s, longest);
-  if (const auto recovery = member<double>(result, "recovery_s")) add_figure(candidate.recovery_s, *recovery);
-  if (result.contains("escaped")) {
+  add_figure(candidate.longest_s, to_seconds(longest));
+  if (result.recovery) add_figure(candidate.recovery_s, to_seconds(*result.recovery));
+  if (result.escaped) {
     ++candidate.escapes;
     add_figure(candidate.recovery_s, 0);
   }
   add_figure(candidate.failed_calls, static_cast<double>(errors + hung));
   candidate.errors = std::max(candidate.errors, errors);
   candidate.hung = std::max(candidate.hung, hung);
-  candidate.peak_connections =
-      std::max(candidate.peak_connections, value_as<long long>(result.at("peak_connections")));
+  candidate.peak_connections = std::max(candidate.peak_connections, result.peak_connections);
 }
 
 void find_differing_settings(ScenarioGroup& group) {
@@ -108,11 +102,11 @@ void compare_candidate(const std::string& who, const Candidate& before, const Ca
   if (!after.not_judged.empty())
     return regressions.push_back(fmt::format("{}: a run could not be judged: {}", who, after.not_judged));
   for (const auto& [name, verdict] : after.checks) {
-    if (before.checks.contains(name) && badness(verdict) > badness(before.checks.at(name))) {
-      regressions.push_back(
-          fmt::format("{}: {} went from {} to {}", who, name, before.checks.at(name), verdict));
-    } else if (!before.checks.contains(name) && badness(verdict) > badness(before.verdict)) {
-      regressions.push_back(fmt::format("{}: the new check {} is {}", who, name, verdict));
+    if (before.checks.contains(name) && verdict > before.checks.at(name)) {
+      regressions.push_back(fmt::format("{}: {} went from {} to {}", who, name,
+                                        name_of(before.checks.at(name)), name_of(verdict)));
+    } else if (!before.checks.contains(name) && verdict > before.verdict) {
+      regressions.push_back(fmt::format("{}: the new check {} is {}", who, name, name_of(verdict)));
     }
   }
   if (!before.not_judged.empty()) return;
@@ -145,7 +139,7 @@ std::vector<RunReport> load_folders(const Names& folders, bool tell_apart) {
 Comparison compare_runs(const std::vector<RunReport>& reports) {
   Comparison comparison;
   for (const RunReport& report : reports) {
-    if (report.result.is_null()) continue;
+    if (!report.result) continue;
     ScenarioGroup own = group_of(report);
     auto group = std::ranges::find_if(comparison.groups, [&](const ScenarioGroup& each) {
       return each.scenario == own.scenario && difference(each, own).empty();

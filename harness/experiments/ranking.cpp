@@ -28,7 +28,7 @@ std::vector<Advantage> checks_only_passed_by(const ScenarioGroup& group, const C
                                              const Candidate& other) {
   std::vector<Advantage> found;
   for (const auto& [name, verdict] : one.checks) {
-    if (verdict == "pass" && other.checks.contains(name) && other.checks.at(name) != "pass")
+    if (verdict == Verdict::pass && other.checks.contains(name) && other.checks.at(name) != Verdict::pass)
       found.push_back({group.scenario, Measure::check, name});
   }
   return found;

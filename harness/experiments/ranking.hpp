@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judge/comparison.hpp"
+#include "harness/result/comparison.hpp"
 
 namespace poolchaos {
 

@@ -58,20 +58,12 @@ Scenario load_trial(const Json& scenario) {
   return load_scenario(Document::of(scenario, "an experiment"), {});
 }
 
-std::vector<Json> checks_that(const std::string& verdict, const RunReport& report) {
-  std::vector<Json> checks;
-  for (const Json& check : report.result.is_null() ? Json() : report.result.at("checks")) {
-    if (check.at("verdict") == verdict) checks.push_back(check);
-  }
-  return checks;
-}
-
 std::string why_not_passed(const RunReport& report) {
   if (const std::string why = report.error + report.why_skipped; !why.empty())
     return why.substr(0, why.find('\n'));
-  for (const char* verdict : {"fail", "unknown"}) {
-    if (const auto checks = checks_that(verdict, report); !checks.empty())
-      return fmt::format("{}: {}", checks.front().value("name", ""), checks.front().value("message", ""));
+  for (const Verdict verdict : {Verdict::fail, Verdict::unknown}) {
+    if (const auto checks = report.checks_that(verdict); !checks.empty())
+      return fmt::format("{}: {}", checks.front().name, checks.front().message);
   }
   return "";
 }

@@ -43,9 +43,6 @@ class Trials {
 /// Reads and validates a resolved scenario.
 Scenario load_trial(const Json& scenario);
 
-/// The run's entries for the checks with that verdict; none if it has no result.
-std::vector<Json> checks_that(const std::string& verdict, const RunReport& report);
-
 /// Why it is no pass, in a few words; empty if it is one.
 std::string why_not_passed(const RunReport& report);
 

@@ -24,7 +24,7 @@ class ChangeSender {
   }
 
   void send_end() const {
-    send_record(Change::end, "", 0, 0);
+    send_record(FileChange::end, "", 0, 0);
     send(kEndOfOutput, "");
   }
 
@@ -45,7 +45,7 @@ class ChangeSender {
                        [](const auto& each) { return each.is_directory(); });
   }
 
-  void send_record(Change change, const std::string& path, mode_t mode, size_t size) const {
+  void send_record(FileChange change, const std::string& path, mode_t mode, size_t size) const {
     send(kChangesFile, std::string(1, static_cast<char>(change)) + " " + std::to_string(mode & ACCESSPERMS) +
                            " " + std::to_string(path.size()) + " " + std::to_string(size) + "\n" + path);
   }
@@ -58,16 +58,16 @@ class ChangeSender {
     char opaque = 0;
     if (S_ISDIR(status.st_mode)) ::lgetxattr(upper.c_str(), "trusted.overlay.opaque", &opaque, 1);
     if (opaque == 'y' || (S_ISCHR(status.st_mode) && status.st_rdev == 0))
-      send_record(Change::removal, path, 0, 0);
+      send_record(FileChange::removal, path, 0, 0);
     if (S_ISDIR(status.st_mode)) {
-      send_record(Change::folder, path, status.st_mode, 0);
+      send_record(FileChange::folder, path, status.st_mode, 0);
       send_folder(path);
     } else if (S_ISLNK(status.st_mode)) {
       const std::string target = std::filesystem::read_symlink(upper);
-      send_record(Change::link, path, 0, target.size());
+      send_record(FileChange::link, path, 0, target.size());
       send(kChangesFile, target);
     } else if (S_ISREG(status.st_mode)) {
-      send_record(Change::file, path, status.st_mode, status.st_size);
+      send_record(FileChange::file, path, status.st_mode, status.st_size);
       std::string block(size_t{1} << 16, '\0');
       for (std::ifstream file(upper); file.read(block.data(), std::ssize(block)).gcount() > 0;)
         send(kChangesFile, std::string_view(block).substr(0, file.gcount()));

@@ -70,7 +70,7 @@ bool History::add_finding(const Event& event) {
     reuse = {event.json().at("withheld"), event.integer("borrowed")};
   } else if (kind == "on_hang") {
     on_hang = event.json();
-    for (const char* key : {"t", "event"}) on_hang.erase(key);
+
   } else if (kind == "memory") {
     memory.push_back({event.at(), event.integer("bytes")});
   } else {

@@ -26,8 +26,7 @@ const std::vector<BuildTool> kBuildTools{
      "--offline --no-daemon"}};
 
 bool has_failed(const RunReport& report) {
-  const auto status = Json::json_pointer("/exit/status");
-  return !report.error.empty() || (report.result.contains(status) && report.result.at(status) != 0);
+  return !report.error.empty() || (report.result && report.result->exit && report.result->exit->status != 0);
 }
 
 }  // namespace

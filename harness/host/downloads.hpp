@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 
 namespace poolchaos {
 

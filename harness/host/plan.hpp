@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/host/input_files.hpp"
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {

@@ -10,6 +10,7 @@
 #include "harness/host/machines/warp/qemu.hpp"
 #include "harness/job/guest_contract.hpp"
 #include "harness/os/own_files.hpp"
+#include "harness/result/result_file.hpp"
 #include "harness/scenario/params.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
@@ -61,8 +62,8 @@ std::vector<Path> own_files_in(const Path& folder, bool is_emptied) {
 }
 
 bool was_judged(const Path& result_file) {
-  const Json result = Json::parse(read_file(result_file), nullptr, false);
-  return result.is_object() && result.value("not_judged", Json("")).is_null();
+  const auto result = read_result_if_whole(result_file);
+  return result && !result->not_judged;
 }
 
 /// Takes a folder of a run's files away in one step.

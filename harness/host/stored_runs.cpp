@@ -6,6 +6,7 @@
 #include "harness/history/history.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/judge/judge.hpp"
+#include "harness/result/result_file.hpp"
 
 namespace poolchaos {
 namespace {
@@ -24,19 +25,6 @@ void collect_runs(const Path& folder, std::vector<Path>& runs, std::vector<Path>
   }
 }
 
-/// Null if there is no such file.
-Json read_stored(const Path& file) {
-  if (!exists(file)) return {};
-  Json value = Json::parse(read_file(file), nullptr, false);
-  if (!value.is_object())
-    throw Error(
-        "{}: this is not JSON as poolchaos wrote it; `poolchaos report` makes it again once it is removed",
-        file.string());
-  if (value.value("version", Json()) != 1)
-    throw Error("{}: this poolchaos reads version 1, and the file is of another", file.string());
-  return value;
-}
-
 RunReport begin_report(const Path& folder) {
   const Node inputs(Document::load(folder / "scenario.json"));
   if (inputs.at("pools").members().size() != 1) inputs.at("pools").fail("a stored run has one pool");
@@ -49,20 +37,17 @@ RunReport begin_report(const Path& folder) {
 }
 
 /// The experiments are not made again, so what they showed stands as long as the verdicts do.
-void keep_proof(const Json& earlier, RunReport& report) {
-  if (!earlier.contains("proof")) return;
-  Json proved = without_advice(report.result);
-  const Json checks = earlier.value("checks", Json::array());
-  if (checks.size() != proved.at("checks").size()) return;
-  for (size_t i = 0; i < checks.size(); ++i) {
-    Json& check = proved["checks"][i];
-    if (checks[i].value("message", "") != check.value("message", "")) return;
-    for (const char* key : {"causes", "undecided_causes", "remedies"}) {
-      if (checks[i].contains(key)) check[key] = checks[i].at(key);
-    }
+void keep_proof(const Result& earlier, Result& result) {
+  if (!earlier.proof ||
+      !std::ranges::equal(earlier.checks, result.checks, {}, &CheckResult::message, &CheckResult::message))
+    return;
+  result.drop_advice();
+  result.proof = earlier.proof;
+  for (size_t i = 0; i < result.checks.size(); ++i) {
+    result.checks[i].causes = earlier.checks[i].causes;
+    result.checks[i].undecided_causes = earlier.checks[i].undecided_causes;
+    result.checks[i].remedies = earlier.checks[i].remedies;
   }
-  proved["proof"] = earlier.at("proof");
-  report.result = proved;
 }
 
 }  // namespace
@@ -87,18 +72,13 @@ std::vector<Path> find_runs(const Path& folder) {
 
 RunReport load_run(const Path& folder) {
   RunReport report = begin_report(folder);
-  report.result = read_stored(folder / "result.json");
-  if (const Json timeline = read_stored(folder / "timeline.json"); !timeline.is_null())
-    report.timeline = to_text(timeline);
-  if (report.result.is_null()) {
-    report.why_skipped = "it has no result";
-  } else {
-    for (const char* key : {"clock", "verdict", "as_expected", "checks", "workloads", "peak_connections"}) {
-      if (!report.result.contains(key))
-        throw Error("{}: \"{}\" is missing", (folder / "result.json").string(), key);
-    }
-    report.repeat = report.result.value("repeat", 0);
+  if (exists(folder / "timeline.json")) report.timeline = to_text(read_stored(folder / "timeline.json"));
+  if (exists(folder / "result.json")) {
+    report.result = read_result(folder / "result.json");
+    report.repeat = report.result->setup.repeat();
     load_proof(report);
+  } else {
+    report.why_skipped = "it has no result";
   }
   return report;
 }
@@ -113,7 +93,7 @@ std::vector<RunReport> load_experiments(const Path& folder) {
 }
 
 void load_proof(RunReport& report) {
-  if (!report.result.contains("proof")) return;
+  if (!report.result || !report.result->proof) return;
   report.experiments = load_experiments(report.folder);
   if (exists(report.folder / kFixedPoolFile)) report.fixed_pool = read_file(report.folder / kFixedPoolFile);
 }
@@ -121,22 +101,20 @@ void load_proof(RunReport& report) {
 RunReport judge_again(const Path& folder) {
   RunReport report = begin_report(folder);
   const Fd lock = lock_run_folder(folder);
-  const Json earlier = exists(folder / "result.json")
-                           ? Json::parse(read_file(folder / "result.json"), nullptr, false)
-                           : Json();
+
   const History history = load_history(folder / "history.jsonl");
   if (!history.start.is_null()) report.repeat = history.start.value("repeat", 0);
   conclude_run(read_resolved(report.inputs, folder / "scenario.json"), history,
-               earlier.is_object() ? earlier : Json::object(), report);
+               read_result_if_whole(folder / "result.json").value_or(Result()), report);
   load_proof(report);
   return report;
 }
 
-void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report) {
+void conclude_run(const Scenario& scenario, const History& history, const Result& known, RunReport& report) {
   const std::string reason = history.ending();
   // A call may have failed for certain before the scenario turned out not to apply.
   if (reason == "skipped" &&
-      (history.calls.size() == 0 || judge_run(scenario, history).at("verdict") != "fail")) {
+      (history.calls.size() == 0 || judge_run(scenario, history).verdict != Verdict::fail)) {
     report.why_skipped = history.end.at("message");
     return;
   }
@@ -145,12 +123,12 @@ void conclude_run(const Scenario& scenario, const History& history, const Json& 
     if (history.end.contains("log"))
       report.error += end_of_log(report.folder / Path(history.end.at("log")).filename());
   }
-  report.result = judge_run(scenario, history);
-  report.result["wall_s"] = known.value("wall_s", Json());
-  keep_proof(known, report);
-  report.timeline = to_text(timeline_data(scenario, history, report.result));
+  Result& result = report.result.emplace(judge_run(scenario, history));
+  result.wall = known.wall;
+  keep_proof(known, result);
+  report.timeline = to_text(timeline_data(scenario, history, result));
   write_whole(report.folder / "timeline.json", report.timeline + "\n");
-  write_whole(report.folder / "result.json", to_text(report.result, 2) + "\n");
+  write_result(report.folder / "result.json", result);
 }
 
 }  // namespace poolchaos

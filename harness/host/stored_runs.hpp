@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/history/history.hpp"
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
@@ -25,8 +25,8 @@ RunReport load_run(const Path& folder);
 RunReport judge_again(const Path& folder);
 
 /// Fills the report in from a history, and stores its result and timeline in its folder, each whole or not at
-/// all. `known` has the parts of a result that no history shows: its `wall_s`, and any proof.
-void conclude_run(const Scenario& scenario, const History& history, const Json& known, RunReport& report);
+/// all. `known` has the parts of a result that no history shows: its `wall`, and any proof.
+void conclude_run(const Scenario& scenario, const History& history, const Result& known, RunReport& report);
 
 /// The experiments that were made for that run's or audit's folder, in order.
 std::vector<RunReport> load_experiments(const Path& folder);

@@ -117,13 +117,12 @@ class Supervisor {
     } else if (history_.end.is_null() && !history_.start.is_null()) {
       end_history({{"reason", "interrupted"}});
     }
-    if (was_ended && judge_run(stored_, history_).at("verdict") != "fail") throw Error("{}", with_log());
+    if (was_ended && judge_run(stored_, history_).verdict != Verdict::fail) throw Error("{}", with_log());
     report.inputs = stored_.source.json();
-    conclude_run(stored_, history_, {{"wall_s", to_seconds(now() - began_)}}, report);
+    conclude_run(stored_, history_, {.wall = now() - began_}, report);
     // With a failure that is certain, the rest of the run would have added nothing to the verdict.
     if (was_ended && overdue && !report.has_new_failure()) report.error = with_log();
-    if (report.error.empty() && report.interrupted_by == 0 && !report.result.is_null())
-      folder_.discard_earlier();
+    if (report.error.empty() && report.interrupted_by == 0 && report.result) folder_.discard_earlier();
   }
 
  private:

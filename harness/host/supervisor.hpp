@@ -6,7 +6,7 @@
 #include "harness/host/machines/machine.hpp"
 #include "harness/host/plan.hpp"
 #include "harness/job/job.hpp"
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 
 namespace poolchaos {
 

@@ -4,25 +4,19 @@
 namespace poolchaos {
 namespace {
 
-long count_checks(const RunReport& report, const char* verdict) {
-  const Json checks = report.result.is_null() ? Json() : report.result.at("checks");
-  return std::count_if(checks.begin(), checks.end(),
-                       [&](const Json& each) { return each.at("verdict") == verdict; });
-}
-
 /// A known failure needs to show in only one turn.
 auto badness_of(const RunReport& report) {
   return std::tuple(report.interrupted_by != 0, !report.error.empty(), report.has_new_failure(),
-                    count_checks(report, "unknown") > 0, count_checks(report, "fail"));
+                    report.any_check(Verdict::unknown), report.checks_that(Verdict::fail).size());
 }
 
 /// This time the request made fewer writes or logins than it did before time zero.
 bool found_no_target(const RunReport& report, const RunReport& first) {
-  if (report.interrupted_by != 0 || !report.error.empty() || count_checks(report, "fail") > 0) return false;
-  if (report.result.is_null()) return true;
-  return !std::ranges::equal(first.result.at("faults"), report.result.at("faults"),
-                             [](const Json& before, const Json& fault) {
-                               return before.at("hit") != true || fault.at("hit") != false;
+  if (report.interrupted_by != 0 || !report.error.empty() || report.any_check(Verdict::fail)) return false;
+  if (!report.result) return true;
+  return !std::ranges::equal(first.result->faults, report.result->faults,
+                             [](const FaultResult& before, const FaultResult& fault) {
+                               return before.hit != true || fault.hit != false;
                              });
 }
 
@@ -31,10 +25,10 @@ bool found_no_target(const RunReport& report, const RunReport& first) {
 RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
                               const Progress& progress) {
   RunReport first = supervise(run, options, warp, progress);
-  if (first.result.is_null() || run.scenario->source.find("turn")) return first;
+  if (!first.result || run.scenario->source.find("turn")) return first;
   options.wants_files = false;
   RunReport worst = first;
-  for (long long turn = 2; turn <= first.result.value("turns", 1); ++turn) {
+  for (long long turn = 2; turn <= first.result->setup.turns(); ++turn) {
     if (worst.interrupted_by != 0 || !worst.error.empty() || worst.has_new_failure()) break;
     Json source = run.scenario->source.json();
     source["turn"] = turn;

@@ -20,7 +20,7 @@
 ///
 /// A lab that exits with kSendChanges has left its stream open. The guest then sends kChangesFile, and
 /// kEndOfOutput. That file has a record for each change to the host's files, a folder before what is in it:
-/// a line with a Change, the mode, and the sizes of a path and of a content; and then those two.
+/// a line with a FileChange, the mode, and the sizes of a path and of a content; and then those two.
 namespace poolchaos {
 
 inline constexpr std::string_view kGuestReady = "ready\n";
@@ -42,7 +42,7 @@ inline constexpr const char* kEndOfOutput = ".end";
 inline constexpr int kSendChanges = 75;
 inline constexpr const char* kChangesFile = ".changes";
 
-enum class Change : char {
+enum class FileChange : char {
   file = 'f',
   /// Its content is where it leads.
   link = 'l',

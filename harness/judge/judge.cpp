@@ -8,25 +8,21 @@
 #include "harness/judge/diagnosis/wording.hpp"
 #include "harness/judge/doubts.hpp"
 #include "harness/judge/program_evidence.hpp"
-#include "harness/judge/run_report.hpp"
+#include "harness/result/result_file.hpp"
 #include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
 
-Json fault_records(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts) {
-  Json records = Json::array();
+std::vector<FaultResult> fault_results(const Scenario& scenario, const History& history,
+                                       const std::vector<Impact>& impacts) {
+  std::vector<FaultResult> results;
   for (size_t i = 0; i < scenario.faults.size(); ++i) {
     const FaultRecord record = history.faults.contains(i) ? history.faults.at(i) : FaultRecord();
-    records.push_back({{"name", scenario.faults[i].name},
-                       {"kind", scenario.faults[i].kind->name},
-                       {"installed_s", seconds_or_null(record.installed)},
-                       {"healed_s", seconds_or_null(record.healed)},
-                       {"packets", record.packets},
-                       {"hit", or_null(impacts[i].hit)}});
-    if (impacts[i].was_escaped) records.back()["escaped"] = true;
+    results.push_back({scenario.faults[i].name, scenario.faults[i].kind->name, record.installed,
+                       record.healed, record.packets, impacts[i].hit, impacts[i].was_escaped});
   }
-  return records;
+  return results;
 }
 
 /// Judges the checks of one run.
@@ -38,22 +34,21 @@ class CheckJudge {
         impacts_(impacts),
         doubts_(doubts_about(scenario, history, impacts)) {}
 
-  /// Its entry in the result.
-  Json judge(const CheckSpec& spec) {
+  CheckResult judge(const CheckSpec& spec) {
     const auto check = make_check(is_program_ ? as_for_program(spec, scenario_) : spec, scenario_);
     Finding finding = weigh(spec);
     note_recovery(spec, *check, finding);
     const KnownFailure* known = known_failure(spec);
     verdict = std::max(verdict, finding.verdict);
-    Json entry{{"name", spec.name},
-               {"kind", spec.kind->name},
-               {"verdict", name_of(finding.verdict)},
-               {"expected", name_of(known != nullptr ? Verdict::fail : Verdict::pass)},
-               {"message", finding.message}};
-    for (const auto& [key, value] : finding.details) entry[key] = value;
-    if (finding.call != nullptr) entry["call"] = finding.call->id;
+    CheckResult entry{.name = spec.name,
+                      .kind = spec.kind->name,
+                      .verdict = finding.verdict,
+                      .expected = known != nullptr ? Verdict::fail : Verdict::pass,
+                      .message = finding.message,
+                      .details = finding.details};
+    if (finding.call != nullptr) entry.call = finding.call->id;
     if (finding.verdict != Verdict::fail) return entry;
-    entry.update(explanation(*check, finding));
+    entry.diagnosis = explanation(*check, finding);
     if (known != nullptr && known->ceiling) add_ceiling(spec, *known->ceiling, entry);
     return entry;
   }
@@ -124,13 +119,13 @@ class CheckJudge {
   }
 
   /// The same check is judged again, with the ceiling for its limit.
-  void add_ceiling(CheckSpec spec, Duration ceiling, Json& entry) const {
+  void add_ceiling(CheckSpec spec, Duration ceiling, CheckResult& entry) const {
     Json source = spec.source.json();
     source["within"] = written(ceiling);
     spec.source = Node(Document::of(source, "expect_fail"));
     const Finding finding = weigh(spec);
-    entry["ceiling"] = {{"at_most_s", to_seconds(ceiling)}, {"verdict", name_of(finding.verdict)}};
-    entry["message"].get_ref<std::string&>() +=
+    entry.ceiling = {ceiling, finding.verdict};
+    entry.message +=
         finding.verdict == Verdict::unknown
             ? fmt::format("; whether it keeps to its known ceiling of {} is unknown: {}", describe(ceiling),
                           finding.message)
@@ -138,22 +133,21 @@ class CheckJudge {
                           finding.verdict == Verdict::pass ? "within" : "beyond", describe(ceiling));
   }
 
-  /// The members of a failed check's entry that explain it. A diagnosis that breaks down costs only itself.
-  Json explanation(const Check& check, const Finding& finding) const {
+  /// A diagnosis that breaks down costs only itself.
+  Diagnosis explanation(const Check& check, const Finding& finding) const {
     try {
       const Settings settings(scenario_.pools.front(), scenario_.engine(), history_);
       Facts facts = check.explain({scenario_, history_, settings, finding.limit}, finding);
       const bool has_ended = is_program_ && add_programs_end(facts, finding, scenario_, history_, impacts_);
-      Json members = diagnosis_of(facts, scenario_, history_);
+      Diagnosis diagnosis = diagnosis_of(facts, scenario_, history_);
       if (has_ended) {
         const std::string& output = history_.driver_exit->output;
-        members["diagnosis"].get_ref<std::string&>() +=
-            output.empty() ? " It had printed nothing."
-                           : " Its last lines of output were:" + last_lines(output, SIZE_MAX);
+        diagnosis.text += output.empty() ? " It had printed nothing."
+                                         : " Its last lines of output were:" + last_lines(output, SIZE_MAX);
       }
-      return members;
+      return diagnosis;
     } catch (const std::exception& problem) {
-      return {{"diagnosis", fmt::format("The diagnosis broke down on this history ({}).", problem.what())}};
+      return {fmt::format("The diagnosis broke down on this history ({}).", problem.what())};
     }
   }
 
@@ -166,59 +160,44 @@ class CheckJudge {
 
 }  // namespace
 
-Json judge_run(const Scenario& scenario, const History& history) {
+Result judge_run(const Scenario& scenario, const History& history) {
   const std::vector<Impact> impacts = impacts_of_faults(scenario, history);
-  CheckJudge judge(scenario, history, impacts);
-  Json checks = Json::array();
-  for (const CheckSpec& spec : scenario.checks) checks.push_back(judge.judge(spec));
-  const bool as_expected = std::all_of(checks.begin(), checks.end(), [](const Json& check) {
-    return standing_of(check) == RunReport::Standing::as_expected;
-  });
-  Names notes = notes_on(scenario, history, impacts);
-  if (judge.first_doubt() && judge.verdict == Verdict::fail)
-    notes.insert(notes.begin(), "the failure is certain, although " + *judge.first_doubt());
+  Result result{.scenario = scenario.name,
+                .pool = scenario.pools.front().name,
+                .clock = scenario.clock,
+                .seed = scenario.seed,
+                .notes = notes_on(scenario, history, impacts),
+                .elapsed = history.elapsed,
+                .peak_connections = history.peak_connections,
+                .workloads = workload_statistics(scenario, history),
+                .faults = fault_results(scenario, history, impacts),
+                .interrupted = history.ending() == "interrupted"};
 
-  Duration longest_stall{};
+  CheckJudge judge(scenario, history, impacts);
+  for (const CheckSpec& spec : scenario.checks) result.checks.push_back(judge.judge(spec));
+  result.verdict = judge.verdict;
+  result.as_expected = std::ranges::all_of(
+      result.checks, [](const CheckResult& check) { return check.standing() == Standing::as_expected; });
+  result.not_judged = judge.first_doubt();
+  result.recovery = judge.recovery;
+  result.escaped = judge.has_escaped;
+  if (result.not_judged && result.verdict == Verdict::fail)
+    result.notes.insert(result.notes.begin(), "the failure is certain, although " + *result.not_judged);
+
   for (const Stall& stall : history.stalls.all())
-    longest_stall = std::max(longest_stall, stall.to - stall.from);
-  Json environment = history.start.is_null() ? Json::object() : history.start;
+    result.longest_stall = std::max(result.longest_stall, stall.to - stall.from);
+  if (scenario.source.find("postpone")) result.postponed = scenario.postponed;
+  if (!history.on_hang.is_null()) result.on_hang = read_hang_output(history.on_hang);
+  if (!history.start.is_null()) result.setup.told = history.start;
   for (const char* key : {"t", "event", "version", "scenario", "pool", "clock", "seed", "verifies_writes"})
-    environment.erase(key);
-  Json result{{"version", 1},
-              {"scenario", scenario.name},
-              {"pool", scenario.pools.front().name},
-              {"clock", scenario.clock},
-              {"seed", scenario.seed},
-              {"verdict", name_of(judge.verdict)},
-              {"as_expected", as_expected},
-              {"not_judged", or_null(judge.first_doubt())},
-              {"notes", notes},
-              {"elapsed_s", to_seconds(history.elapsed)},
-              {"wall_s", nullptr},
-              {"recovery_s", seconds_or_null(judge.recovery)},
-              {"peak_connections", history.peak_connections},
-              {"checks", checks},
-              {"workloads", workload_statistics(scenario, history)},
-              {"faults", fault_records(scenario, history, impacts)},
-              {"longest_stall_s", to_seconds(longest_stall)}};
-  if (scenario.source.find("postpone")) result["postponed_s"] = to_seconds(scenario.postponed);
-  if (judge.has_escaped) result["escaped"] = true;
-  if (history.ending() == "interrupted") result["interrupted"] = true;
+    result.setup.told.erase(key);
   if (scenario.pools.front().is_program()) {
-    const auto& exit = history.driver_exit;
-    result["exit"] =
-        exit ? Json{{"status", or_null(exit->status)}, {"how", exit->how}, {"at_s", to_seconds(exit->at)}}
-             : Json();
-    if (exit && exit->signal) result["exit"]["signal"] = *exit->signal;
-    result["waits"] = longest_waits(history);
-    for (const TestSpan& test : history.tests) {
-      result["tests"].push_back({{"name", test.name},
-                                 {"start_s", to_seconds(test.start)},
-                                 {"end_s", to_seconds(test.end.value_or(history.elapsed))}});
-    }
+    if (const auto& exit = history.driver_exit)
+      result.exit = {exit->status, exit->how, exit->at, exit->signal};
+    result.waits = longest_waits(history);
+    for (const TestSpan& test : history.tests)
+      result.tests.push_back({test.name, test.start, test.end.value_or(history.elapsed)});
   }
-  if (!history.on_hang.is_null()) result["on_hang"] = history.on_hang;
-  result.update(environment);
   return result;
 }
 

@@ -79,7 +79,7 @@ Finding judge_program(const CheckSpec& spec, const Scenario& scenario, const His
   return finding;
 }
 
-Json longest_waits(const History& history) {
+std::vector<WaitResult> longest_waits(const History& history) {
   constexpr size_t kWaitsListed = 10;
   // What ended before time zero was the harness's own trying of an app.
   const auto length = [&](const Operation& each) {
@@ -88,18 +88,18 @@ Json longest_waits(const History& history) {
   };
   std::vector<Operation> longest(std::min(kWaitsListed, history.exchanges.size()));
   std::ranges::partial_sort_copy(history.exchanges.all(), longest, std::greater(), length, length);
-  Json waits = Json::array();
+  std::vector<WaitResult> waits;
   for (const Operation& exchange : longest) {
     if (!waits.empty() && length(exchange) < kLeastTolerance) break;
-    waits.push_back({{"connection", *exchange.connection},
-                     {"for", exchange.op == "query" ? "answer" : exchange.op.text()},
-                     {"start_s", to_seconds(exchange.start)},
-                     {"duration_s", to_seconds(length(exchange))},
-                     {"outcome", !exchange.end               ? "hung"
-                                 : exchange.error != nullptr ? "error"
-                                                             : "ok"},
-                     {"message", describe_exchange(history, exchange) +
-                                     (exchange.error != nullptr ? ", and " + exchange.error->message : "")}});
+    waits.push_back({.connection = *exchange.connection,
+                     .awaited = exchange.op == "query" ? "answer" : exchange.op.text(),
+                     .start = exchange.start,
+                     .duration = length(exchange),
+                     .outcome = !exchange.end               ? "hung"
+                                : exchange.error != nullptr ? "error"
+                                                            : "ok",
+                     .message = describe_exchange(history, exchange) +
+                                (exchange.error != nullptr ? ", and " + exchange.error->message : "")});
   }
   return waits;
 }

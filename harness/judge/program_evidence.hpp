@@ -22,7 +22,7 @@ bool add_programs_end(Facts& facts, const Finding& failure, const Scenario& scen
                       const std::vector<Impact>& impacts);
 
 /// The longest waits on the wire, for the result.
-Json longest_waits(const History& history);
+std::vector<WaitResult> longest_waits(const History& history);
 
 /// Why a program's run did not put it to the test that the check is about; empty if it did.
 std::string why_not_exercised(const CheckSpec& check, const Scenario& scenario, const History& history,

@@ -6,21 +6,17 @@
 namespace poolchaos {
 namespace {
 
-Json call_summary(const History& history, const Call& call) {
-  Json error;
+CallResult call_summary(const History& history, const Call& call) {
+  CallResult summary{call.start, history.duration_of(call), std::string(call.outcome()),
+                     call.fired_is_known ? call.fired_layers() : Names{"unknown"}};
+  if (!call.ended_by.empty()) summary.ended_by = call.ended_by.text();
+  if (!call.ended_by_is_known) summary.ended_by = "unknown";
   if (call.error) {
-    error = {{"code", or_null(call.error->code)},
-             {"sqlstate", or_null(call.error->sqlstate)},
-             {"message", call.error->message}};
+    summary.error = {{"code", or_null(call.error->code)},
+                     {"sqlstate", or_null(call.error->sqlstate)},
+                     {"message", call.error->message}};
   }
-
-  return {{"start_s", to_seconds(call.start)},
-          {"duration_s", to_seconds(history.duration_of(call))},
-          {"outcome", call.outcome()},
-          {"fired", call.fired_is_known ? call.fired_layers() : Names{"unknown"}},
-          {"ended_by", call.ended_by_is_known ? call.ended_by.empty() ? Json() : Json(call.ended_by.text())
-                                              : Json("unknown")},
-          {"error", error}};
+  return summary;
 }
 
 /// Exact, in less room: where there are a million calls, nearly all take under 65 ms.
@@ -49,6 +45,7 @@ class Durations {
 struct WorkloadTally {
   size_t errors = 0;
   size_t hung = 0;
+  size_t cut_off = 0;
   std::map<Word, size_t> served_by;
   Durations durations;
   const Call* slowest = nullptr;
@@ -65,43 +62,42 @@ struct WorkloadTally {
   }
 };
 
-Json statistics_of(const History& history, WorkloadTally& tally) {
-  auto& durations = tally.durations;
+WorkloadResult statistics_of(const std::string& name, const History& history, WorkloadTally& tally) {
+  const size_t calls = tally.durations.size();
+  WorkloadResult result{.name = name,
+                        .calls = calls,
+                        .ok = calls - tally.errors - tally.hung,
+                        .errors = tally.errors,
+                        .hung = tally.hung,
+                        .cut_off = tally.cut_off};
+  if (calls == 0) return result;
   // By nearest rank, so that each figure is the time of a real call.
   const auto percentile = [&](size_t percent) {
-    if (durations.size() == 0) return Json();
-    return Json(to_seconds(durations.nth(((durations.size() * percent + 99) / 100) - 1)));
+    return tally.durations.nth(((calls * percent + 99) / 100) - 1);
   };
-  std::map<std::string, size_t> served_by;
-  for (const auto& [server, count] : tally.served_by) served_by[server.text()] = count;
-  return {{"calls", durations.size()},
-          {"ok", durations.size() - tally.errors - tally.hung},
-          {"errors", tally.errors},
-          {"hung", tally.hung},
-          {"p50_s", percentile(50)},
-          {"p99_s", percentile(99)},
-          {"max_s", percentile(100)},
-          {"served_by", served_by},
-          {"slowest", tally.slowest == nullptr ? Json() : call_summary(history, *tally.slowest)}};
+  result.p50 = percentile(50);
+  result.p99 = percentile(99);
+  result.max = percentile(100);
+  for (const auto& [server, count] : tally.served_by) result.served_by[server.text()] = count;
+  result.slowest = call_summary(history, *tally.slowest);
+  return result;
 }
 
 }  // namespace
 
-Json workload_statistics(const Scenario& scenario, const History& history) {
+std::vector<WorkloadResult> workload_statistics(const Scenario& scenario, const History& history) {
   std::map<Word, WorkloadTally> tallies;
   for (const Call& call : history.calls.all()) tallies[call.workload].add(call, history.duration_of(call));
-  Json statistics = Json::object();
+  for (const auto& [id, standstill] : standstills(history)) {
+    if (standstill == Standstill::cut_off) ++tallies[history.calls.with_id(id).workload].cut_off;
+  }
+  std::vector<WorkloadResult> statistics;
   for (const Workload& workload : scenario.workloads) {
     if (scenario.pools.front().is_program() && !workload.is_http()) continue;
-    statistics[workload.name] = statistics_of(history, tallies[Word(workload.name)]);
+    statistics.push_back(statistics_of(workload.name, history, tallies[Word(workload.name)]));
   }
   if (scenario.is_judged_by_wire())
-    statistics[kWireWorkload] = statistics_of(history, tallies[kWireWorkload]);
-  for (const auto& [id, standstill] : standstills(history)) {
-    if (standstill != Standstill::cut_off) continue;
-    Json& workload = statistics[history.calls.with_id(id).workload.text()];
-    workload["cut_off"] = workload.value("cut_off", 0) + 1;
-  }
+    statistics.push_back(statistics_of(kWireWorkload, history, tallies[kWireWorkload]));
   return statistics;
 }
 

@@ -4,6 +4,7 @@
 
 #include "harness/judge/diagnosis/spans.hpp"
 #include "harness/judge/judge.hpp"
+#include "harness/result/result_file.hpp"
 
 namespace poolchaos {
 namespace {
@@ -209,29 +210,30 @@ Json roles_data(const Scenario& scenario, const History& history) {
 
 }  // namespace
 
-Json timeline_data(const Scenario& scenario, const History& history, const Json& result) {
+Json timeline_data(const Scenario& scenario, const History& history, const Result& result) {
   std::map<int, size_t> chosen = choose_calls(history);
   Json focus;
-  for (const Json& check : result.at("checks")) {
-    if (!check.contains("call")) continue;
-    chosen.try_emplace(check.at("call"), 1);
-    if (focus.is_null()) focus = check.at("call");
+  for (const CheckResult& check : result.checks) {
+    if (!check.call) continue;
+    chosen.try_emplace(*check.call, 1);
+    if (focus.is_null()) focus = *check.call;
   }
   Json calls = Json::array();
   for (const auto& [id, count] : chosen)
     calls.push_back(call_data(history, history.calls.with_id(id), count));
-  return {{"version", 1},
-          {"elapsed", to_seconds(history.elapsed)},
-          {"faults", result.at("faults")},
-          {"tests", result.value("tests", Json::array())},
-          {"focus", focus},
-          {"total_calls", history.calls.size()},
-          {"calls", std::move(calls)},
-          {"total_connections", history.connections.size() + history.links.size()},
-          {"connections", connections_data(scenario, history)},
-          {"roles", roles_data(scenario, history)},
-          {"dns", dns_data(history)},
-          {"counts", counts_data(scenario, history)}};
+  Json timeline{{"version", 1},
+                {"elapsed", to_seconds(history.elapsed)},
+
+                {"focus", focus},
+                {"total_calls", history.calls.size()},
+                {"calls", std::move(calls)},
+                {"total_connections", history.connections.size() + history.links.size()},
+                {"connections", connections_data(scenario, history)},
+                {"roles", roles_data(scenario, history)},
+                {"dns", dns_data(history)},
+                {"counts", counts_data(scenario, history)}};
+  timeline.update(timeline_parts(result));
+  return timeline;
 }
 
 }  // namespace poolchaos

@@ -3,6 +3,7 @@
 
 #include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
+#include "harness/result/result_file.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {
@@ -38,7 +39,7 @@ class HarnessFaults : public Workspace {
     const Json stored = Json::parse(read_file(run / "result.json"));
     remove_all(folder / "copy");
     copy(run, folder / "copy");
-    return stored.at("verdict") == "pass" && judge_again(folder / "copy").result == stored;
+    return stored.at("verdict") == "pass" && as_json(judge_again(folder / "copy").result.value()) == stored;
   }
 
   Duration length{};

@@ -138,6 +138,19 @@ TEST_F(Comparing, RunsStoredByTheFirstReleaseStillOpen) {
   EXPECT_EQ(poolchaos({"compare", "old", "--baseline", kSource / "tests/stored/version-1"}), 0);
 }
 
+TEST_F(Comparing, AProofAndAProgramStoredByTheLastReleaseStillOpen) {
+  const Path stored = kSource / "tests/stored/6b39873";
+  copy(stored, folder / "old", std::filesystem::copy_options::recursive);
+  EXPECT_EQ(poolchaos({"report", "old"}), 1);
+  EXPECT_THAT(output, HasSubstr("2 runs: 2 not as expected"));
+  EXPECT_THAT(read_file(folder / "old/report.html"),
+              testing::AllOf(HasSubstr("proved: set timeouts.socket to 650ms"), HasSubstr("9 experiments"),
+                             HasSubstr("During the hang, at 1.08 s")));
+  EXPECT_EQ(poolchaos({"compare", "old/hang", "--baseline", stored / "hang"}), 0);
+  EXPECT_EQ(poolchaos({"compare", "old/search", "--out", "merged"}), 0);
+  EXPECT_THAT(output, HasSubstr("freeze 2 of 2"));
+}
+
 TEST_F(Comparing, ReportJudgesAgainEvenACutOffHistory) {
   ASSERT_EQ(run(kSlowCall, "", {"--set", "work=100ms"}), 0);
   const Json first = result();

@@ -278,7 +278,7 @@ TEST(TimelineData, KeepsEveryOutlierAndAccountsForEveryCall) {
     i % 3000 == 0 ? story.error(i, i + 0.002) : story.ok(i, i + (i % 1000 == 0 ? 0.5 : 0.002));
   const std::string checks = R"("checks": [{"kind": "bounded", "within": "1s"}])";
   const Json calls = timeline_data(scenario_from(R"({"version": 1, )" + checks + "}"),
-                                   story.end(12001).history, story.result(checks))
+                                   story.end(12001).history, story.judged(checks))
                          .at("calls");
   EXPECT_LT(calls.size(), 1000U);
   int accounted = 0;

@@ -95,7 +95,7 @@ Finding Story::judge(const std::string& check, const std::string& members) const
   return make_check(scenario.checks.front(), scenario)->judge(history);
 }
 
-Json Story::result(const std::string& members) const {
+Result Story::judged(const std::string& members) const {
   return judge_run(story_scenario(members), history);
 }
 

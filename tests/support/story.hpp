@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/judge/checks/check.hpp"
+#include "harness/result/result_file.hpp"
 
 namespace poolchaos {
 
@@ -33,8 +34,9 @@ class Story {
 
   /// Judges by one check, in a scenario with servers a and b and these further members.
   Finding judge(const std::string& check, const std::string& members = "") const;
-  /// All of result.json.
-  Json result(const std::string& members) const;
+  Result judged(const std::string& members) const;
+  /// The same, as result.json has it.
+  Json result(const std::string& members) const { return as_json(judged(members)); }
 
   History history;
 

@@ -79,7 +79,7 @@ TEST(WritesIntact, HoldsTheServersToWhatTheCallerWasTold) {
 
 TEST(WritesIntact, ListsWritesInDoubtAndNeedsEveryServersRows) {
   const Story lost = writing(false).fails(1);
-  EXPECT_EQ(judge_writes(lost, 1).details.back().second.at(0).at("rows"), 1);
+  EXPECT_EQ(judge_writes(lost, 1).details.at("in_doubt").at(0).at("rows"), 1);
   EXPECT_EQ(judge_writes(lost, 1, R"(, "max_in_doubt": 0)").verdict, fail);
   EXPECT_EQ(judge_writes(lost, 1, R"(, "max_in_doubt": 1)").verdict, pass);
   EXPECT_EQ(lost.judge(R"({"kind": "writes_intact"})").verdict, unknown);

@@ -40,7 +40,7 @@ TEST(TimeoutOrder, WaitsForTheOwnTimeoutOfALaterStep) {
         "checks": [{"kind": "timeout_order", "fired": ["statement"]}],
         "workload": [{"name": "w", "steps": ["read", )" +
                                             last_step + "]}]}");
-    return judge_run(scenario, Story().hung(1).end(1.01).history).at("verdict");
+    return name_of(judge_run(scenario, Story().hung(1).end(1.01).history).verdict);
   };
   EXPECT_EQ(verdict(R"({"slow": "1m", "timeout": "2s"})"), "unknown");
   EXPECT_EQ(verdict(R"({"slow": "1m"})"), "fail");

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/experiments/prove/luck.hpp"
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 #include "tests/support/story.hpp"
 
 namespace poolchaos {
@@ -69,12 +69,10 @@ TEST(KnownFailures, TurnRedBeyondTheirCeiling) {
     return fmt::format(R"({}, "expect_fail": {{"default": [{}]}})", kWithinASecond, item);
   };
   const std::string members = known(R"({"check": "bounded", "at_most": "5s"})");
-  const auto standing = [&](const Story& story) {
-    return standing_of(story.result(members).at("checks").at(0));
-  };
-  EXPECT_EQ(standing(Story().ok(0, 4).end(9)), RunReport::Standing::as_expected);
-  EXPECT_EQ(standing(Story().ok(0, 6).end(9)), RunReport::Standing::unexpected);
-  EXPECT_EQ(standing(Story().hung(0).end(4)), RunReport::Standing::unknown);
+  const auto standing = [&](const Story& story) { return story.judged(members).checks.at(0).standing(); };
+  EXPECT_EQ(standing(Story().ok(0, 4).end(9)), Standing::as_expected);
+  EXPECT_EQ(standing(Story().ok(0, 6).end(9)), Standing::unexpected);
+  EXPECT_EQ(standing(Story().hung(0).end(4)), Standing::unknown);
   EXPECT_EQ(Story().ok(0, 6).end(9).result(members).at("as_expected"), false);
   EXPECT_THROW(Story().result(known(R"({"check": "bounded", "at_most": "1s"})")), BadValue);
   EXPECT_THROW(Story().result(known(R"({"check": "succeeds", "at_most": "5s"})")), BadValue);

@@ -12,7 +12,7 @@ class GuestChanges : public Workspace {
     last_write_time(write("a.db", "rows"), std::filesystem::file_time_type::clock::now() - 1h);
   }
 
-  std::string record(Change change, const std::string& name, const std::string& content = "") const {
+  std::string record(FileChange change, const std::string& name, const std::string& content = "") const {
     const std::string path = folder / name;
     return fmt::format("{} {} {} {}\n{}{}", static_cast<char>(change), 0644, path.size(), content.size(),
                        path, content);
@@ -22,8 +22,8 @@ class GuestChanges : public Workspace {
     return files.deliver(write(std::string("run/") + kChangesFile, stream).parent_path());
   }
 
-  const std::string move = record(Change::removal, "a.db") + record(Change::file, "z.db", "rows");
-  const std::string end = record(Change::end, "");
+  const std::string move = record(FileChange::removal, "a.db") + record(FileChange::file, "z.db", "rows");
+  const std::string end = record(FileChange::end, "");
   GuestFiles files;
 };
 
@@ -38,10 +38,10 @@ TEST_F(GuestChanges, ThatAreCutOffRemoveNothing) {
 }
 
 TEST_F(GuestChanges, SpareWhatTheHostWroteMeanwhileButNotAnEarlierRunsFiles) {
-  EXPECT_EQ(deliver(record(Change::file, "log", "first") + end), "");
+  EXPECT_EQ(deliver(record(FileChange::file, "log", "first") + end), "");
   for (const char* name : {"a.db", "z.db"})
     last_write_time(write(name, "edited"), std::filesystem::file_time_type::clock::now());
-  EXPECT_EQ(deliver(move + record(Change::file, "log", "second") + end), "");
+  EXPECT_EQ(deliver(move + record(FileChange::file, "log", "second") + end), "");
   EXPECT_EQ(read_file(folder / "a.db") + read_file(folder / "z.db"), "editededited");
   EXPECT_EQ(read_file(folder / "run/undelivered" / folder.relative_path() / "z.db"), "rows");
   EXPECT_EQ(read_file(folder / "log"), "second");

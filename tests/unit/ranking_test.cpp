@@ -16,8 +16,8 @@ class Rankings : public testing::Test {
     if (groups.empty() || groups.back().scenario != scenario) groups.push_back({scenario});
     Candidate& candidate = groups.back().candidates.emplace_back();
     candidate.pool = pool;
-    candidate.verdict = "pass";
-    candidate.checks = {{"bounded", "pass"}};
+    candidate.verdict = Verdict::pass;
+    candidate.checks = {{"bounded", Verdict::pass}};
     candidate.runs.resize(longest_s.size());
     candidate.longest_s = longest_s;
     candidate.failed_calls.resize(longest_s.size());
@@ -45,7 +45,7 @@ TEST_F(Rankings, SayWhatIsTradedWhereNoneWinsOutright) {
   enter("drop", "quick", {5});
   enter("report", "slow", {20});
   Candidate& cut_short = enter("report", "quick", {5});
-  cut_short.checks["bounded"] = cut_short.verdict = "fail";
+  cut_short.checks["bounded"] = cut_short.verdict = Verdict::fail;
   EXPECT_EQ(best(), (Names{"slow", "quick"}));
   EXPECT_THAT(words(), testing::AllOf(testing::HasSubstr("For slow: in report, only it passes bounded."),
                                       testing::HasSubstr("quick does not pass report.")));
@@ -98,7 +98,7 @@ TEST_F(Rankings, LeaveOutAPoolThatMissedAScenario) {
 TEST_F(Rankings, DoNotCountASlowMachineAgainstAPool) {
   enter("drop", "slow", {30});
   Candidate& unlucky = enter("drop", "quick", {5});
-  unlucky.checks["bounded"] = unlucky.verdict = "unknown";
+  unlucky.checks["bounded"] = unlucky.verdict = Verdict::unknown;
   unlucky.not_judged = "the harness was 2 s late";
   EXPECT_EQ(best(), Names());
   EXPECT_THAT(words(), testing::StartsWith("No pool is called best"));

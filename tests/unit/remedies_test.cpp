@@ -13,21 +13,21 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// The patches for a pool that failed that limit, with those `effective` values and findings.
-std::vector<Json> remedies_of(const std::string& pool, const char* effective, const char* findings = "[]",
-                              const std::string& limit = "1m") {
+std::vector<Json> remedies_of(const std::string& pool, const char* effective,
+                              const std::vector<StatedFact>& facts = {}, const std::string& limit = "1m") {
   const Scenario scenario =
       load_trial(Json::parse(R"({"version": 1, "duration": "10m", "pools": {"p": {)" + pool + R"(}},
     "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "bounded", "within": ")" +
                              limit + R"("}]})"));
-  RunReport report;
-  report.result["effective"] = Json::parse(effective);
-  report.result["checks"][0] = {{"verdict", "fail"}, {"findings", Json::parse(findings)}};
+  const RunReport report{.result =
+                             Result{.checks = {{.verdict = Verdict::fail, .diagnosis = {.facts = facts}}},
+                                    .setup = {{{"effective", Json::parse(effective)}}}}};
   std::vector<Json> pools;
   for (const Remedy& remedy : remedies_for(Failure(scenario, report), 1s)) {
-    const Json changes =
+    const auto changes =
         changes_between(scenario.pools.front().file, applied({remedy}, scenario.pools.front().file));
     Json& changed = pools.emplace_back();
-    for (const Json& change : changes) changed[change.value("key", "")] = change.at("to");
+    for (const Change& change : changes) changed[change.key] = change.to;
   }
   return pools;
 }
@@ -38,12 +38,12 @@ TEST(Remedies, MoveDruidsOwnSocketTimeoutToWhereItCoversTheLogin) {
 }
 
 TEST(Remedies, TellTheDriversSettingFromThePoolsOfTheSameName) {
-  const Json changes = named_changes(
+  const auto changes = named_changes(
       descriptor_of("druid", "mariadb"), Json::object(),
       Json::parse(
           R"({"settings": {"socketTimeout": 1}, "connection": {"socketTimeout": 1, "connectTimeout": 1}})"));
   Names names;
-  for (const Json& change : changes) names.push_back(change.at("setting"));
+  for (const Change& change : changes) names.push_back(change.setting);
   EXPECT_THAT(names,
               testing::UnorderedElementsAre("socketTimeout", "the driver's socketTimeout", "connectTimeout"));
 }
@@ -53,7 +53,7 @@ TEST(Costs, AreNotMeasuredOnAnEngineThatHasNoLongStatement) {
     "servers": {"m": {"engine": "metastore"}}, "pools": {"p": {"driver": "metastore"}},
     "workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "succeeds"}]})"));
   Trials trials("/nowhere", {});
-  EXPECT_THAT(CostMeter(scenario, trials).costs_of(scenario.pools.front().file).value("not_measured", ""),
+  EXPECT_THAT(CostMeter(scenario, trials).costs_of(scenario.pools.front().file).not_measured,
               HasSubstr("\"slow\" has no meaning on metastore"));
 }
 
@@ -71,12 +71,12 @@ TEST(Remedies, KeepTheValidationTimeoutBelowTheAcquireTimeout) {
 TEST(Remedies, AllowForAPoolThatWaitsTwice) {
   EXPECT_THAT(remedies_of(R"("driver": "druid")",
                           R"({"timeouts": {"acquire": 45000}, "settings": {"maxWait": 45000}})",
-                          R"([{"kind": "fired", "subject": "acquire", "length_s": 90}])"),
+                          {{.kind = "fired", .length = 90s, .subject = "acquire"}}),
               Contains(Json::parse(R"({"settings.maxWait": 15000})")));
 }
 
 TEST(Remedies, DoNotTestIdleConnectionsEverySecondToMeetATightLimit) {
-  EXPECT_THAT(remedies_of(R"("driver": "c3p0")", "{}", "[]", "3s"),
+  EXPECT_THAT(remedies_of(R"("driver": "c3p0")", "{}", {}, "3s"),
               Contains(Json::parse(R"({"settings.idleConnectionTestPeriod": 10})")));
 }
 
@@ -97,9 +97,8 @@ TEST(Remedies, UseAPortableKeyOnlyWhereTheFileDoesOrNoSettingCan) {
         const Json own = descriptor_of(driver, engine);
         const Json remedy = own.at("remedies").value(layer, Json{{"timeouts", {{layer, "$time"}}}});
         if (remedy == false || !remedy.value("timeouts", Json()).contains(layer)) continue;
-        EXPECT_THAT(
-            named_changes(own, Json::object(), {{"timeouts", {{layer, "1s"}}}}).at(0).value("setting", ""),
-            Not(HasSubstr("timeouts.")))
+        EXPECT_THAT(named_changes(own, Json::object(), {{"timeouts", {{layer, "1s"}}}}).at(0).setting,
+                    Not(HasSubstr("timeouts.")))
             << driver << " on " << engine;
       }
     }
@@ -110,7 +109,7 @@ TEST(Remedies, SayWhatTheDriversCodeDoesWhereTheLibraryHasNoSetting) {
   const auto name = [](const char* driver, const char* layer) {
     return named_changes(descriptor_of(driver, "postgresql"), Json::object(), {{"timeouts", {{layer, "1s"}}}})
         .at(0)
-        .value("setting", "");
+        .setting;
   };
   EXPECT_THAT(name("r2dbc-pool", "statement"), HasSubstr("commit, rollback"));
   EXPECT_THAT(name("pgxpool", "transaction"), HasSubstr("of each statement and of Commit"));
@@ -154,8 +153,8 @@ TEST(Harm, IsAShortLifetimeOrACapOnQueries) {
 }
 
 TEST(Harm, IsAProtectionThatIsGone) {
-  const auto held = [](const char* effective) { return Json{{"effective", Json::parse(effective)}}; };
-  const Json before = held(
+  const auto held = [](const char* effective) { return RunSetup{{{"effective", Json::parse(effective)}}}; };
+  const RunSetup before = held(
       R"({"timeouts": {"statement": 5}, "settings": {"leakDetectionThreshold": 60000, "keepaliveTime": 0}})");
   const Json hikari = descriptor_of("hikaricp", "mariadb");
   EXPECT_EQ(protections_lost(hikari, before, before), "");
@@ -166,10 +165,10 @@ TEST(Harm, IsAProtectionThatIsGone) {
 
 TEST(Harm, IsMeasuredInConnectionsAndRankedByStatementsCutAndThenLoad) {
   const auto costs = [](int connections, int round_trips, int longest) {
-    const auto side = [](int opened, int trips, int seconds) {
-      return Json{{"connections_per_hour", opened}, {"round_trips", trips}, {"longest_statement_s", seconds}};
-    };
-    return Json{{"before", side(20, 1000, 600)}, {"after", side(connections, round_trips, longest)}};
+    return Costs{CostFigures{.connections_per_hour = 20, .round_trips = 1000, .longest_statement = 600s},
+                 CostFigures{.connections_per_hour = connections,
+                             .round_trips = round_trips,
+                             .longest_statement = longest * 1s}};
   };
   EXPECT_EQ(harm_in_costs(costs(40, 9000, 40)), "");
   EXPECT_EQ(harm_in_costs(costs(41, 1000, 600)), "opens 41 connections an hour, where 20 did");

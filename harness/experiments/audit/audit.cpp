@@ -28,11 +28,11 @@ bool is_alike(const AuditedPool& one, const AuditedPool& other) {
 std::string how_it_fails(const std::vector<GateRun>& gate) {
   Json traits = Json::array();
   for (const GateRun& run : gate) {
-    const Json result = run.report.result.is_null() ? Json::object() : run.report.result;
-    for (const char* trait : {"/driver/versions", "/effective/timeouts", "/verdict"})
-      traits.push_back(result.value(Json::json_pointer(trait), Json()));
+    const Result result = run.report.result.value_or(Result());
+    const auto [timeouts, held] = run.report.effective();
+    traits.push_back({result.setup.versions(), timeouts, name_of(result.verdict)});
     const std::string descriptor = to_text(descriptors().at(run.pool_file.value("driver", "reference")));
-    const Json held = result.value(Json::json_pointer("/effective/settings"), Json::object());
+
     for (const auto& [name, value] : held.items()) {
       if (descriptor.find(to_text(name) + ":") != std::string::npos) traits.push_back({name, value});
     }
@@ -104,7 +104,7 @@ class Auditor {
       RunReport* owner = nullptr;
       for (SourceAudit& source : found_.sources) {
         const auto run = std::ranges::find(source.before, experiment.scenario, &RunReport::scenario);
-        if (run == source.before.end() || run->result.is_null()) continue;
+        if (run == source.before.end() || !run->result) continue;
         const bool is_its_own =
             experiment.pool == run->pool || experiment.pool == replaced(run->pool, "before", "after");
         if (owner == nullptr || is_its_own) owner = &*run;
@@ -182,9 +182,9 @@ class Auditor {
       if (broke_off(gate)) return;
       const Secrets secrets(pool);
       audited.proofs = proposal.proofs_of(pool);
-      for (Json& proof : audited.proofs) {
-        for (const char* side : {"from", "to"})
-          proof["change"][side] = secrets.hide_in({{"settings", proof["change"][side]}}).at("settings");
+      for (ProvedChange& proof : audited.proofs) {
+        for (Json* side : {&proof.change.from, &proof.change.to})
+          *side = secrets.hide_in({{"settings", *side}}).at("settings");
       }
       audited.costs = proposal.costs_of(pool);
     }

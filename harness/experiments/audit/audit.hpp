@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/project/audited_file.hpp"
-#include "harness/experiments/budgets.hpp"
 #include "harness/host/supervisor.hpp"
+#include "harness/project/audited_file.hpp"
+#include "harness/result/budgets.hpp"
 
 namespace poolchaos {
 
@@ -39,10 +39,10 @@ struct SourceAudit {
   std::vector<RunReport> before;
   /// Empty if nothing was proposed.
   std::vector<RunReport> after;
-  /// As Proposal gives them, for the pool that `after` ran. The costs are null if nothing was proposed.
-  Json proofs = Json::array();
-  Json costs;
-  Json trade_offs = Json::array();
+  /// As Proposal gives them, for the pool that `after` ran. There are no costs if nothing was proposed.
+  std::vector<ProvedChange> proofs;
+  std::optional<Costs> costs;
+  std::vector<TradeOff> trade_offs;
 };
 
 struct Audit {

@@ -8,13 +8,6 @@
 namespace poolchaos {
 namespace {
 
-long long calls_in(const GateRun& run) {
-  long long calls = 0;
-  for (const Json& workload : run.report.result.at("workloads"))
-    calls += workload.at("calls").get<long long>();
-  return calls;
-}
-
 /// A file can say "false" where it could not take a key out.
 void turn_switch_off(const Json& pool, Remedy& remedy) {
   if (remedy.kind != Remedy::Kind::resets || remedy.role != "give_up") return;
@@ -24,14 +17,12 @@ void turn_switch_off(const Json& pool, Remedy& remedy) {
 }
 
 /// By name, since a file may hold a limit in another place than the experiment did.
-bool sets(const Remedy& remedy, const Json& change, const Json& descriptor) {
-  const Json own = named_changes(descriptor, Json::object(), remedy.patch);
-  return std::any_of(own.begin(), own.end(),
-                     [&](const Json& each) {
-                       return each.at("setting") == change.at("setting") ||
-                              each.at("key") == change.at("key");
-                     }) ||
-         remedy.patch.contains(change.value("key", ""));
+bool sets(const Remedy& remedy, const Change& change, const Json& descriptor) {
+  const auto is_it = [&](const Change& each) {
+    return each.setting == change.setting || each.key == change.key;
+  };
+  return std::ranges::any_of(named_changes(descriptor, Json::object(), remedy.patch), is_it) ||
+         remedy.patch.contains(change.key);
 }
 
 }  // namespace
@@ -55,7 +46,7 @@ void Proposal::start_from(const Proposal& other, const std::string& name) {
 }
 
 bool Proposal::may_mend(const GateRun& run) const {
-  return has_something_to_prove(run.report) && !hopeless_.contains(run.report.scenario);
+  return run.report.any_check(Verdict::fail) && !hopeless_.contains(run.report.scenario);
 }
 
 std::vector<Remedy> Proposal::candidates(const Failure& failure, Duration healthy) const {
@@ -94,10 +85,8 @@ std::vector<Proposal::Proved> Proposal::prove_fix(const Failure& failure) {
     hopeless_[scenario] = repeats;
     if (!cure) return {};
     const Json pool = applied(cure->fix, failure.pool());
-    trade_offs_[scenario] = {{"scenario", scenario},
-                             {"changes", named_changes(descriptor_, failure.pool(), pool)},
-                             {"harm", cure->harm},
-                             {"costs", meter_.costs_of(pool)}};
+    trade_offs_[scenario] = {scenario, named_changes(descriptor_, failure.pool(), pool), cure->harm,
+                             meter_.costs_of(pool)};
     return {};
   }
   const Frequency before = examiner.failures_seen();
@@ -113,14 +102,14 @@ std::vector<Proposal::Proved> Proposal::prove_fix(const Failure& failure) {
 std::vector<Proposal::Proved> Proposal::prove_fix_after(const Fix& earlier, const Failure& failure) {
   const Json scenario = failure.with(applied(earlier, failure.pool()));
   const RunReport& left = trials_.of(scenario);
-  if (!has_something_to_prove(left)) return {};
+  if (!left.any_check(Verdict::fail)) return {};
   const Scenario changed = load_trial(scenario);
   return prove_fix(Failure(changed, left));
 }
 
 bool Proposal::add_round(std::vector<GateRun> runs) {
   // Experiments on the one with the fewest calls cost the least.
-  std::ranges::stable_sort(runs, {}, calls_in);
+  std::ranges::stable_sort(runs, {}, [](const GateRun& run) { return run.report.result->calls(); });
   Fix so_far;
   const auto is_adopted = [&](const Remedy& remedy) {
     return std::ranges::count(so_far, remedy.role, &Remedy::role) > 0;
@@ -141,22 +130,21 @@ bool Proposal::add_round(std::vector<GateRun> runs) {
   return !so_far.empty();
 }
 
-Json Proposal::proofs_of(const Json& pool_file) const {
-  Json proofs = Json::array();
-  for (const Json& change : named_changes(descriptor_, first_pool_, pool_file)) {
-    Json& proof = proofs.emplace_back(Json{{"change", change}});
+std::vector<ProvedChange> Proposal::proofs_of(const Json& pool_file) const {
+  std::vector<ProvedChange> proofs;
+  for (const Change& change : named_changes(descriptor_, first_pool_, pool_file)) {
+    proofs.push_back({change});
     for (const Proved& each : adopted_) {
-      if (sets(each.remedy, change, descriptor_))
-        proof.update({{"scenario", each.scenario}, {"evidence", each.evidence}});
+      if (sets(each.remedy, change, descriptor_)) proofs.back() = {change, each.scenario, each.evidence};
     }
   }
   return proofs;
 }
 
-Json Proposal::trade_offs(const std::vector<GateRun>& latest) const {
-  Json found = Json::array();
+std::vector<TradeOff> Proposal::trade_offs(const std::vector<GateRun>& latest) const {
+  std::vector<TradeOff> found;
   for (const GateRun& run : latest) {
-    if (has_something_to_prove(run.report) && trade_offs_.contains(run.report.scenario))
+    if (run.report.any_check(Verdict::fail) && trade_offs_.contains(run.report.scenario))
       found.push_back(trade_offs_.at(run.report.scenario));
   }
   return found;
@@ -172,7 +160,8 @@ Names Proposal::notes(const std::vector<GateRun>& latest) const {
   Names unsteady;
   for (const GateRun& run : latest) {
     const auto found = hopeless_.find(run.report.scenario);
-    if (found != hopeless_.end() && has_something_to_prove(run.report) && !trade_offs_.contains(found->first))
+    if (found != hopeless_.end() && run.report.any_check(Verdict::fail) &&
+        !trade_offs_.contains(found->first))
       (found->second ? uncured : unsteady).push_back(found->first);
   }
   if (!uncured.empty()) notes.push_back("no change that was tried cured " + join(uncured));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/project/audited_file.hpp"
 #include "harness/experiments/prove/examiner.hpp"
+#include "harness/project/audited_file.hpp"
 
 namespace poolchaos {
 
@@ -31,13 +31,11 @@ class Proposal {
 
   /// For the pool's file, as RFC 7386 has it.
   const Json& patch() const { return patch_; }
-  /// How that pool file differs from the first: for each `change`, any `scenario` that it was proved on, and
-  /// the `evidence` in words.
-  Json proofs_of(const Json& pool_file) const;
-  Json costs_of(const Json& pool_file) { return meter_.costs_of(pool_file); }
-  /// For those of the runs that still fail: the `scenario`, and the `changes`, `harm` and `costs` of what
-  /// would pass it.
-  Json trade_offs(const std::vector<GateRun>& latest) const;
+  /// How that pool file differs from the first.
+  std::vector<ProvedChange> proofs_of(const Json& pool_file) const;
+  Costs costs_of(const Json& pool_file) { return meter_.costs_of(pool_file); }
+  /// For those of the runs that still fail.
+  std::vector<TradeOff> trade_offs(const std::vector<GateRun>& latest) const;
   /// The fixes' caveats, and why none was found for the other runs that still fail.
   Names notes(const std::vector<GateRun>& latest) const;
 
@@ -65,7 +63,7 @@ class Proposal {
   std::vector<Proved> adopted_;
   /// The scenarios that got no fix, and whether their failure repeated, so that any was tried.
   std::map<std::string, bool> hopeless_;
-  std::map<std::string, Json> trade_offs_;
+  std::map<std::string, TradeOff> trade_offs_;
 };
 
 }  // namespace poolchaos

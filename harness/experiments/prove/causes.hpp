@@ -4,9 +4,10 @@
 
 namespace poolchaos {
 
-/// Finds the faults that a failed check needs, by running without each. It gives the check's `causes`, which
-/// are enough together and each needed, and its `undecided_causes`. `fixed_pool` is null if there is none.
+/// Finds the faults that a failed check needs, by running without each. It gives `entry` its causes, which
+/// are enough together and each needed, and the undecided ones. `fixed_pool` is null if there is none.
 /// A fault is needed if the check passes `tries` times without it.
-Json find_causes(const Failure& failure, size_t check, const Json& fixed_pool, size_t tries, Trials& trials);
+void find_causes(const Failure& failure, size_t check, const Json& fixed_pool, size_t tries, Trials& trials,
+                 CheckResult& entry);
 
 }  // namespace poolchaos

@@ -9,28 +9,20 @@ constexpr Duration kHourBegins = kLongStatement + 30s;
 constexpr Duration kHourEnds = kHourBegins + 1h;
 constexpr Duration kPeak = 20s;
 
-Json costs_in(const RunReport& run) {
+CostFigures costs_in(const RunReport& run) {
   const History history = load_history(run.folder / "history.jsonl");
-  const Json& workloads = run.result.at("workloads");
-  const auto of_reads = [&](const char* count) {
-    return workloads.at("steady").value(count, 0) + workloads.at("peak").value(count, 0);
-  };
-  long long round_trips = 0;
+  const WorkloadResult& steady = *run.result->workload("steady");
+  const WorkloadResult& peak = *run.result->workload("peak");
+  const CallResult& statement = run.result->workload("long")->slowest.value();
+  long round_trips = 0;
   for (const auto& [id, connection] : history.connections) round_trips += connection.round_trips;
-  const Json& statement = workloads.at("long").at("slowest");
-  return {{"connections_per_hour",
-           std::distance(history.attempts.lower_bound(kHourBegins), history.attempts.lower_bound(kHourEnds))},
-          {"round_trips", round_trips},
-          {"reads", of_reads("calls")},
-          {"failed_reads", of_reads("errors")},
-          {"longest_statement_s", statement.at("duration_s")},
-          {"statement_was_cut", statement.at("outcome") != "ok"}};
-}
-
-std::string obstacle_in(const Scenario& scenario) {
-  return scenario.first_server(ServerSpec::Kind::external) != nullptr
-             ? "an external server lives in real time"
-             : "";
+  return {.connections_per_hour = std::distance(history.attempts.lower_bound(kHourBegins),
+                                                history.attempts.lower_bound(kHourEnds)),
+          .round_trips = round_trips,
+          .reads = static_cast<long>(steady.calls + peak.calls),
+          .failed_reads = static_cast<long>(steady.errors + peak.errors),
+          .longest_statement = statement.duration,
+          .statement_was_cut = statement.outcome != "ok"};
 }
 
 }  // namespace
@@ -38,7 +30,7 @@ std::string obstacle_in(const Scenario& scenario) {
 CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
     : scenario_(scenario.source.json()),
       first_pool_(scenario.pools.front().file),
-      obstacle_(obstacle_in(scenario)),
+      is_external_(scenario.first_server(ServerSpec::Kind::external) != nullptr),
       trials_(trials) {
   for (const char* key : {"faults", "postpone", "expect_fail", "on_hang"}) scenario_.erase(key);
   scenario_["clock"] = "warp";
@@ -69,18 +61,14 @@ Json CostMeter::steady_work(Json pool) const {
   return trial;
 }
 
-Json CostMeter::costs_of(const Json& pool) {
-  if (!obstacle_.empty()) return {{"not_measured", obstacle_}};
+Costs CostMeter::costs_of(const Json& pool) {
+  if (is_external_) return {.not_measured = "an external server lives in real time"};
   trials_.make(std::vector<Json>{steady_work(first_pool_), steady_work(pool)});
-  const Json pools{{"before", first_pool_}, {"after", pool}};
-  Json costs;
-  for (const auto& [when, each] : pools.items()) {
-    const RunReport& run = trials_.of(steady_work(each));
-    if (run.result.is_null() || !run.result.at("not_judged").is_null())
-      return {{"not_measured", why_not_passed(run)}, {"of", when}};
-    costs[when] = costs_in(run);
-  }
-  return costs;
+  const RunReport& before = trials_.of(steady_work(first_pool_));
+  const RunReport& after = trials_.of(steady_work(pool));
+  if (!before.was_judged()) return {.not_measured = why_not_passed(before), .of = "before"};
+  if (!after.was_judged()) return {.not_measured = why_not_passed(after), .of = "after"};
+  return {costs_in(before), costs_in(after)};
 }
 
 }  // namespace poolchaos

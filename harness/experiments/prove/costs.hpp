@@ -10,16 +10,14 @@ class CostMeter {
   /// The scenario gives the servers, and the pool that others are compared with.
   CostMeter(const Scenario& scenario, Trials& trials);
 
-  /// The figures `before` and `after`, or why they are `not_measured`, and `of` which of the two.
-  Json costs_of(const Json& pool);
+  Costs costs_of(const Json& pool);
 
  private:
   Json steady_work(Json pool) const;
 
   Json scenario_;
   Json first_pool_;
-  /// Why there can be no figures, if so.
-  std::string obstacle_;
+  bool is_external_;
   Trials& trials_;
 };
 

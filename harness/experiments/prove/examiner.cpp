@@ -9,8 +9,8 @@ namespace {
 constexpr size_t kOtherTimesWanted = 2;
 constexpr int kMostRunsOfAFix = 150;
 
-Json workloads_of(const RunReport& run) {
-  return run.result.is_null() ? Json::object() : run.result.at("workloads");
+RemedyStatus status_after(const RunReport& run_that_did_not_pass) {
+  return run_that_did_not_pass.any_check(Verdict::fail) ? RemedyStatus::refuted : RemedyStatus::untried;
 }
 
 bool has_only_timeouts(const Fix& fix) {
@@ -19,22 +19,22 @@ bool has_only_timeouts(const Fix& fix) {
 
 }  // namespace
 
-Json Examiner::repeats() const {
-  Json repeats = Json::array();
+std::vector<ProofResult::Repeat> Examiner::repeats() const {
+  std::vector<ProofResult::Repeat> repeats;
   for (const Variation& each : repeats_.failing()) {
     const Scenario scenario = load_trial(repeats_.scenario_for(each, failure_.pool()));
-    repeats.push_back({{"seed", scenario.seed},
-                       {"later_s", to_seconds(scenario.postponed - failure_.scenario().postponed)}});
+    repeats.push_back({scenario.seed, scenario.postponed - failure_.scenario().postponed});
   }
   return repeats;
 }
 
 Duration Examiner::longest_healthy_call() const {
   Duration longest{};
-  const Json workloads = workloads_of(trials_.of(failure_.without_faults(failure_.pool())));
-  for (const auto& [name, workload] : workloads.items()) {
-    if (!failure_.is_overlong(name, workload) && workload.at("ok") == workload.at("calls"))
-      longest = std::max(longest, from_seconds(member<double>(workload, "max_s").value_or(0)));
+  const RunReport& healthy = trials_.of(failure_.without_faults(failure_.pool()));
+  if (!healthy.result) return longest;
+  for (const WorkloadResult& workload : healthy.result->workloads) {
+    if (!failure_.is_overlong(workload) && workload.ok == workload.calls)
+      longest = std::max(longest, workload.longest());
   }
   return longest;
 }
@@ -53,7 +53,7 @@ const RunReport& Examiner::run_with(const Fix& fix) {
 bool Examiner::cures(const Fix& fix) {
   const RunReport& run = run_with(fix);
   const std::string why = why_not_passed(run);
-  return why.empty() || note(fix, checks_that("fail", run).empty() ? "untried" : "refuted", why, run);
+  return why.empty() || note(fix, status_after(run), why, run);
 }
 
 std::vector<Variation> Examiner::variations_owed() const {
@@ -70,8 +70,8 @@ bool Examiner::cures_when_busy(const Fix& fix) {
   if (scenario.is_null()) return true;
   const RunReport& run = trials_.of(scenario);
   const std::string why = why_not_passed(run);
-  return why.empty() || note(fix, checks_that("fail", run).empty() ? "untried" : "refuted",
-                             "the scenario passed, but not under busy traffic: " + why, run);
+  return why.empty() ||
+         note(fix, status_after(run), "the scenario passed, but not under busy traffic: " + why, run);
 }
 
 std::string Examiner::harm_of(const Fix& fix) {
@@ -80,7 +80,8 @@ std::string Examiner::harm_of(const Fix& fix) {
   // A stricter form of a remedy may do harm where its usual one does none.
   const std::string in_settings = harm_in_settings(failure_.descriptor(), failure_.pool(), pool);
   Names harms{in_settings.empty() && known != fix.end() ? known->harm : in_settings,
-              protections_lost(failure_.descriptor(), failure_.report().result, run_with(fix).result)};
+              protections_lost(failure_.descriptor(), failure_.report().result->setup,
+                               run_with(fix).result.value_or(Result()).setup)};
   std::erase(harms, "");
   const bool mends_a_defect =
       std::ranges::all_of(fix, [](const Remedy& remedy) { return remedy.kind == Remedy::Kind::mends; });
@@ -97,7 +98,7 @@ bool Examiner::holds(const Fix& fix) {
   if (!cures(fix) || !cures_when_busy(fix)) return false;
   const std::string harm = harm_of(fix);
   if (!harm.empty() && !accepts_harm_)
-    return note(fix, "untried", "the scenario passed, but it " + harm, run_with(fix));
+    return note(fix, RemedyStatus::untried, "the scenario passed, but it " + harm, run_with(fix));
   const Json pool = applied(fix, failure_.pool());
   const std::vector<Variation> variations = variations_owed();
   // The first few, side by side. A fix that passed by luck seldom needs more.
@@ -110,14 +111,15 @@ bool Examiner::holds(const Fix& fix) {
     const auto objection = objection_at(each, fix);
     if (!objection) continue;
     // A fix that passes once and fails once may be the first sign that chance has a part.
-    if (objection->status == "refuted" && repeats_.is_steady() && frequency().runs == kOtherTimesWanted)
+    if (objection->status == RemedyStatus::refuted && repeats_.is_steady() &&
+        frequency().runs == kOtherTimesWanted)
       repeats_.add(kOtherTimesWanted);
     return note(*objection);
   }
   size_t passes = variations.size();
   if (!cannot_be_luck(fix) && !outlasts_luck(fix, passes)) return false;
-  note({fix, harm.empty() ? "proved" : "trade_off", harm.empty() ? "" : "the scenario passed, but it " + harm,
-        run_with(fix).folder, passes + 1});
+  note({fix, harm.empty() ? RemedyStatus::proved : RemedyStatus::trade_off,
+        harm.empty() ? "" : "the scenario passed, but it " + harm, run_with(fix).folder, passes + 1});
   return true;
 }
 
@@ -141,7 +143,7 @@ bool Examiner::outlasts_luck(const Fix& fix, size_t& passes) {
       continue;
     }
     if (nth > kMostRunsOfAFix) {
-      return note(fix, "untried",
+      return note(fix, RemedyStatus::untried,
                   fmt::format("{} passed, but the failure comes too seldom for that to rule out luck",
                               counted(counted_passes, "run")),
                   run_with(fix));
@@ -153,14 +155,14 @@ bool Examiner::outlasts_luck(const Fix& fix, size_t& passes) {
     trials_.make(scenarios);
     for (const int beyond = nth + static_cast<int>(scenarios.size()); nth < beyond; ++nth) {
       const auto objection = objection_at(repeats_.variation(nth), fix);
-      if (objection && objection->status == "refuted") return note(*objection);
+      if (objection && objection->status == RemedyStatus::refuted) return note(*objection);
       if (!objection) ++counted_passes;
     }
   }
   // The latest repeats may have failed where the fix has not been run yet.
   for (const Variation& each : repeats_.failing()) {
     const auto objection = objection_at(each, fix);
-    if (objection && objection->status == "refuted") return note(*objection);
+    if (objection && objection->status == RemedyStatus::refuted) return note(*objection);
   }
   passes = std::max(passes, counted_passes);
   return true;
@@ -168,33 +170,33 @@ bool Examiner::outlasts_luck(const Fix& fix, size_t& passes) {
 
 std::optional<Examination> Examiner::objection_at(const Variation& variation, const Fix& fix) {
   const RunReport& after = trials_.of(repeats_.scenario_for(variation, applied(fix, failure_.pool())));
-  if (after.result.is_null()) return Examination{fix, "untried", why_not_passed(after), after.folder};
+  if (!after.result) return Examination{fix, RemedyStatus::untried, why_not_passed(after), after.folder};
   for (size_t i = 0; i < failure_.scenario().checks.size(); ++i) {
-    Json check = failure_.check_in(after, i);
-    if (check.is_null() || check["verdict"] == "pass") continue;
+    const CheckResult* check = failure_.check_in(after, i);
+    if (check == nullptr || check->verdict == Verdict::pass) continue;
     // What else goes wrong at that time with either pool is another failure.
     const auto passed_before = [&] {
-      return failure_.check_in(trials_.of(repeats_.scenario_for(variation, failure_.pool())), i)["verdict"] ==
-             "pass";
+      return failure_.verdict_in(trials_.of(repeats_.scenario_for(variation, failure_.pool())), i) ==
+             Verdict::pass;
     };
     if (!failure_.failed().contains(i) && !passed_before()) continue;
-    return Examination{fix, check["verdict"] == "fail" ? "refuted" : "untried",
+    return Examination{fix, check->verdict == Verdict::fail ? RemedyStatus::refuted : RemedyStatus::untried,
                        fmt::format("the scenario passed, but not {}: {}: {}",
                                    variation.is_postponed && !failure_.scenario().faults.empty()
                                        ? "with the faults at another time"
                                        : "again",
-                                   check.value("name", ""), check.value("message", "")),
+                                   check->name, check->message),
                        after.folder};
   }
   return std::nullopt;
 }
 
-bool Examiner::is_no_better_before(const std::string& workload, const Json& fixed) {
+bool Examiner::is_no_better_before(const WorkloadResult& fixed) {
   const Json healthy = failure_.without_faults(failure_.pool());
   for (size_t nth = 0; nth < runs_to_rule_out(frequency()); ++nth) {
-    const Json old = workloads_of(trials_.of(failure_.again(healthy, nth))).value(workload, Json());
-    if (!old.is_null() && (failure_.is_overlong(workload, old) || fixed.at("ok") >= old.at("ok")))
-      return true;
+    const RunReport& run = trials_.of(failure_.again(healthy, nth));
+    const WorkloadResult* old = run.result ? run.result->workload(fixed.name) : nullptr;
+    if (old != nullptr && (failure_.is_overlong(*old) || fixed.ok >= old->ok)) return true;
   }
   return false;
 }
@@ -203,19 +205,18 @@ bool Examiner::spares_healthy_traffic(const Fix& fix) {
   const RunReport& before = trials_.of(failure_.without_faults(failure_.pool()));
   const RunReport& after = trials_.of(failure_.without_faults(applied(fix, failure_.pool())));
   for (const RunReport* run : {&before, &after}) {
-    if (run->result.is_null() || !run->result.at("not_judged").is_null())
-      return note(fix, "untried",
+    if (!run->was_judged())
+      return note(fix, RemedyStatus::untried,
                   "the scenario passed, but healthy traffic could not be judged: " + why_not_passed(*run),
                   *run);
   }
-  for (const auto& [name, old] : before.result.at("workloads").items()) {
-    const Json& fixed = after.result.at("workloads").at(name);
-    if (is_no_better_before(name, fixed)) continue;
-    return note(
-        fix, "refuted",
-        fmt::format("the scenario passed, but with no fault {} of {} of {} succeed, where {} did",
-                    to_text(fixed.at("ok")), counted(fixed.at("calls"), "call"), name, to_text(old.at("ok"))),
-        after);
+  for (const WorkloadResult& old : before.result->workloads) {
+    const WorkloadResult& fixed = *after.result->workload(old.name);
+    if (is_no_better_before(fixed)) continue;
+    return note(fix, RemedyStatus::refuted,
+                fmt::format("the scenario passed, but with no fault {} of {} of {} succeed, where {} did",
+                            fixed.ok, counted(fixed.calls, "call"), old.name, old.ok),
+                after);
   }
   return true;
 }
@@ -226,7 +227,7 @@ bool Examiner::note(const Examination& examination) {
     return changes_between(applied(each.fix, failure_.pool()), pool).empty();
   });
   record_.push_back(examination);
-  return examination.status == "proved";
+  return examination.status == RemedyStatus::proved;
 }
 
 }  // namespace poolchaos

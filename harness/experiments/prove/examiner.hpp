@@ -10,9 +10,7 @@ namespace poolchaos {
 /// How a fix fared.
 struct Examination {
   Fix fix;
-  /// "proved"; "trade_off" if it held but does harm; "refuted"; or "untried" if it was not run or judged to
-  /// the end.
-  std::string status;
+  RemedyStatus status;
   std::string why;
   /// The run that decided.
   Path run;
@@ -37,7 +35,7 @@ class Examiner {
     return found == record_.end() ? 0 : found->passes;
   }
   /// The seed and postponement of each other run that failed. A proved fix has passed them all.
-  Json repeats() const;
+  std::vector<ProofResult::Repeat> repeats() const;
   /// Of those that a fix must let succeed.
   Duration longest_healthy_call() const;
 
@@ -71,9 +69,9 @@ class Examiner {
   bool cures_when_busy(const Fix& fix);
   bool spares_healthy_traffic(const Fix& fix);
   /// Whether that workload does no better than `fixed` with the pool as it is, at least by chance.
-  bool is_no_better_before(const std::string& workload, const Json& fixed);
+  bool is_no_better_before(const WorkloadResult& fixed);
   bool note(const Examination& examination);
-  bool note(const Fix& fix, const std::string& status, const std::string& why, const RunReport& run) {
+  bool note(const Fix& fix, RemedyStatus status, const std::string& why, const RunReport& run) {
     return note({fix, status, why, run.folder});
   }
 

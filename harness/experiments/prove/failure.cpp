@@ -30,7 +30,7 @@ bool is_valid_with(Json scenario, const Json& check) {
 
 Failure::Failure(const Scenario& scenario, const RunReport& report) : scenario_(scenario), report_(report) {
   for (size_t i = 0; i < scenario.checks.size(); ++i) {
-    if (report.result.at("checks").at(i).at("verdict") == "fail") failed_.insert(i);
+    if (report.result->checks.at(i).verdict == Verdict::fail) failed_.insert(i);
   }
 }
 
@@ -60,7 +60,7 @@ Json Failure::with_checks(const Json& pool,
   trial["pools"].front() = pool;
   // One that had no part in the failure need not have one in its cure.
   for (size_t i = 0; i < scenario_.faults.size(); ++i) {
-    if (report_.result.at("faults").at(i).at("hit") != true) trial["faults"][i]["must_hit"] = false;
+    if (report_.result->faults.at(i).hit != true) trial["faults"][i]["must_hit"] = false;
   }
   trial["checks"] = Json::array();
   for (size_t i = 0; i < scenario_.checks.size(); ++i) {
@@ -142,40 +142,43 @@ Json Failure::when_busy(const Json& pool) const {
   return trial;
 }
 
-Json Failure::check_in(const RunReport& run, size_t position) const {
-  for (const Json& check : run.result.is_null() ? Json() : run.result.at("checks")) {
-    if (check.at("name") == name_of(position)) return check;
-  }
-  return {};
+const CheckResult* Failure::check_in(const RunReport& run, size_t position) const {
+  if (!run.result) return nullptr;
+  const auto found = std::ranges::find(run.result->checks, name_of(position), &CheckResult::name);
+  return found == run.result->checks.end() ? nullptr : &*found;
+}
+
+std::optional<Verdict> Failure::verdict_in(const RunReport& run, size_t position) const {
+  const CheckResult* check = check_in(run, position);
+  return check != nullptr ? std::optional(check->verdict) : std::nullopt;
 }
 
 bool Failure::recurs_in(const RunReport& run) const {
   return std::ranges::any_of(failed_,
-                             [&](size_t position) { return check_in(run, position)["verdict"] == "fail"; });
+                             [&](size_t position) { return verdict_in(run, position) == Verdict::fail; });
 }
 
 bool Failure::is_absent_from(const RunReport& run) const {
   return std::ranges::all_of(failed_,
-                             [&](size_t position) { return check_in(run, position)["verdict"] == "pass"; });
+                             [&](size_t position) { return verdict_in(run, position) == Verdict::pass; });
 }
 
 bool Failure::is_marginal() const {
   constexpr Duration kUsualJitter = 20ms;
-  const Json& workloads = report_.result.at("workloads");
+
   return scenario_.clock == "real" && limit() &&
-         std::any_of(workloads.begin(), workloads.end(), [&](const Json& each) {
-           const Duration overrun = from_seconds(member<double>(each, "max_s").value_or(0)) - *limit();
+         std::ranges::any_of(report_.result->workloads, [&](const WorkloadResult& each) {
+           const Duration overrun = each.longest() - *limit();
            return overrun > 0s && overrun < kUsualJitter;
          });
 }
 
-bool Failure::is_overlong(const std::string& workload, const Json& statistics) const {
-  const Duration longest = from_seconds(member<double>(statistics, "max_s").value_or(0));
+bool Failure::is_overlong(const WorkloadResult& workload) const {
   return std::ranges::any_of(failed_, [&](size_t position) {
     const CheckSpec& check = scenario_.checks[position];
-    if (check.kind->call_limit.empty() || !(check.workload.empty() || check.workload == workload))
+    if (check.kind->call_limit.empty() || !(check.workload.empty() || check.workload == workload.name))
       return false;
-    return longest > check.source.duration_at(check.kind->call_limit).value_or(Duration::max());
+    return workload.longest() > check.source.duration_at(check.kind->call_limit).value_or(Duration::max());
   });
 }
 

@@ -35,7 +35,8 @@ class Failure {
   Json again(Json scenario, size_t nth) const;
 
   /// What a run of one of those says of the check at that position; null if it did not judge it.
-  Json check_in(const RunReport& run, size_t position) const;
+  const CheckResult* check_in(const RunReport& run, size_t position) const;
+  std::optional<Verdict> verdict_in(const RunReport& run, size_t position) const;
   /// Whether it fails one of the checks that failed here.
   bool recurs_in(const RunReport& run) const;
   /// Whether it passes all of those.
@@ -43,7 +44,7 @@ class Failure {
   /// Whether a call was over its limit by so little that the machine's own pace may decide.
   bool is_marginal() const;
   /// Whether a workload's calls are too long for the checks even with no fault, so that a fix must cut them.
-  bool is_overlong(const std::string& workload, const Json& statistics) const;
+  bool is_overlong(const WorkloadResult& workload) const;
 
  private:
   std::string name_of(size_t check) const;

@@ -59,8 +59,7 @@ class FixFinder {
 
   /// Before a limit on statements is made shorter still, one on the other waits of that call may do.
   std::vector<Remedy> with_milder_timeouts(std::vector<Remedy> suspects) {
-    const Json limits =
-        examiner_.run_with({}).result.value(Json::json_pointer("/effective/timeouts"), Json());
+    const Json limits = examiner_.run_with({}).effective().timeouts;
     if (std::ranges::none_of(suspects, [&](const Remedy& each) {
           return each.cuts_statements() && limits.contains(each.role);
         }))
@@ -76,7 +75,7 @@ class FixFinder {
   std::vector<Remedy> usable(std::vector<Remedy> remedies) {
     std::erase_if(remedies, [this](const Remedy& remedy) {
       const RunReport& run = examiner_.run_with({remedy});
-      return run.result.is_null() || !run.error.empty() || remedy.role == "reclaim";
+      return !run.result || !run.error.empty() || remedy.role == "reclaim";
     });
     return remedies;
   }

@@ -23,9 +23,9 @@ bool may_vary(const std::string& sql) {
                             "current_time", "timeofday(", "pg_backend_pid(", "connection_id("});
 }
 
-Names timeouts_of(const Json& call) {
-  Names layers = call.at("fired");
-  if (call.at("ended_by").is_string()) layers.push_back(call.at("ended_by"));
+Names timeouts_of(const CallResult& call) {
+  Names layers = call.fired;
+  if (call.ended_by) layers.push_back(*call.ended_by);
   std::erase_if(layers, [](const Layer& layer) { return !contains(kPoolLayers, layer); });
   return layers;
 }
@@ -70,13 +70,12 @@ bool shows_a_timeout_at_work(const Failure& failure, const RunReport& before, co
     return !failure.scenario().checks[check].kind->call_limit.empty();
   };
   bool has_ended_one = false;
-  for (const auto& [name, workload] : before.result.at("workloads").items()) {
-    if (!failure.is_overlong(name, workload)) continue;
-    const Names old = timeouts_of(workload.at("slowest"));
-    const Json& fixed = after.result.at("workloads").at(name).at("slowest");
-    has_ended_one = !fixed.is_null() && std::ranges::any_of(timeouts_of(fixed), [&](const Layer& layer) {
-      return !contains(old, layer);
-    });
+  for (const WorkloadResult& workload : before.result.value().workloads) {
+    if (!failure.is_overlong(workload)) continue;
+    const Names old = timeouts_of(workload.slowest.value());
+    const auto& fixed = after.result.value().workload(workload.name)->slowest;
+    has_ended_one = fixed && std::ranges::any_of(timeouts_of(*fixed),
+                                                 [&](const Layer& layer) { return !contains(old, layer); });
     if (!has_ended_one) return false;
   }
   return has_ended_one && std::ranges::all_of(failure.failed(), limits_calls);

@@ -5,14 +5,6 @@
 // What it takes to rule out that a fix passed by chance.
 namespace poolchaos {
 
-struct Frequency {
-  size_t failed = 0;
-  size_t runs = 0;
-
-  bool is_every_time() const { return failed == runs; }
-  double rate() const { return runs == 0 ? 0 : static_cast<double>(failed) / static_cast<double>(runs); }
-};
-
 /// How often a change that does nothing would see all those failures fall before it, and none in `passes`
 /// runs after it: Fisher's exact test, one-sided.
 double luck_of(const Frequency& before, size_t passes);

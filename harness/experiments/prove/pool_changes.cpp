@@ -62,10 +62,10 @@ Json in_native_settings(Json patch, const Json& descriptor, const Json& pool, co
   return patch;
 }
 
-Json changes_between(const Json& before, const Json& after) {
-  Json changes = Json::array();
+std::vector<Change> changes_between(const Json& before, const Json& after) {
+  std::vector<Change> changes;
   const auto compare = [&](const std::string& key, const Json& from, const Json& to) {
-    if (from != to) changes.push_back({{"key", key}, {"from", from}, {"to", to}});
+    if (from != to) changes.push_back({key, from, to});
   };
   const auto part = [](const Json& object, const std::string& key) {
     return object.contains(key) ? object.at(key) : Json();
@@ -80,15 +80,14 @@ Json changes_between(const Json& before, const Json& after) {
   return changes;
 }
 
-Json named_changes(const Json& descriptor, const Json& before, const Json& after) {
-  Json changes = changes_between(before, after);
-  for (Json& change : changes) change["setting"] = name_of_setting(change.at("key"), descriptor);
-  // Druid has a socketTimeout of its own beside the database driver's.
-  for (Json& change : changes) {
-    const std::string name = change.at("setting");
-    const auto is_the_pools = [&](const Json& other) { return other.at("key") == "settings." + name; };
-    if (change.at("key") == "connection." + name && std::any_of(changes.begin(), changes.end(), is_the_pools))
-      change["setting"] = "the driver's " + name;
+std::vector<Change> named_changes(const Json& descriptor, const Json& before, const Json& after) {
+  std::vector<Change> changes = changes_between(before, after);
+  for (Change& change : changes) {
+    const std::string name = name_of_setting(change.key, descriptor);
+    // Druid has a socketTimeout of its own beside the database driver's.
+    const bool has_a_twin = change.key == "connection." + name &&
+                            std::ranges::count(changes, "settings." + name, &Change::key) > 0;
+    change.setting = has_a_twin ? "the driver's " + name : name;
   }
   return changes;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/base/time.hpp"
+#include "harness/result/proof.hpp"
 
 // Changes to a pool file, and what the pool's library calls them.
 namespace poolchaos {
@@ -14,10 +15,10 @@ Json filled_in(Json patch, Duration length);
 /// reports.
 Json in_native_settings(Json patch, const Json& descriptor, const Json& pool, const Json& held);
 
-/// For each key of the pool file that differs: its `key`, and its values `from` and `to`, which may be null.
-Json changes_between(const Json& before, const Json& after);
+/// Each key of the pool file that differs.
+std::vector<Change> changes_between(const Json& before, const Json& after);
 
-/// The same, each also with the library's name for the `setting`, or words for what the code must do.
-Json named_changes(const Json& descriptor, const Json& before, const Json& after);
+/// The same, each with its `setting`.
+std::vector<Change> named_changes(const Json& descriptor, const Json& before, const Json& after);
 
 }  // namespace poolchaos

@@ -4,11 +4,6 @@
 
 namespace poolchaos {
 
-/// Whether a check of the run failed, expectedly or not.
-inline bool has_something_to_prove(const RunReport& report) {
-  return !checks_that("fail", report).empty();
-}
-
 /// Finds the causes of a run's failure and a fix by experiment. They replace the untried advice in its
 /// result, here and in its folder, and a fix that held is also written there. `on_batch` is told how many
 /// runs there have been. An interruption leaves the result as it was, and is noted in the report.

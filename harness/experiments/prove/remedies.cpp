@@ -35,8 +35,8 @@ class Catalogue {
         report_(failure.report()),
         pool_(failure.pool()),
         descriptor_(failure.descriptor()),
-        in_use_(failure.report().result.value(Json::json_pointer("/effective/timeouts"), Json::object())),
-        settings_(failure.report().result.value(Json::json_pointer("/effective/settings"), Json::object())),
+        in_use_(report_.effective().timeouts),
+        settings_(report_.effective().settings),
         limit_(failure.limit().value_or(std::min(kUsualLimit, scenario_.duration / 2))),
         healthy_(healthy) {}
 
@@ -115,10 +115,10 @@ class Catalogue {
   /// A pool that tries again waits for a multiple of its limit.
   int times_outlasted(const Layer& layer, Duration in_use) const {
     long times = 1;
-    for (const Json& check : checks_that("fail", report_)) {
-      for (const Json& finding : check.value("findings", Json())) {
-        if (finding.at("kind") == "fired" && finding.value("subject", "") == layer)
-          times = std::max(times, std::lround(finding.value("length_s", 0.0) / to_seconds(in_use)));
+    for (const CheckResult& check : report_.checks_that(Verdict::fail)) {
+      for (const StatedFact& fact : check.diagnosis.facts) {
+        if (fact.kind == "fired" && fact.subject == layer)
+          times = std::max(times, std::lround(to_seconds(fact.length.value_or(0s)) / to_seconds(in_use)));
       }
     }
     return static_cast<int>(times);
@@ -237,12 +237,11 @@ class Catalogue {
   std::vector<Remedy> remedies_;
 };
 
-bool follows(const Remedy& remedy, const Json& advice) {
-  if (remedy.role.empty() || advice.value("role", "") != remedy.role) return false;
-  const std::string kind = advice.at("kind");
-  return remedy.kind == (contains({"raise", "do_not_nest"}, kind) ? relaxes
-                         : kind == "turn_off"                     ? resets
-                                                                  : protects);
+bool follows(const Remedy& remedy, const StatedFact& advice) {
+  if (remedy.role.empty() || advice.role != remedy.role) return false;
+  return remedy.kind == (contains({"raise", "do_not_nest"}, advice.kind) ? relaxes
+                         : advice.kind == "turn_off"                     ? resets
+                                                                         : protects);
 }
 
 }  // namespace
@@ -254,10 +253,10 @@ std::vector<Remedy> remedies_for(const Failure& failure, Duration healthy) {
 
 std::vector<Remedy> advised_by(const RunReport& run, const std::vector<Remedy>& remedies) {
   std::vector<Remedy> advised;
-  for (const Json& check : checks_that("fail", run)) {
-    for (const Json& finding : check.value("findings", Json())) {
+  for (const CheckResult& check : run.checks_that(Verdict::fail)) {
+    for (const StatedFact& fact : check.diagnosis.facts) {
       std::ranges::copy_if(remedies, std::back_inserter(advised), [&](const Remedy& remedy) {
-        return follows(remedy, finding) && std::ranges::count(advised, remedy) == 0;
+        return follows(remedy, fact) && std::ranges::count(advised, remedy) == 0;
       });
     }
   }

@@ -12,15 +12,6 @@
 namespace poolchaos {
 namespace {
 
-/// Adds the counts in `more` to those in `total`, at any depth.
-void add_up(Json& total, const Json& more) {
-  if (!more.is_object()) {
-    total = (total.is_null() ? 0 : total.get<long long>()) + more.get<long long>();
-    return;
-  }
-  for (const auto& [key, part] : more.items()) add_up(total[key], part);
-}
-
 /// Each is named after the kind of check that failed.
 bool may_name_a_finding(const std::string& name) {
   return std::ranges::any_of(check_kinds(), [&](const CheckKind& kind) {
@@ -29,22 +20,39 @@ bool may_name_a_finding(const std::string& name) {
 }
 
 /// The least is the best to keep.
-auto rank_of(const Json& finding) {
-  return std::tuple(!finding.value("shrunk", false), -finding.value("repeated", 0),
-                    finding.value("faults", 0), finding.value("calls", 0));
+auto rank_of(const SearchFinding& finding) {
+  return std::tuple(!finding.shrunk, -finding.repeated.value_or(0), finding.faults, finding.calls);
+}
+
+/// The first key in which two searches must agree and do not; or empty.
+std::string difference(const SearchSummary& one, const SearchSummary& other) {
+  return one.pool != other.pool         ? "pool"
+         : one.engine != other.engine   ? "engine"
+         : one.budgets != other.budgets ? "budgets"
+                                        : "";
+}
+
+void add_counts(const SearchSummary& more, SearchSummary& total) {
+  total.runs += more.runs;
+  total.behaviours = std::max(total.behaviours, more.behaviours);
+  for (const auto& [why, count] : more.unjudged) total.unjudged[why] += count;
+  for (const auto& [kind, count] : more.work) total.work[kind] += count;
+  for (const auto& [kind, counts] : more.faults) {
+    total.faults[kind].drawn += counts.drawn;
+    total.faults[kind].hit += counts.hit;
+  }
 }
 
 }  // namespace
 
-Json read_summary(const Path& folder) {
-  const Node summary(Document::load(folder / kSummaryFile));
-  if (summary.at("version").json() != 1) summary.at("version").fail("this poolchaos reads version 1");
-  for (const char* key : {"pool", "engine", "budgets", "runs", "faults"}) summary.at(key);
-  for (const Node& finding : summary.at("findings").items()) {
-    if (!Pattern("[a-z0-9-]+").matches(finding.at("name").text()))
-      finding.at("name").fail("this is no name that a search gives");
+SearchSummary read_summary(const Path& folder) {
+  SearchSummary summary = read_search_summary(folder / kSummaryFile);
+  for (const SearchFinding& finding : summary.findings) {
+    if (!Pattern("[a-z0-9-]+").matches(finding.name))
+      throw Error("{}: findings: {}: this is no name that a search gives", (folder / kSummaryFile).string(),
+                  finding.name);
   }
-  return summary.json();
+  return summary;
 }
 
 Path finding_file(const Path& out, const std::string& name) {
@@ -54,13 +62,15 @@ Path finding_file(const Path& out, const std::string& name) {
 void claim_findings(const Path& out) {
   if (is_taken(out / kSummaryFile) && !begins_with_mark(out / kSummaryFile, R"("hang_s":)"))
     refuse_to_replace(out / kSummaryFile);
-  const Json listed = exists(out / kSummaryFile) ? read_summary(out).at("findings") : Json::array();
+  const SearchSummary listed = exists(out / kSummaryFile) ? read_summary(out) : SearchSummary();
   for (const char* folder : {"findings", "findings.earlier"}) {
     std::error_code absent;
     for (const Path& file : std::filesystem::directory_iterator(out / folder, absent)) {
-      const auto is_it = [&](const Json& finding) { return finding_file(out, finding.at("name")) == file; };
+      const auto is_it = [&](const SearchFinding& finding) {
+        return finding_file(out, finding.name) == file;
+      };
       if (file.extension() != ".json" || !may_name_a_finding(file.stem()) ||
-          std::any_of(listed.begin(), listed.end(), is_it))
+          std::ranges::any_of(listed.findings, is_it))
         continue;
       if (read_file(file).find(kFindingMark) == std::string::npos) refuse_to_replace(file);
     }
@@ -70,16 +80,16 @@ void claim_findings(const Path& out) {
 void set_earlier_findings_aside(const Path& out) {
   if (!exists(out / kSummaryFile)) return;
   const Path aside = out / "findings.earlier";
-  for (const Json summary = read_summary(out); const Json& finding : summary.at("findings")) {
-    const Path file = finding_file(out, finding.at("name"));
+  for (const SearchFinding& finding : read_summary(out).findings) {
+    const Path file = finding_file(out, finding.name);
     if (!exists(file)) continue;
     make_directories(aside);
     rename(file, aside / file.filename());
   }
 }
 
-void write_summary(const Path& out, const Json& summary) {
-  write_whole(out / kSummaryFile, to_text(summary, 2) + "\n");
+void write_summary(const Path& out, const SearchSummary& summary) {
+  write_search_summary(out / kSummaryFile, summary);
 }
 
 std::vector<Path> find_searches(const Path& folder) {
@@ -93,37 +103,30 @@ std::vector<Path> find_searches(const Path& folder) {
   return found;
 }
 
-Json merge_searches(const std::vector<Path>& folders, const Path& out) {
-  Json merged;
-  std::map<std::string, std::pair<Json, std::string>> best;
-  Json seen;
+SearchSummary merge_searches(const std::vector<Path>& folders, const Path& out) {
+  const SearchSummary first = read_summary(folders.front());
+  SearchSummary merged{first.pool, first.engine, first.budgets, first.seed};
+  std::map<std::string, std::pair<SearchFinding, std::string>> best;
+  std::map<std::string, size_t> seen;
   for (const Path& folder : folders) {
-    const Json summary = read_summary(folder);
-    for (const char* key : {"version", "pool", "engine", "budgets", "seed"})
-      merged.emplace(key, summary.value(key, Json()));
-    for (const char* key : {"pool", "engine", "budgets"}) {
-      if (summary.at(key) != merged.at(key))
-        throw Error("{} and {} differ in their \"{}\", so their findings cannot be merged",
-                    folders.front().string(), folder.string(), key);
-    }
-    for (const char* key : {"runs", "unjudged", "faults", "work"}) {
-      merged.emplace(key, summary.value(key, Json()).is_number() ? Json(0) : Json::object());
-      add_up(merged[key], summary.value(key, Json::object()));
-    }
-    merged["behaviours"] = std::max(merged.value("behaviours", 0), summary.value("behaviours", 0));
-    for (const Json& finding : summary.at("findings")) {
-      const std::string name = finding.at("name");
-      add_up(seen[name], finding.at("seen"));
-      if (!best.contains(name) || rank_of(finding) < rank_of(best[name].first))
-        best[name] = {finding, read_file(finding_file(folder, name))};
+    const SearchSummary summary = read_summary(folder);
+    if (const std::string key = difference(summary, first); !key.empty())
+      throw Error("{} and {} differ in their \"{}\", so their findings cannot be merged",
+                  folders.front().string(), folder.string(), key);
+    add_counts(summary, merged);
+    for (const SearchFinding& finding : summary.findings) {
+      seen[finding.name] += finding.seen;
+      if (!best.contains(finding.name) || rank_of(finding) < rank_of(best[finding.name].first))
+        best[finding.name] = {finding, read_file(finding_file(folder, finding.name))};
     }
   }
+
   claim_findings(out);
   make_directories(out / "findings");
   set_earlier_findings_aside(out);
-  merged["findings"] = Json::array();
+
   for (const auto& [name, kept] : best) {
-    merged["findings"].emplace_back(kept.first)["seen"] = seen.at(name);
+    merged.findings.emplace_back(kept.first).seen = seen.at(name);
     write_whole(finding_file(out, name), kept.second);
   }
   write_summary(out, merged);

@@ -2,6 +2,7 @@
 
 #include "harness/base/json.hpp"
 #include "harness/os/files.hpp"
+#include "harness/result/result_file.hpp"
 
 // What a search leaves in its folder. docs/search.md has the keys of a summary.
 namespace poolchaos {
@@ -19,14 +20,14 @@ void claim_findings(const Path& out);
 void set_earlier_findings_aside(const Path& out);
 
 /// Of the search in that folder. It throws if that is not valid.
-Json read_summary(const Path& folder);
-void write_summary(const Path& out, const Json& summary);
+SearchSummary read_summary(const Path& folder);
+void write_summary(const Path& out, const SearchSummary& summary);
 
 /// The folders at or below `folder` that hold a search, in name order.
 std::vector<Path> find_searches(const Path& folder);
 
 /// Writes the searches of one pool to `out` as if they were one, with the simplest scenario for each cause.
 /// Returns the summary.
-Json merge_searches(const std::vector<Path>& folders, const Path& out);
+SearchSummary merge_searches(const std::vector<Path>& folders, const Path& out);
 
 }  // namespace poolchaos

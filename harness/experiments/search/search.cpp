@@ -25,7 +25,7 @@ constexpr long long kRunsForAFinding = 20;
 struct Found {
   TestCase test_case;
   /// Its part of the summary.
-  Json entry;
+  SearchFinding entry;
 };
 
 class Search {
@@ -35,20 +35,8 @@ class Search {
         progress_(progress),
         kept_(request.out / "search.runs"),
         target_{request.pool.file, request.pool.name, request.engine, request.budgets, request.app},
-        trials_(kept_ / "trials.run", request.options) {
-    summary_ = {{"version", 1},
-                {"pool", target_.name},
-                {"engine", target_.engine},
-                {"budgets",
-                 {{"hang_s", to_seconds(target_.budgets.hang)},
-                  {"recovery_s", to_seconds(target_.budgets.recovery)}}},
-                {"seed", request.seed},
-                {"runs", 0},
-                {"unjudged", Json::object()},
-                {"faults", Json::object()},
-                {"work", Json::object()},
-                {"behaviours", 0}};
-  }
+        trials_(kept_ / "trials.run", request.options),
+        summary_{target_.name, target_.engine, target_.budgets, request.seed} {}
 
   SearchResult make() {
     SearchResult result;
@@ -96,7 +84,7 @@ class Search {
   bool is_out_of_time() const { return request_.time && now() - began_ >= *request_.time; }
 
   size_t next_batch() const {
-    const size_t made = summary_.at("runs");
+    const size_t made = summary_.runs;
     const size_t jobs = request_.options.jobs;
     const size_t most = std::clamp(made / 8, jobs * kLeastBatchForEachJob, jobs * kMostBatchForEachJob);
     if (!request_.time)
@@ -138,37 +126,31 @@ class Search {
     }
   }
 
-  static void count(Json& counts, const std::string& what) { counts[what] = counts.value(what, 0) + 1; }
-
   void take_in(const TestCase& test_case, const RunReport& run) {
-    count(summary_, "runs");
-    if (run.result.is_null() || !run.result.at("not_judged").is_null()) {
-      const std::string why = run.error.empty() && !run.result.is_null() ? run.result.value("not_judged", "")
-                                                                         : why_not_passed(run);
-      return count(summary_["unjudged"], why);
+    ++summary_.runs;
+    if (!run.was_judged()) {
+      ++summary_.unjudged[run.error.empty() && run.result ? *run.result->not_judged : why_not_passed(run)];
+      return;
     }
-    for (const Json& fault : run.result.at("faults")) {
-      Json& counts = *summary_["faults"].emplace(fault.at("kind"), Json{{"drawn", 0}, {"hit", 0}}).first;
-      count(counts, "drawn");
-      if (fault.at("hit") == true) count(counts, "hit");
+    for (const FaultResult& fault : run.result->faults) {
+      ++summary_.faults[fault.kind].drawn;
+      if (fault.hit == true) ++summary_.faults[fault.kind].hit;
     }
     count_work(test_case);
     const size_t known = behaviours_.size();
     behaviours_.merge(behaviours_in(run, target_.budgets));
-    summary_["behaviours"] = behaviours_.size();
+    summary_.behaviours = behaviours_.size();
     const auto symptom = symptom_of(run, target_.budgets);
     // What lies near a failure would mostly fail the same way.
     if (!symptom && behaviours_.size() > known) promising_.push_back(test_case);
     if (!symptom) return;
-    const auto same = std::ranges::find(found_, symptom->cause,
-                                        [](const Found& each) { return each.entry.value("name", ""); });
-    if (same != found_.end()) return count(same->entry, "seen");
-    found_.push_back({test_case,
-                      {{"name", symptom->cause},
-                       {"check", symptom->check.at("kind")},
-                       {"first_run", summary_.at("runs")},
-                       {"seen", 1},
-                       {"shrunk", false}}});
+    const auto same =
+        std::ranges::find(found_, symptom->cause, [](const Found& each) { return each.entry.name; });
+    if (same != found_.end()) {
+      ++same->entry.seen;
+      return;
+    }
+    found_.push_back({test_case, {symptom->cause, symptom->check.kind, summary_.runs}});
     keep(found_.back(), run);
     progress_.on_found(found_.back().entry);
   }
@@ -176,23 +158,23 @@ class Search {
   void count_work(const TestCase& test_case) {
     const auto repeating =
         std::ranges::find_if(test_case.works, [](const Work& work) { return work.every.has_value(); });
-    count(summary_["work"], repeating == test_case.works.end() ? "idle"
-                            : repeating->workers > 1           ? "bursty"
-                                                               : "steady");
+    ++summary_.work[repeating == test_case.works.end() ? "idle"
+                    : repeating->workers > 1           ? "bursty"
+                                                       : "steady"];
     if (std::ranges::any_of(test_case.works,
                             [](const Work& work) { return work.steps[0].contains("transaction"); }))
-      count(summary_["work"], "transactional");
+      ++summary_.work["transactional"];
   }
 
   Json scenario_for(const Found& found, const TestCase& test_case) const {
-    Json scenario = scenario_of(test_case, target_, found.entry.at("check"));
-    scenario["name"] = found.entry.at("name");
+    Json scenario = scenario_of(test_case, target_, found.entry.check);
+    scenario["name"] = found.entry.name;
     return scenario;
   }
 
   bool fails_alike(const Found& found, const TestCase& test_case) {
     const auto symptom = symptom_of(trials_.of(scenario_for(found, test_case)), target_.budgets);
-    return symptom && symptom->cause == found.entry.value("name", "");
+    return symptom && symptom->cause == found.entry.name;
   }
 
   void make_all(const Found& found, const std::vector<TestCase>& test_cases) {
@@ -215,7 +197,7 @@ class Search {
              }
              return std::nullopt;
            });
-    found.entry["shrunk"] = !is_out_of_time();
+    found.entry.shrunk = !is_out_of_time();
     trials_.discard();
   }
 
@@ -225,7 +207,8 @@ class Search {
     for (int i = 0; i < kRepeats; ++i) test_cases[i].seed += i;
     make_all(found, test_cases);
     std::erase_if(test_cases, [&](const TestCase& test_case) { return !fails_alike(found, test_case); });
-    found.entry.update({{"repeated", test_cases.size()}, {"repeats", kRepeats}});
+    found.entry.repeated = std::ssize(test_cases);
+    found.entry.repeats = kRepeats;
     if (!test_cases.empty()) {
       found.test_case = test_cases.front();
       keep(found, trials_.of(scenario_for(found, found.test_case)));
@@ -236,27 +219,24 @@ class Search {
 
   /// Stores the finding as it stands, with the run that shows it.
   void keep(Found& found, const RunReport& run) {
-    const Json check = symptom_of(run, target_.budgets)->check;
-    long long calls = 0;
-    for (const Json& workload : run.result.at("workloads")) calls += workload.value("calls", 0);
-    found.entry.update({{"message", check.at("message")},
-                        {"diagnosis", check.value("diagnosis", "")},
-                        {"faults", found.test_case.faults.size()},
-                        {"calls", calls}});
+    const CheckResult check = symptom_of(run, target_.budgets)->check;
+    found.entry.message = check.message;
+    found.entry.diagnosis = check.diagnosis.text;
+    found.entry.faults = found.test_case.faults.size();
+    found.entry.calls = run.result->calls();
     Json scenario = scenario_for(found, found.test_case);
     // A description is read for parameters.
-    scenario["description"] = replaced(kFindingMark + check.value("diagnosis", ""), "${", "$ {");
-    const std::string name = found.entry.at("name");
+    scenario["description"] = replaced(kFindingMark + check.diagnosis.text, "${", "$ {");
+    const std::string name = found.entry.name;
     write_whole(finding_file(request_.out, name), to_text(Secrets(scenario).hide_in(scenario), 2) + "\n");
     remove_all(kept_ / name);
     copy(run.folder, kept_ / name);
     write_summary(request_.out, summary());
   }
 
-  Json summary() const {
-    Json summary = summary_;
-    summary["findings"] = Json::array();
-    for (const Found& found : found_) summary["findings"].push_back(found.entry);
+  SearchSummary summary() const {
+    SearchSummary summary = summary_;
+    for (const Found& found : found_) summary.findings.push_back(found.entry);
     return summary;
   }
 
@@ -265,7 +245,7 @@ class Search {
   Path kept_;
   Target target_;
   Trials trials_;
-  Json summary_;
+  SearchSummary summary_;
   std::set<std::string> behaviours_;
   /// Those that showed behaviour not seen before.
   std::vector<TestCase> promising_;

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "harness/experiments/budgets.hpp"
 #include "harness/experiments/trials.hpp"
+#include "harness/result/budgets.hpp"
+#include "harness/result/search_summary.hpp"
 
 namespace poolchaos {
 
@@ -25,15 +26,14 @@ struct SearchRequest {
 /// How a search is followed.
 struct SearchProgress {
   /// After each batch of drawn scenarios.
-  std::function<void(const Json& summary)> on_drawn;
+  std::function<void(const SearchSummary& summary)> on_drawn;
   /// A failure with a new cause, as the summary has it.
-  std::function<void(const Json& finding)> on_found;
-  std::function<void(const Json& finding)> on_shrinking;
+  std::function<void(const SearchFinding& finding)> on_found;
+  std::function<void(const SearchFinding& finding)> on_shrinking;
 };
 
 struct SearchResult {
-  /// As in search.json.
-  Json summary;
+  SearchSummary summary;
   /// The healthy run, and one for each finding.
   std::vector<RunReport> reports;
   /// The signal that cut it short, or 0.

@@ -7,64 +7,62 @@ namespace {
 
 /// A fault that waits for new connections is not over until it has had them, and a pool with enough old ones
 /// may open none before it is judged.
-bool was_still_waiting(const Json& check, const RunReport& run, const Budgets& budgets) {
-  if (!contains({"recovers", "capacity"}, check.value("kind", ""))) return false;
+bool was_still_waiting(const CheckResult& check, const RunReport& run, const Budgets& budgets) {
+  if (!contains({"recovers", "capacity"}, check.kind)) return false;
   const History history = load_history(run.folder / "history.jsonl");
   const auto count_of = [&](size_t fault) { return run.inputs.at("faults").at(fault).value("count", 0LL); };
   Duration calm{};
   for (const auto& [index, fault] : history.faults) {
-    if (check.at("kind") == "capacity" && !fault.healed && fault.packets < count_of(index)) return true;
+    if (check.kind == "capacity" && !fault.healed && fault.packets < count_of(index)) return true;
     calm = std::max(calm, fault.healed.value_or(fault.installed.value_or(0s)));
   }
   const auto is_late = [&](const Hit& hit) {
     return count_of(hit.fault) > 0 && hit.first > calm + budgets.recovery;
   };
-  return check.at("kind") == "recovers" && std::ranges::any_of(history.connections, [&](const auto& entry) {
+  return check.kind == "recovers" && std::ranges::any_of(history.connections, [&](const auto& entry) {
            return std::ranges::any_of(entry.second.hits, is_late);
          });
 }
 
 /// A fault may end later than planned: its operation came late, or its server was slow to start. Then the
 /// check's deadline does not give the pool its budget.
-bool is_premature(const Json& check, const RunReport& run, const Budgets& budgets) {
-  if (check.at("kind") != "recovers") return false;
+bool is_premature(const CheckResult& check, const RunReport& run, const Budgets& budgets) {
+  if (check.kind != "recovers") return false;
   const Json& checks = run.inputs.at("checks");
   const auto has_origin = [](const Json& each) { return each.contains("after"); };
-  const Json origin = std::find_if(checks.begin(), checks.end(), has_origin)->at("after");
-  double from = 0;
-  double calm = 0;
-  for (size_t i = 0; i < run.result.at("faults").size(); ++i) {
-    const Json& fault = run.result.at("faults")[i];
-    const auto end =
-        member<double>(fault, run.inputs.at("faults")[i].contains("for") ? "healed_s" : "installed_s");
+  const std::string origin = std::find_if(checks.begin(), checks.end(), has_origin)->at("after");
+  Duration from{};
+  Duration calm{};
+  for (size_t i = 0; i < run.result->faults.size(); ++i) {
+    const FaultResult& fault = run.result->faults[i];
+    const auto end = run.inputs.at("faults")[i].contains("for") ? fault.healed : fault.installed;
     if (!end) return true;
-    if (fault.at("name") == origin) from = *end;
+    if (fault.name == origin) from = *end;
     calm = std::max(calm, *end);
   }
-  return from_seconds(calm - from) > budgets.recovery / 100;
+  return calm - from > budgets.recovery / 100;
 }
 
 /// The setting that would help, or else the advice, or else where the trouble lay.
-std::string pointed_to(const Json& check) {
-  const Json findings = check.value("findings", Json::array());
-  for (const Json& finding : findings) {
-    if (finding.contains("advice")) return finding.value("role", finding.value("kind", ""));
+std::string pointed_to(const CheckResult& check) {
+  const std::vector<StatedFact>& facts = check.diagnosis.facts;
+  for (const StatedFact& fact : facts) {
+    if (fact.is_advice) return fact.role.empty() ? fact.kind : fact.role;
   }
-  for (const Json& finding : findings) {
-    if (contains({"waited", "failed_at_once"}, finding.value("kind", "")))
-      return "in-" + finding.value("subject", "");
+  for (const StatedFact& fact : facts) {
+    if (contains({"waited", "failed_at_once"}, fact.kind)) return "in-" + fact.subject;
   }
-  return findings.empty() ? "fails" : findings.back().value("kind", "");
+  return facts.empty() ? "fails" : facts.back().kind;
 }
 
 }  // namespace
 
 std::optional<Symptom> symptom_of(const RunReport& run, const Budgets& budgets) {
   // Without all of its faults, a drawn scenario may leave no pool a way out.
-  if (run.result.is_null() || !run.result.at("not_judged").is_null()) return std::nullopt;
-  for (const Json& check : checks_that("fail", run)) {
+  if (!run.was_judged()) return std::nullopt;
+  for (const CheckResult& check : run.checks_that(Verdict::fail)) {
     if (is_premature(check, run, budgets) || was_still_waiting(check, run, budgets)) continue;
-    return Symptom{replaced(check.value("kind", "") + "-" + pointed_to(check), "_", "-"), check};
+    return Symptom{replaced(check.kind + "-" + pointed_to(check), "_", "-"), check};
   }
   return std::nullopt;
 }

@@ -10,8 +10,7 @@ namespace poolchaos {
 struct Symptom {
   /// The same for failures with one cause: the check, and what its diagnosis points to. It can name a file.
   std::string cause;
-  /// As in the result.
-  Json check;
+  CheckResult check;
 };
 
 /// Of the first check that failed through the pool's fault, if any did.

@@ -27,7 +27,7 @@ void Target::learn_from(const RunReport& healthy) {
   };
   for (const Layer& layer : kPoolLayers) keep(history.timeout(layer).value_or(0s), timeouts);
   Json settings = pool.value("settings", Json::object());
-  settings.update(healthy.result.value(Json::json_pointer("/effective/settings"), Json::object()));
+  settings.update(healthy.effective().settings);
   const Json descriptor = descriptor_of(pool.value("driver", "reference"), engine);
   for (const auto& [setting, unit] : descriptor.at("timers").items())
     keep(length_of(settings[setting], unit), timers);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/experiments/budgets.hpp"
 #include "harness/experiments/trials.hpp"
+#include "harness/result/budgets.hpp"
 
 namespace poolchaos {
 

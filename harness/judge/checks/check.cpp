@@ -15,10 +15,6 @@ Facts Check::explain(const Inquiry& inquiry, const Finding& finding) const {
   return is_program() ? tell_program_call(inquiry, *finding.call) : tell_call(inquiry, *finding.call);
 }
 
-std::string name_of(Verdict verdict) {
-  return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "unknown";
-}
-
 bool Check::selects(const Call& call) const {
   return (spec_.workload.empty() || call.workload.text() == spec_.workload) &&
          call.start >= spec_.from.value_or(0s) && call.start < spec_.until.value_or(Duration::max()) &&

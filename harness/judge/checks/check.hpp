@@ -7,13 +7,9 @@
 
 #include "harness/base/registered.hpp"
 #include "harness/judge/diagnosis/inquiry.hpp"
+#include "harness/result/result.hpp"
 
 namespace poolchaos {
-
-/// In order of precedence when findings are combined.
-enum class Verdict { pass, unknown, fail };
-
-std::string name_of(Verdict verdict);
 
 struct Finding {
   Verdict verdict;
@@ -21,7 +17,7 @@ struct Finding {
   /// The call that it is about, if one.
   const Call* call = nullptr;
   /// Further members for the check's entry in the result.
-  std::vector<std::pair<std::string, Json>> details;
+  Json details;
   /// For the diagnosis: how long the check lets a call take, and the count that it found too high.
   std::optional<Duration> limit;
   const ServerSample* sample = nullptr;

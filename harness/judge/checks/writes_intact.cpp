@@ -69,7 +69,7 @@ class WritesIntact : public Check {
     Finding finding = judge_each(history, judge_call, [&](size_t /*calls*/) {
       return fmt::format("the servers' rows agree with {}", counted(writes, "write"));
     });
-    if (!lost.empty()) finding.details.emplace_back("lost", std::move(lost));
+    if (!lost.empty()) finding.details["lost"] = std::move(lost);
     if (in_doubt.empty()) return finding;
     const auto landed =
         std::ranges::count_if(in_doubt, [](const Json& write) { return write.at("rows") > 0; });
@@ -78,7 +78,7 @@ class WritesIntact : public Check {
       finding = {Verdict::fail, fmt::format("{}; max_in_doubt is {}", finding.message, *max_in_doubt_),
                  finding.call ?: first_in_doubt, finding.details};
     }
-    finding.details.emplace_back("in_doubt", std::move(in_doubt));
+    finding.details["in_doubt"] = std::move(in_doubt);
     return finding;
   }
 

@@ -61,47 +61,37 @@ std::string put_into_words(const Facts& facts, const Scenario& scenario, const H
   return text + ".";
 }
 
-Json facts_as_json(const Facts& facts, const Scenario& scenario, const History& history) {
-  Json list = Json::array();
-  for (const Fact& fact : facts) {
-    const Json members{{"kind", fact.kind->name},
-                       {"advice", fact.is_advice() ? Json(true) : Json()},
-                       {"words", fact.is_advice() ? Json(words_of(fact, false, scenario, history)) : Json()},
-                       {"role", fact.role.empty() ? Json() : Json(fact.role)},
-                       {"call", or_null(fact.call)},
-                       {"connection", or_null(fact.connection)},
-                       {"fault", or_null(fact.fault)},
-                       {"at_s", seconds_or_null(fact.at)},
-                       {"until_s", seconds_or_null(fact.until)},
-                       {"length_s", seconds_or_null(fact.length)},
-                       {"count", or_null(fact.count)},
-                       {"of", or_null(fact.of)},
-                       {"subject", fact.subject.empty() ? Json() : Json(fact.subject)}};
-    Json& entry = list.emplace_back();
-    for (const auto& [key, value] : members.items()) {
-      if (!value.is_null()) entry[key] = value;
-    }
-  }
-  return list;
+StatedFact stated(const Fact& fact, const Scenario& scenario, const History& history) {
+  return {std::string(fact.kind->name),
+          fact.is_advice(),
+          fact.is_advice() ? words_of(fact, false, scenario, history) : "",
+          fact.role,
+          fact.call,
+          fact.connection,
+          fact.fault,
+          fact.at,
+          fact.until,
+          fact.length,
+          fact.count,
+          fact.of,
+          fact.subject};
 }
 
 }  // namespace
 
-Json diagnosis_of(const Facts& facts, const Scenario& scenario, const History& history) {
+Diagnosis diagnosis_of(const Facts& facts, const Scenario& scenario, const History& history) {
   Facts advice;
   Facts story;
   std::ranges::partition_copy(facts, std::back_inserter(advice), std::back_inserter(story), &Fact::is_advice);
-  Json members{{"diagnosis", put_into_words(story, scenario, history)}};
+  Diagnosis diagnosis{put_into_words(story, scenario, history)};
   if (!advice.empty()) {
     // No experiment can change a program.
-    const std::string words =
-        fmt::format("{} That advice is untried{}.", put_into_words(advice, scenario, history),
-                    scenario.pools.front().is_program() ? "" : "; run --prove tests it");
-    members["diagnosis"].get_ref<std::string&>() += " " + words;
-    members["advice"] = words;
+    diagnosis.advice = fmt::format("{} That advice is untried{}.", put_into_words(advice, scenario, history),
+                                   scenario.pools.front().is_program() ? "" : "; run --prove tests it");
+    diagnosis.text += " " + diagnosis.advice;
   }
-  members["findings"] = facts_as_json(facts, scenario, history);
-  return members;
+  for (const Fact& fact : facts) diagnosis.facts.push_back(stated(fact, scenario, history));
+  return diagnosis;
 }
 
 }  // namespace poolchaos

@@ -27,9 +27,9 @@ class GuestFiles::Delivery {
     Names problems;
     std::vector<Path> removals;
     std::optional<Record> record = read_record(0);
-    for (; record && record->change != Change::end; record = read_record(record->from + record->size)) {
+    for (; record && record->change != FileChange::end; record = read_record(record->from + record->size)) {
       try {
-        record->change == Change::removal ? removals.push_back(record->path) : put(*record);
+        record->change == FileChange::removal ? removals.push_back(record->path) : put(*record);
       } catch (const std::runtime_error& problem) {
         problems.push_back(problem.what() + keep_spare(*record));
       }
@@ -44,7 +44,7 @@ class GuestFiles::Delivery {
 
  private:
   struct Record {
-    Change change = Change::file;
+    FileChange change = FileChange::file;
     mode_t mode = 0;
     Path path;
     /// Where its content is in the stream.
@@ -61,7 +61,7 @@ class GuestFiles::Delivery {
       return std::nullopt;
     record.from = stream_.tellg() + path_size;
     if (record.from + record.size > size_) return std::nullopt;
-    record.change = static_cast<Change>(change);
+    record.change = static_cast<FileChange>(change);
     record.path = take(path_size);
     return record;
   }
@@ -93,14 +93,14 @@ class GuestFiles::Delivery {
           path.string(), keep_spare(record))));
     }
     const bool was_a_folder = is_directory(symlink_status(path));
-    if (Names ignored; was_a_folder != (record.change == Change::folder)) remove_if_old(path, ignored);
-    if (record.change == Change::folder && !was_a_folder) {
+    if (Names ignored; was_a_folder != (record.change == FileChange::folder)) remove_if_old(path, ignored);
+    if (record.change == FileChange::folder && !was_a_folder) {
       make_directories(path);
       new_folders_.emplace(path, record.mode);
-    } else if (record.change == Change::link) {
+    } else if (record.change == FileChange::link) {
       std::filesystem::remove(path);
       std::filesystem::create_symlink(take(record.size), path);
-    } else if (record.change == Change::file) {
+    } else if (record.change == FileChange::file) {
       put_file(record);
     }
     all_.delivered_.insert(path);
@@ -142,7 +142,7 @@ class GuestFiles::Delivery {
 
   /// Gives words to follow the problem.
   std::string keep_spare(const Record& record) {
-    if (record.change != Change::file) return "";
+    if (record.change != FileChange::file) return "";
     const Path spare = spare_ / record.path.relative_path();
     try {
       make_directories(spare.parent_path());

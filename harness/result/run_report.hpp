@@ -7,6 +7,7 @@
 #include "harness/base/json.hpp"
 #include "harness/base/text.hpp"
 #include "harness/os/files.hpp"
+#include "harness/result/result.hpp"
 
 namespace poolchaos {
 
@@ -22,8 +23,8 @@ struct RunReport {
   Path folder;
   /// As in scenario.json.
   Json inputs;
-  /// As in result.json; null if the run did not get that far.
-  Json result;
+  /// None if the run did not get that far.
+  std::optional<Result> result;
   /// The text of timeline.json, or empty. A batch keeps one for each run, and a tree would be much larger.
   std::string timeline;
   std::string why_skipped;
@@ -35,11 +36,18 @@ struct RunReport {
   std::vector<RunReport> experiments;
   std::string fixed_pool;
 
-  /// In order of precedence for the exit status.
-  enum class Standing { skipped, as_expected, unknown, unexpected, error };
   Standing standing() const;
   /// Whether its checks have something to say: it ran, or had failed for certain before it broke off.
-  bool has_verdicts() const { return !result.is_null() && (error.empty() || result.at("verdict") == "fail"); }
+  bool has_verdicts() const { return result && (error.empty() || result->verdict == Verdict::fail); }
+  /// Whether it ran as written, so that its checks could pass.
+  bool was_judged() const { return result && !result->not_judged; }
+  /// None if it has no result.
+  std::vector<CheckResult> checks_that(Verdict verdict) const;
+  bool any_check(Verdict verdict) const { return !checks_that(verdict).empty(); }
+  /// Empty if it has no result, or its pool did not say.
+  Effective effective() const {
+    return result ? result->setup.effective().value_or(Effective()) : Effective();
+  }
   /// Whether an interruption kept it from beginning or from ending.
   bool was_cut_off() const;
   /// Whether a check failed that was not expected to, or went beyond its ceiling.
@@ -49,15 +57,6 @@ struct RunReport {
   /// All that its pool file sets, by dotted path.
   std::map<std::string, std::string> pool_settings() const;
 };
-
-/// Of a check in a result: as_expected, unknown or unexpected.
-RunReport::Standing standing_of(const Json& check);
-
-/// A result's checks, each under a name of its own: one that is shared gets " (2)" and so on.
-std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result);
-
-/// A result whose diagnoses end before their untried advice.
-Json without_advice(Json result);
 
 /// The signal that cut any of them short, or 0.
 int interruption_of(const std::vector<RunReport>& reports);

@@ -1,4 +1,4 @@
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 
 #include <fmt/format.h>
 
@@ -20,20 +20,11 @@ void flatten_settings(const std::string& path, const Json& value, std::map<std::
 
 }  // namespace
 
-using Standing = RunReport::Standing;
-
-Standing standing_of(const Json& check) {
-  const std::string under_ceiling = check.value(Json::json_pointer("/ceiling/verdict"), "pass");
-  if (check.at("verdict") == "unknown" || under_ceiling == "unknown") return Standing::unknown;
-  return check.at("verdict") == check.at("expected") && under_ceiling == "pass" ? Standing::as_expected
-                                                                                : Standing::unexpected;
-}
-
 Standing RunReport::standing() const {
   if (!error.empty()) return Standing::error;
   Standing worst = Standing::skipped;
-  if (result.is_null()) return worst;
-  for (const Json& check : result.at("checks")) worst = std::max(worst, standing_of(check));
+  if (!result) return worst;
+  for (const CheckResult& check : result->checks) worst = std::max(worst, check.standing());
   return worst;
 }
 
@@ -47,38 +38,21 @@ std::map<std::string, std::string> RunReport::pool_settings() const {
 }
 
 bool RunReport::was_cut_off() const {
-  return result.is_null() ? why_skipped == kInterrupted : result.contains("interrupted");
+  return result ? result->interrupted : why_skipped == kInterrupted;
+}
+
+std::vector<CheckResult> RunReport::checks_that(Verdict verdict) const {
+  std::vector<CheckResult> checks = result ? result->checks : std::vector<CheckResult>();
+  std::erase_if(checks, [&](const CheckResult& check) { return check.verdict != verdict; });
+  return checks;
 }
 
 bool RunReport::has_new_failure() const {
-  const Json checks = result.is_null() ? Json() : result.at("checks");
-  return std::any_of(checks.begin(), checks.end(), [](const Json& check) {
-    return check.at("verdict") == "fail" && standing_of(check) == Standing::unexpected;
-  });
+  return std::ranges::count(checks_that(Verdict::fail), Standing::unexpected, &CheckResult::standing) > 0;
 }
 
 std::string RunReport::title() const {
   return fmt::format("{} / {}{}", scenario, pool, repeat > 0 ? fmt::format(" (repeat {})", repeat) : "");
-}
-
-std::vector<std::pair<std::string, const Json*>> named_checks(const Json& result) {
-  std::vector<std::pair<std::string, const Json*>> checks;
-  std::map<std::string, int> uses;
-  for (const Json& check : result.at("checks")) {
-    const std::string name = check.at("name");
-    checks.emplace_back(++uses[name] > 1 ? fmt::format("{} ({})", name, uses[name]) : name, &check);
-  }
-  return checks;
-}
-
-Json without_advice(Json result) {
-  if (result.is_null()) return result;
-  for (Json& check : result.at("checks")) {
-    if (!check.contains("advice")) continue;
-    check["diagnosis"] = replaced(check.value("diagnosis", ""), " " + check.value("advice", ""), "");
-    check.erase("advice");
-  }
-  return result;
 }
 
 int interruption_of(const std::vector<RunReport>& reports) {

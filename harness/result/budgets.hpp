@@ -8,6 +8,8 @@ namespace poolchaos {
 struct Budgets {
   Duration hang = 1min;
   Duration recovery = 1min;
+
+  bool operator==(const Budgets&) const = default;
 };
 
 }  // namespace poolchaos

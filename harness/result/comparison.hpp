@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "harness/judge/run_report.hpp"
+#include "harness/result/run_report.hpp"
 
 namespace poolchaos {
 
@@ -13,8 +13,8 @@ struct Candidate {
   std::vector<const RunReport*> runs;
   /// The worst over the runs, as a whole and by check. A name that several checks share gets " (2)" and so
   /// on.
-  std::string verdict;
-  std::map<std::string, std::string> checks;
+  Verdict verdict = Verdict::pass;
+  std::map<std::string, Verdict> checks;
   /// The checks whose verdict was not the same each time.
   Names flaky;
   /// Why a run could not be judged at all, if one could not.
@@ -26,8 +26,8 @@ struct Candidate {
   /// Calls that ended with an error or were still hung.
   std::vector<double> failed_calls;
   /// The most of any run.
-  long long errors = 0;
-  long long hung = 0;
+  size_t errors = 0;
+  size_t hung = 0;
   long long peak_connections = 0;
   /// The runs in which the pool escaped the faults by its own doing.
   size_t escapes = 0;
