@@ -3,7 +3,10 @@ find_package(simdjson REQUIRED)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
   libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto re2)
 
-add_library(harness STATIC)
+# Not an archive, from which the linker would leave out the files that only register themselves.
+add_library(harness OBJECT)
+add_library(whole_harness INTERFACE)
+target_link_libraries(whole_harness INTERFACE harness $<TARGET_OBJECTS:harness>)
 target_compile_definitions(harness PUBLIC POOLCHAOS_VERSION="${PROJECT_VERSION}" POOLCHAOS_MYSQL_CLIENT="${mysql_client}")
 # Where an installed program finds its other parts, from its own folder.
 file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/poolchaos)
@@ -13,8 +16,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYM
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)
-add_sources_by_folder(harness base os scenario scenario/secrets history result judge judge/checks judge/diagnosis job job/engines
-  lab lab/network lab/wire lab/servers lab/faults lab/play lab/api lab/program
+add_sources_by_folder(harness base os scenario scenario/secrets history result judge judge/checks judge/diagnosis job
+  lab lab/network lab/wire lab/servers lab/faults lab/play lab/api protocols/* subjects/*
   host host/machines host/machines/warp host/toolchains
   experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared inject cli ../reports)
 # These see every event or every call. The JSON parser's own assertions would take a tenth of its time.
@@ -31,7 +34,7 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp ../reports/*.hpp)
 add_unit(harness all_headers ${headers})
 
 add_executable(poolchaos main.cpp)
-target_link_libraries(poolchaos PRIVATE harness)
+target_link_libraries(poolchaos PRIVATE whole_harness)
 set_target_properties(poolchaos PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
 # The man page comes with the program, so that building this one target makes all that is installed.

@@ -68,7 +68,7 @@ void Terminal::show_status(Duration elapsed, std::optional<double> speed_up, con
   std::string status =
       fmt::format("  {:>9.1f} s  {} ok, {} failed, {} in flight", std::max(to_seconds(elapsed), 0.0),
                   calls.size() - calls.failed() - in_flight.size(), calls.failed(), in_flight.size());
-  if (history.start.value("judged_by_wire", false))
+  if (history.calls_are_waits())
     status = fmt::format("  {:>9.1f} s  {} with the database", to_seconds(elapsed),
                          counted(history.exchanges.size(), "exchange"));
   if (longest_wait >= 1s)

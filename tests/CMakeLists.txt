@@ -5,7 +5,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/poolchaos-sou
 
 add_library(test_support STATIC)
 add_sources_by_folder(test_support support)
-target_link_libraries(test_support PUBLIC harness reference_protocol GTest::gmock_main)
+target_link_libraries(test_support PUBLIC whole_harness reference_protocol GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}" POOLCHAOS_PROGRAM="$<TARGET_FILE:poolchaos>")
 # Test code is long and runs once, so optimising it costs more than it saves.
@@ -43,7 +43,7 @@ target_link_libraries(round_trip PRIVATE reference_pool PkgConfig::MYSQL)
 # For scripts/suites/fuzz. Only clang can link it.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp support/parsers.cpp)
 target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}")
-target_link_libraries(fuzzer PRIVATE harness reference_protocol)
+target_link_libraries(fuzzer PRIVATE whole_harness reference_protocol)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 # The scenario must come out as it expects. Further arguments are options of `run`.

@@ -91,8 +91,7 @@ int doctor_command(const Names& words) {
   if (!ready) std::cout << fmt::format("{:<8} or: --clock warp, which needs none of that\n", "");
   ready = examine("the reference pool", [] { return reference_driver().string(); }) && ready;
   ready =
-      examine(kEngines[0].title, [] { return prepare_installation(kEngines[0].name).program.string(); }) &&
-      ready;
+      examine(kEngines[0].title, [] { return prepare_engine(kEngines[0].name).program.string(); }) && ready;
   examine(
       "a cache (optional)",
       [] {

@@ -64,7 +64,7 @@ Pool pool_to_search(const Arguments& arguments, const Budgets& budgets) {
   const Pool pool =
       load_pool(find_pools({*arguments.text("pool")}).front(),
                 {{"hang_budget", written(budgets.hang)}, {"recovery_budget", written(budgets.recovery)}});
-  if (pool.is_program()) throw Error("{}: name a program after --, with --app", pool.where);
+  if (!subject_kind(pool).has_settings) throw Error("{}: name a program after --, with --app", pool.where);
   return pool;
 }
 

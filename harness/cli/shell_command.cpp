@@ -56,10 +56,7 @@ int shell_command(const Names& words) {
   const PlannedRun run = plan_runs(request).front();
   if (!run.scenario) throw Error("the lab cannot start: {}", run.why_skipped);
   claim_outputs(request.out, {run});
-  const Protocol protocol = run.scenario->engine_kind().protocol;
-  const char* client = protocol == Protocol::postgresql ? "psql"
-                       : protocol == Protocol::redis    ? "redis-cli -u $REDIS_URL"
-                                                        : "mariadb -u $POOLCHAOS_USER";
+  const std::string& client = run.scenario->engine_kind().protocol().client;
   std::cout << fmt::format(kWelcome, fmt::format("{:<38}connects to it", client)) << std::flush;
   Terminal terminal;
   const RunReport report = supervise(

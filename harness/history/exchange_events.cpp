@@ -57,7 +57,7 @@ void History::add_exchange(const Event& event) {
 void History::make_calls_of_exchanges() {
   exchanges.sort_by(&Operation::start);
   had_several_connections = any_overlap(*this);
-  if (!start.value("judged_by_wire", false)) return;
+  if (!calls_are_waits()) return;
   for (const Operation& exchange : exchanges.all()) {
     Connection& connection = connections[*exchange.connection];
     if (connection.is_cancel) continue;

@@ -202,6 +202,8 @@ class History {
   std::string unplayed;
 
   /// The `reason` of the `end` event. A history without one was interrupted.
+  /// Whether the waits on the wire stand for calls, since there are no others.
+  bool calls_are_waits() const { return start.is_object() && start.value("judged_by_wire", false); }
   std::string ending() const { return end.is_null() ? "interrupted" : end.value("reason", ""); }
   bool was_cut_short() const { return contains({"interrupted", "limit", "error"}, ending()); }
   /// How long the call took, or has been hung.

@@ -60,7 +60,7 @@ InheritedVariables::InheritedVariables(const Scenario& scenario) {
     if (equals != std::string::npos && equals + 1 < assignment.size())
       inherited.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
-  if (pool.is_program()) {
+  if (scenario.subject().reads_variables) {
     for (const auto& replaced_variable : database_variables(scenario))
       inherited.erase(replaced_variable.first);
   }

@@ -67,7 +67,7 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
       return fmt::format(R"(it has no server "{}", which the pool has among its hosts; {})", host,
                          suggest(host, scenario.server_names()));
   }
-  if (!pool.is_program()) {
+  if (subject_kind(pool, scenario.workloads).calls == SubjectKind::Calls::steps) {
     return std::ranges::any_of(scenario.workloads, &Workload::is_http)
                ? "its http workloads need a program; use `poolchaos exec`"
                : "";

@@ -26,15 +26,16 @@ constexpr Duration kTimeToStop = 2s;
 Names command_of(const Scenario& scenario) {
   const Pool& pool = scenario.pools.front();
   Names command = driver_command(pool, scenario.engine());
-  if (scenario.clock == "warp" && pool.is_program() && Path(command.front()).filename() == "java")
+  if (scenario.clock == "warp" && !pool.command.empty() && Path(command.front()).filename() == "java")
     command.insert(command.begin() + 1, "-XX:TieredStopAtLevel=1");
   return command;
 }
 
 Installation installation_for(const Scenario& scenario) {
-  Installation installation =
-      scenario.own_server_names().empty() ? Installation() : prepare_installation(scenario.engine());
+  Installation installation;
   for (const ServerSpec& server : scenario.servers) {
+    if (server.kind == ServerSpec::Kind::own && !installation.engines.contains(server.engine))
+      installation.engines[server.engine] = prepare_engine(server.engine);
     if (server.provided.empty()) continue;
     const char* variable = server.proxy == "haproxy" ? "POOLCHAOS_HAPROXY" : "POOLCHAOS_PGBOUNCER";
     installation.provided[server.provided] =
@@ -62,8 +63,10 @@ Job prepare_job(const Scenario& scenario, LabOptions options, int repeat, const 
 Secrets secrets_of(const PlannedRun& run, const InheritedVariables& variables) {
   Names others = run.secrets;
   // The lab's own password is public.
-  if (run.scenario->first_server(ServerSpec::Kind::external) != nullptr)
-    others.push_back(account_of(*run.scenario).password);
+  for (const ServerSpec& server : run.scenario->servers) {
+    if (server.kind == ServerSpec::Kind::external)
+      others.push_back(account_of(*run.scenario, run.scenario->dependency_of(server.name)).password);
+  }
   return Secrets(Json::array({run.scenario->source.json(), variables.values()}), others);
 }
 

@@ -11,9 +11,11 @@ std::string url_encoded(const std::string& text) {
   return encoded.get();
 }
 
-Account account_of(const Scenario& scenario) {
-  const ServerSpec* external = scenario.first_server(ServerSpec::Kind::external);
-  if (external == nullptr) return {kAccount, scenario.engine_kind().password, kAccount};
+Account account_of(const Scenario& scenario, const Dependency& dependency) {
+  const auto external = std::ranges::find_if(scenario.servers, [&](const ServerSpec& server) {
+    return server.kind == ServerSpec::Kind::external && contains(dependency.servers, server.name);
+  });
+  if (external == scenario.servers.end()) return {kAccount, dependency.engine_kind().password, kAccount};
   const char* password =
       external->password_variable.empty() ? "" : std::getenv(external->password_variable.c_str());
   if (password == nullptr) {
@@ -24,37 +26,28 @@ Account account_of(const Scenario& scenario) {
 }
 
 std::map<std::string, std::string> database_variables(const Scenario& scenario) {
-  const auto [user, password, database] = account_of(scenario);
-  const EngineKind& engine = scenario.engine_kind();
-  const std::string port = std::to_string(engine.port);
-  const std::string place = fmt::format("{}:{}/{}", kDatabaseHost, port, url_encoded(database));
-  std::map<std::string, std::string> variables{
-      {"POOLCHAOS_ENGINE", engine.name},
-      {"POOLCHAOS_HOST", kDatabaseHost},
-      {"POOLCHAOS_PORT", port},
-      {"POOLCHAOS_USER", user},
-      {"POOLCHAOS_PASSWORD", password},
-      {"POOLCHAOS_DATABASE", database},
-      {"POOLCHAOS_JDBC_URL", fmt::format("jdbc:{}://{}", engine.name, place)},
-      {"DATABASE_URL", fmt::format("{}://{}:{}@{}", engine.protocol_name(), url_encoded(user),
-                                   url_encoded(password), place)}};
-  if (!engine.speaks_sql()) variables.erase("POOLCHAOS_JDBC_URL");
-  if (engine.protocol == Protocol::redis) {
-    // Its databases go by number.
-    std::string& url = variables.at("DATABASE_URL");
-    url.erase(url.rfind('/'));
-    variables["REDIS_URL"] = url;
-  } else if (engine.protocol == Protocol::postgresql) {
-    variables.insert({{"PGHOST", kDatabaseHost},
-                      {"PGPORT", port},
-                      {"PGUSER", user},
-                      {"PGPASSWORD", password},
-                      {"PGDATABASE", database}});
-  } else if (engine.protocol == Protocol::mysql) {
-    variables.insert({{"MYSQL_HOST", kDatabaseHost}, {"MYSQL_TCP_PORT", port}, {"MYSQL_PWD", password}});
-    // From Connector/C 3.4, a client would otherwise refuse a server without TLS.
-    variables["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1";
-  }
+  const Dependency& target = scenario.target();
+  const Account account = account_of(scenario, target);
+  const EngineKind& engine = target.engine_kind();
+  const auto filled = [&](const std::string& form, const Account& with, const std::string& url = "") {
+    return fmt::format(fmt::runtime(form), fmt::arg("scheme", engine.protocol_name),
+                       fmt::arg("host", target.name), fmt::arg("port", engine.port),
+                       fmt::arg("user", with.user), fmt::arg("password", with.password),
+                       fmt::arg("database", with.database), fmt::arg("url", url));
+  };
+  const Account encoded{url_encoded(account.user), url_encoded(account.password),
+                        url_encoded(account.database)};
+  const std::string url = filled(engine.protocol().url, encoded);
+  std::map<std::string, std::string> variables{{"POOLCHAOS_ENGINE", engine.name},
+                                               {"POOLCHAOS_HOST", target.name},
+                                               {"POOLCHAOS_PORT", std::to_string(engine.port)},
+                                               {"POOLCHAOS_USER", account.user},
+                                               {"POOLCHAOS_PASSWORD", account.password},
+                                               {"POOLCHAOS_DATABASE", account.database},
+                                               {"DATABASE_URL", url}};
+  if (engine.protocol().speaks_sql)
+    variables["POOLCHAOS_JDBC_URL"] = "jdbc:" + engine.name + filled("://{host}:{port}/{database}", encoded);
+  for (const auto& [name, form] : engine.protocol().variables) variables[name] = filled(form, account, url);
   return variables;
 }
 

@@ -12,6 +12,8 @@ namespace poolchaos {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, pcap_payload, skip_unsupported, start_limit,
                                    asks_for_faults, is_shell, wants_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledEngine, program, data)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, engines, provided)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
 
@@ -38,35 +40,45 @@ bool Job::is_saved_listening() const {
         scenario.source.find("app") && fault.does(Effect::forgets) && fault.scope.flows == "all";
     return fault.at == 0s && !can_wait;
   };
-  return scenario.pools.front().is_program() && !scenario.is_judged_by_wire() &&
+  return scenario.subject().calls == SubjectKind::Calls::requests &&
          std::ranges::none_of(scenario.faults, meets_its_start);
 }
 
-Json Job::saved_inputs() const {
-  Json inputs{driver_command,
-              scenario.pools.front().is_program(),
-              installation.program.string(),
-              installation.data.string(),
-              installation.provided,
-              options.pcap,
-              options.pcap_payload,
-              needs_relay(),
-              scenario.needs_payloads(),
-              is_saved_listening()};
+// It starts from the whole line and takes out what acts only later, so that a new field is in it unless it is
+// named here.
+std::string Job::saved_inputs() const {
+  nlohmann::json job = nlohmann::json::parse(to_line());
+  const auto take_out = [](nlohmann::json& from, const Names& keys) {
+    for (const std::string& key : keys) from.erase(key);
+  };
+  nlohmann::json& source = job.at("scenario");
+  take_out(job, {"needs", "repeat"});
+  take_out(job.at("options"), {"skip_unsupported", "wants_files"});
+  take_out(source, {"name", "description", "portable", "seed", "turn", "duration", "postpone", "pools",
+                    "expect_fail", "workload", "faults", "checks", "on_hang"});
+  // The lab is built for what those need.
+  job["needs"] = {scenario.subject().name, needs_relay(), scenario.needs_payloads(), is_saved_listening()};
   for (const ServerSpec& server : scenario.servers) {
-    inputs.push_back({server.name, server.engine, server.settings, server.tls, server.command, server.files,
-                      server.replica_of, server.is_synchronous,
-                      is_saved_listening() ? server.setup : Names()});
+    // With its default, and its place, which the order of the keys no longer shows.
+    nlohmann::json& given = source["servers"][server.name];
+    given.emplace("engine", server.engine);
+    given["position"] = &server - scenario.servers.data();
+    if (!is_saved_listening()) given.erase("setup");
+  }
+  if (is_saved_listening()) {
+    job["ports"] = scenario.http_ports();
+  } else {
+    source.erase("app");
   }
   if (starts_users_code()) {
     // The guest's calendar stands still while it is saved, which the user's code might notice.
-    const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
-    inputs.push_back({scenario.dns_to, scenario.dns_ttl.count(), scenario.dns_names, scenario.sysctl,
-                      options.start_limit.count(), today.time_since_epoch().count()});
+    job["day"] =
+        std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()).time_since_epoch().count();
+  } else {
+    take_out(source, {"dns", "client"});
+    job.at("options").erase("start_limit");
   }
-  if (is_saved_listening())
-    inputs.push_back({scenario.http_ports(), scenario.source.json().value("app", Json())});
-  return inputs;
+  return job.dump();
 }
 
 std::string Job::to_line() const {
@@ -74,9 +86,7 @@ std::string Job::to_line() const {
                   {"options", nlohmann::json(options)},
                   {"needs", nlohmann::json(needs)},
                   {"driver", driver_command},
-                  {"server", installation.program.string()},
-                  {"data", installation.data.string()},
-                  {"provided", installation.provided},
+                  {"installation", nlohmann::json(installation)},
                   {"repeat", repeat},
                   {"process_ids", process_ids}}) +
          "\n";
@@ -84,14 +94,13 @@ std::string Job::to_line() const {
 
 Job Job::from_line(std::string_view line) {
   const Json fields = Json::parse(line);
-  return {
-      read_resolved(fields.at("scenario"), "scenario.json"),
-      nlohmann::json(fields.at("options")),
-      nlohmann::json(fields.at("needs")),
-      fields.at("driver"),
-      {fields.at("server").get<std::string>(), fields.at("data").get<std::string>(), fields.at("provided")},
-      fields.at("repeat"),
-      fields.at("process_ids")};
+  return {read_resolved(fields.at("scenario"), "scenario.json"),
+          nlohmann::json(fields.at("options")),
+          nlohmann::json(fields.at("needs")),
+          fields.at("driver"),
+          nlohmann::json(fields.at("installation")),
+          fields.at("repeat"),
+          fields.at("process_ids")};
 }
 
 }  // namespace poolchaos

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace poolchaos {
@@ -52,7 +52,7 @@ struct Job {
   /// opens.
   bool is_saved_listening() const;
   /// All of it that acts before its machine is saved. A job with the same can go on from that machine.
-  Json saved_inputs() const;
+  std::string saved_inputs() const;
 
   std::string to_line() const;
   static Job from_line(std::string_view line);

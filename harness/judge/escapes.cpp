@@ -63,10 +63,10 @@ class EscapeFinder {
       if (exchange.step == "read" && history_.calls.any_during(exchange.start, exchange.start, is_under_way))
         visit(exchange);
     }
-    if (scenario_.pools.front().is_program()) return;
+
     for (const Call& call : history_.calls.all()) {
       for (const Operation& operation : call.operations) {
-        if (!operation.step.empty()) visit(operation);
+        if (is_a_drivers(call, operation) && !operation.step.empty()) visit(operation);
       }
     }
   }
@@ -118,7 +118,7 @@ class EscapeFinder {
     // Under no connection are those of a driver that does not say which it used.
     std::map<std::optional<int>, std::vector<Duration>> uses;
     // Without requests, all that a program sends is its own doing.
-    if (!scenario_.is_judged_by_wire()) {
+    if (scenario_.subject().calls != SubjectKind::Calls::waits) {
       for_each_statement([&](const Operation& each) {
         uses[each.connection].insert(uses[each.connection].end(), {each.start, each.end.value_or(ended_)});
       });

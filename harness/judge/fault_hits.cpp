@@ -12,11 +12,11 @@ class ImpactFinder {
   ImpactFinder(const FaultSpec& fault, const FaultRecord& record, const History& history)
       : fault_(fault), record_(record), history_(history) {}
 
-  Impact find(bool is_program) const {
+  Impact find() const {
     if (!fault_.kind->capability.empty()) return {true};
     switch (fault_.kind->effect) {
       case Effect::refuses_writes:
-        return is_program ? refusals_on_the_wire() : refusals_of_calls();
+        return refusals();
       case Effect::promotes:
         return {true};
       case Effect::moves_name:
@@ -96,34 +96,29 @@ class ImpactFinder {
            std::ranges::any_of(history_.links, was_there);
   }
 
-  Impact refusals_of_calls() const {
-    bool has_written = false;
-    bool has_own_sql = false;
+  Impact refusals() const {
+    bool was_refused = false;
+    std::set<Word> steps;
+    const auto note = [&](const Operation& statement) {
+      if (!meets(statement)) return;
+      was_refused = was_refused || (statement.error != nullptr && statement.error->is_read_only());
+      steps.insert(statement.step);
+    };
+    std::ranges::for_each(history_.exchanges.all(), note);
     for (const Call& call : history_.calls.all()) {
       for (const Operation& operation : call.operations) {
-        if (!meets(operation)) continue;
-        if (operation.error != nullptr && operation.error->is_read_only()) return {true};
-        // A driver that owns the whole statement may have been refused, and have gone elsewhere.
-        has_written = has_written || operation.step == "write" || operation.step == "lock";
-        has_own_sql = has_own_sql || operation.step == "query";
+        if (is_a_drivers(call, operation)) note(operation);
       }
     }
-    return has_written || has_own_sql ? undecided("no caller was told of a refused write", has_written)
-                                      : hit_if(false);
-  }
-
-  Impact refusals_on_the_wire() const {
-    bool was_used = false;
-    for (const Operation& exchange : history_.exchanges.all()) {
-      if (!meets(exchange)) continue;
-      if (exchange.error != nullptr && exchange.error->is_read_only()) return {true};
-      was_used = true;
-    }
+    if (was_refused) return {true};
     // The answers to requests would show a refusal.
-    const bool has_requests = !history_.start.value("judged_by_wire", false);
-    return was_used && history_.wire_was_encrypted
-               ? undecided("TLS hides whether the server refused a write", has_requests)
-               : missed("the wire shows no refused write");
+    if (!steps.empty() && history_.wire_was_encrypted)
+      return undecided("TLS hides whether the server refused a write", !history_.calls_are_waits());
+    // A driver that owns the whole statement may have been refused, and have gone elsewhere.
+    const bool has_written = steps.contains("write") || steps.contains("lock");
+    if (has_written || steps.contains("query"))
+      return undecided("no caller was told of a refused write", has_written);
+    return history_.exchanges.size() > 0 ? missed("the wire shows no refused write") : hit_if(false);
   }
 
   const FaultSpec& fault_;
@@ -135,14 +130,14 @@ Impact impact_of(const FaultSpec& fault, size_t position, const Scenario& scenar
   const auto record = history.faults.find(position);
   if (record == history.faults.end() || !record->second.installed)
     return {false, fmt::format(R"(fault "{}" hit nothing: it never began)", fault.name)};
-  const bool is_program = scenario.pools.front().is_program();
-  Impact impact = ImpactFinder(fault, record->second, history).find(is_program);
+
+  Impact impact = ImpactFinder(fault, record->second, history).find();
   if (impact.hit != false || fault.must_hit == true) return impact;
   const std::string way = way_of_escape(fault, record->second, scenario, history);
   if (way.empty()) return impact;
   return {.hit = false,
-          .remark = fmt::format(R"(the {} escaped fault "{}" by its own doing: {})",
-                                is_program ? "program" : "pool", fault.name, way),
+          .remark = fmt::format(R"(the {} escaped fault "{}" by its own doing: {})", scenario.subject().noun,
+                                fault.name, way),
           .was_escaped = true};
 }
 

@@ -23,6 +23,11 @@ struct Impact {
 /// One for each of the scenario's faults. One that never began hit nothing.
 std::vector<Impact> impacts_of_faults(const Scenario& scenario, const History& history);
 
+/// Whether a driver made it. Of a request, and of a wait on the wire, the exchanges are the statements.
+inline bool is_a_drivers(const Call& call, const Operation& operation) {
+  return operation.op != "http" && call.workload != kWireWorkload;
+}
+
 /// For a fault that began and hit nothing: what the pool did to avoid it, as in "it has left that server".
 /// Empty if that was none of its doing.
 std::string way_of_escape(const FaultSpec& fault, const FaultRecord& record, const Scenario& scenario,
@@ -36,6 +41,6 @@ std::string why_untested(const CheckSpec& check, const Scenario& scenario, const
 bool was_never_disturbed(const Scenario& scenario, const std::vector<Impact>& impacts);
 
 /// What a reader must know beside the verdict, in order not to read more into it than was tested.
-Names notes_on(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts);
+Names notes_on(const History& history, const std::vector<Impact>& impacts);
 
 }  // namespace poolchaos

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "harness/judge/checks/check.hpp"
-#include "harness/judge/diagnosis/wording.hpp"
+#include "harness/judge/checks/subject_evidence.hpp"
 #include "harness/judge/doubts.hpp"
-#include "harness/judge/program_evidence.hpp"
+#include "harness/judge/fault_hits.hpp"
 #include "harness/result/result_file.hpp"
 #include "harness/scenario/app.hpp"
 
@@ -35,7 +35,7 @@ class CheckJudge {
         doubts_(doubts_about(scenario, history, impacts)) {}
 
   CheckResult judge(const CheckSpec& spec) {
-    const auto check = make_check(is_program_ ? as_for_program(spec, scenario_) : spec, scenario_);
+    const auto check = make_check(evidence_.applied(spec, scenario_), scenario_);
     Finding finding = weigh(spec);
     note_recovery(spec, *check, finding);
     const KnownFailure* known = known_failure(spec);
@@ -71,8 +71,7 @@ class CheckJudge {
 
   Finding judge_alone(const CheckSpec& spec) const {
     try {
-      return is_program_ ? judge_program(spec, scenario_, history_, impacts_)
-                         : make_check(spec, scenario_)->judge(history_);
+      return evidence_.judge(spec, scenario_, history_, impacts_);
     } catch (const std::exception& problem) {
       return breakdown(problem);
     }
@@ -91,7 +90,7 @@ class CheckJudge {
   }
 
   void note_recovery(const CheckSpec& spec, const Check& check, Finding& finding) {
-    if (!doubts_.empty() || has_died(scenario_, history_)) return;
+    if (!doubts_.empty() || evidence_.has_died(scenario_, history_)) return;
     std::optional<Duration> took;
     try {
       took = check.recovery(history_);
@@ -137,15 +136,7 @@ class CheckJudge {
   Diagnosis explanation(const Check& check, const Finding& finding) const {
     try {
       const Settings settings(scenario_.pools.front(), scenario_.engine(), history_);
-      Facts facts = check.explain({scenario_, history_, settings, finding.limit}, finding);
-      const bool has_ended = is_program_ && add_programs_end(facts, finding, scenario_, history_, impacts_);
-      Diagnosis diagnosis = diagnosis_of(facts, scenario_, history_);
-      if (has_ended) {
-        const std::string& output = history_.driver_exit->output;
-        diagnosis.text += output.empty() ? " It had printed nothing."
-                                         : " Its last lines of output were:" + last_lines(output, SIZE_MAX);
-      }
-      return diagnosis;
+      return evidence_.explain(check, {scenario_, history_, settings, finding.limit}, finding, impacts_);
     } catch (const std::exception& problem) {
       return {fmt::format("The diagnosis broke down on this history ({}).", problem.what())};
     }
@@ -155,7 +146,7 @@ class CheckJudge {
   const History& history_;
   const std::vector<Impact>& impacts_;
   std::vector<Doubt> doubts_;
-  bool is_program_ = scenario_.pools.front().is_program();
+  const Evidence& evidence_ = evidence_of(scenario_);
 };
 
 }  // namespace
@@ -166,7 +157,7 @@ Result judge_run(const Scenario& scenario, const History& history) {
                 .pool = scenario.pools.front().name,
                 .clock = scenario.clock,
                 .seed = scenario.seed,
-                .notes = notes_on(scenario, history, impacts),
+                .notes = notes_on(history, impacts),
                 .elapsed = history.elapsed,
                 .peak_connections = history.peak_connections,
                 .workloads = workload_statistics(scenario, history),
@@ -191,13 +182,7 @@ Result judge_run(const Scenario& scenario, const History& history) {
   if (!history.start.is_null()) result.setup.told = history.start;
   for (const char* key : {"t", "event", "version", "scenario", "pool", "clock", "seed", "verifies_writes"})
     result.setup.told.erase(key);
-  if (scenario.pools.front().is_program()) {
-    if (const auto& exit = history.driver_exit)
-      result.exit = {exit->status, exit->how, exit->at, exit->signal};
-    result.waits = longest_waits(history);
-    for (const TestSpan& test : history.tests)
-      result.tests.push_back({test.name, test.start, test.end.value_or(history.elapsed)});
-  }
+  evidence_of(scenario).add_to(result, scenario, history);
   return result;
 }
 

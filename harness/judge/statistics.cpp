@@ -93,10 +93,10 @@ std::vector<WorkloadResult> workload_statistics(const Scenario& scenario, const 
   }
   std::vector<WorkloadResult> statistics;
   for (const Workload& workload : scenario.workloads) {
-    if (scenario.pools.front().is_program() && !workload.is_http()) continue;
-    statistics.push_back(statistics_of(workload.name, history, tallies[Word(workload.name)]));
+    if (scenario.subject().plays(workload))
+      statistics.push_back(statistics_of(workload.name, history, tallies[Word(workload.name)]));
   }
-  if (scenario.is_judged_by_wire())
+  if (scenario.subject().calls == SubjectKind::Calls::waits)
     statistics.push_back(statistics_of(kWireWorkload, history, tallies[kWireWorkload]));
   return statistics;
 }

@@ -11,10 +11,9 @@
 #include "harness/lab/memory_watch.hpp"
 #include "harness/lab/network/mounts.hpp"
 #include "harness/lab/orders.hpp"
-#include "harness/lab/play/final_probes.hpp"
 #include "harness/lab/play/headroom.hpp"
 #include "harness/lab/play/replication.hpp"
-#include "harness/lab/play/statements.hpp"
+#include "harness/lab/play/stored_writes.hpp"
 #include "harness/lab/pulse.hpp"
 #include "harness/os/namespaces.hpp"
 
@@ -46,13 +45,13 @@ class Runner {
       set_up_servers();
       start_replication(scenario_, *lab_, job_.options.start_limit);
       subject_->prepare();
-      if (!job_.is_saved_listening()) faults_->install_initial(scenario_.is_judged_by_wire());
+      if (!job_.is_saved_listening()) faults_->install_initial();
       subject_->open(*faults_, start_);
       if (job_.is_saved_listening()) {
         pass_checkpoint();
         introduce();
         subject_->calibrate();
-        faults_->install_initial(false);
+        faults_->install_initial();
       }
       recorder_.begin(now(), start_);
       const bool done = play();
@@ -115,13 +114,12 @@ class Runner {
   }
 
   void start_subject() {
-    subject_ = (scenario_.pools.front().is_program() ? make_program_subject : make_pool_subject)(
-        job_, *lab_, outbox_, timeline_, *watch_);
+    subject_ = KnownSubject::under(scenario_.subject().name)({job_, *lab_, outbox_, timeline_, *watch_});
   }
 
   /// See docs/driver-protocol.md. With settings of the user's, a login might leave something behind.
   void offer_warm_up() const {
-    const Account account = account_of(scenario_);
+    const Account account = account_of(scenario_, scenario_.target());
     Json database{{"name", account.database}, {"user", account.user}, {"password", account.password}};
     if (lab_->servers.front().is_own() && scenario_.servers.front().settings.empty())
       database["socket"] = lab_->servers.front().socket().string();
@@ -137,7 +135,7 @@ class Runner {
   void set_up_servers() {
     for (size_t i = 0; i < scenario_.servers.size(); ++i) {
       if (!lab_->servers[i].is_own() || !scenario_.servers[i].replica_of.empty()) continue;
-      if (!scenario_.pools.front().is_program()) lab_->servers[i].run_now(lock_rows_sql(scenario_));
+      lab_->servers[i].run_now(subject_->setup_sql());
       lab_->servers[i].run_now(scenario_.servers[i].setup);
     }
   }

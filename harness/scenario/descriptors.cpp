@@ -26,7 +26,7 @@ const Json& descriptors() {
 Json descriptor_of(const std::string& driver, const std::string& engine) {
   Json descriptor = descriptors().at(driver);
   descriptor.merge_patch(
-      descriptor.at("protocols").value(named(kEngines, engine).protocol_name(), Json::object()));
+      descriptor.at("protocols").value(named(kEngines, engine).protocol_name, Json::object()));
   return descriptor;
 }
 
@@ -39,7 +39,7 @@ std::string Pool::usual_engine() const {
 std::string Pool::connector_for(const std::string& engine) const {
   if (!connector.empty()) return connector;
   for (const auto& [name, each] : descriptor().at("connectors").items()) {
-    if (each.value("protocol", "") == named(kEngines, engine).protocol_name()) return name;
+    if (each.value("protocol", "") == named(kEngines, engine).protocol_name) return name;
   }
   return descriptor().at("connectors").empty() ? "" : descriptor().at("connectors").begin().key();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/base/registered.hpp"
 #include "harness/scenario/node.hpp"
 
 namespace poolchaos {
@@ -13,52 +14,63 @@ inline std::string host_of(const std::string& server) {
 /// The database and user that every pool logs in with.
 inline constexpr const char* kAccount = "poolchaos";
 
-enum class Protocol { mysql, postgresql, redis, thrift };
+/// How a protocol's clients behave. Its folder in harness/protocols registers this, beside its messages on
+/// the wire, and for each of its engines how that runs and how it is asked.
+struct Protocol {
+  /// If so, a statement can carry a comment, which the server's list of sessions then shows.
+  bool speaks_sql = false;
+  /// Whether a slow command is one that asks to wait. The wire does not count that as a wait, and the
+  /// server's timeout spares it.
+  bool has_blocking_commands = false;
+  /// A `read`, where the server is not the harness's own.
+  std::string plain_read = "SELECT 1";
+  /// A query that fails on a read-only server, needs no table or privilege, and changes nothing.
+  std::string writable_query;
+  /// A command that connects, given the variables.
+  std::string client;
+  /// This and the variables that its stock clients read may use {scheme}, {host}, {port}, {user}, {password}
+  /// and {database}. The variables may use {url} too.
+  std::string url = "{scheme}://{user}:{password}@{host}:{port}/{database}";
+  std::map<std::string, std::string> variables;
+};
 
-/// A server is three things. This says which protocol it speaks; under the same name, a file in job/engines
-/// says how it runs, and one in lab/servers how it is asked.
+using KnownProtocol = Registered<Protocol>;
+
 struct EngineKind {
   std::string name;
   std::string title;
-  Protocol protocol;
+  /// As URLs and descriptors have it.
+  std::string protocol_name;
   int port;
   std::string password = kAccount;
-  /// A `read`, where the server is not the harness's own.
-  std::string plain_read = "SELECT 1";
   /// What has no meaning on it, as Scenario::uses() names that.
   Names lacks;
-  /// If not, it has neither of those files, and the host provides its program.
+  /// If not, it has no Engine and no Dialect, and the host provides its program.
   bool is_administered = true;
   /// It may take this many times the start limit.
   int slowness = 1;
 
-  bool speaks_sql() const { return protocol == Protocol::mysql || protocol == Protocol::postgresql; }
-  /// Whether a statement can carry a comment, which the server's list of sessions then shows.
-  bool has_comments() const { return speaks_sql(); }
-  /// As URLs and descriptors have it.
-  std::string protocol_name() const { return protocol == Protocol::mysql ? "mysql" : name; }
+  const Protocol& protocol() const { return KnownProtocol::under(protocol_name); }
 };
 
 /// The first is the default.
 inline const std::vector<EngineKind> kEngines{
-    {"mariadb", "MariaDB", Protocol::mysql, 3306},
+    {"mariadb", "MariaDB", "mysql", 3306},
     // With a password, a first login without TLS needs the server's RSA key, which most drivers refuse to ask
     // for.
-    {"mysql", "MySQL", Protocol::mysql, 3306, ""},
-    {"postgresql", "PostgreSQL", Protocol::postgresql, 5432},
+    {"mysql", "MySQL", "mysql", 3306, ""},
+    {"postgresql", "PostgreSQL", "postgresql", 5432},
     {"redis",
      "Redis",
-     Protocol::redis,
+     "redis",
      6379,
      kAccount,
-     "PING",
      {"lock", "slow in a transaction", "sync", "replica under tls", "sql"}},
     {"metastore",
      "The Hive metastore",
-     Protocol::thrift,
+     "metastore",
      9083,
      "",
-     "get_all_databases",
      {"write", "slow", "fetch", "lock", "transaction", "tls", "sql", "freeze", "stall"},
      false,
      20}};

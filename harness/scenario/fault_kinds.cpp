@@ -75,11 +75,11 @@ void validate_address_move(const FaultSpec& spec, const Scenario& scenario) {
   const Node to = spec.source.at("to");
   if (to.texts().size() != 1) to.fail("an address moves to one server");
   (to.json().is_string() ? to : to.items().front()).one_of(scenario.server_names(), "server");
-  if (scenario.dns_to.size() != 1)
+  if (scenario.target().to.size() != 1)
     spec.source.fail(R"(moves the name's one address, but "dns" gives it several)");
   const auto moves_too = [&](const FaultSpec& other) { return other.kind == spec.kind; };
-  if (to.texts() == scenario.dns_to && std::ranges::count_if(scenario.faults, moves_too) == 1)
-    to.fail(fmt::format(R"("{}" has the address already)", scenario.dns_to.front()));
+  if (to.texts() == scenario.target().to && std::ranges::count_if(scenario.faults, moves_too) == 1)
+    to.fail(fmt::format(R"("{}" has the address already)", scenario.target().to.front()));
 }
 
 }  // namespace

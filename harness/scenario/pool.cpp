@@ -104,8 +104,9 @@ Pool read_pool(const Node& source, const std::string& default_name) {
   pool.file["name"] = pool.name;
   pool.file.update(node.json());
   pool.file.erase("$schema");
-  if (pool.is_program()) node.allow({"$schema", "version", "name", "description", "driver", "command"});
-  if (pool.driver == "command" || pool.is_program()) {
+  if (pool.driver == "program")
+    node.allow({"$schema", "version", "name", "description", "driver", "command"});
+  if (contains({"command", "program"}, pool.driver)) {
     pool.file["command"] = pool.command = node.at("command").command();
   } else if (const auto command = node.find("command")) {
     command->fail(R"(goes with "driver": "command" or "program")");

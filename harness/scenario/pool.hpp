@@ -50,8 +50,6 @@ struct Pool {
   std::string connector_for(const std::string& engine) const;
   /// The servers that it names itself, in place of db.test, in a scenario that has those.
   Names hosts_among(const Names& servers) const;
-  /// Whether it is a whole application, which speaks no driver protocol.
-  bool is_program() const { return driver == "program"; }
 };
 
 const Keys& pool_keys();

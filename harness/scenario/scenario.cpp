@@ -84,8 +84,9 @@ void Scenario::require_own_servers(const Node& place, const std::string& needer,
   }
 }
 
-bool Scenario::is_judged_by_wire() const {
-  return pools.front().is_program() && std::ranges::none_of(workloads, &Workload::is_http);
+const Dependency& Scenario::dependency_of(const std::string& server) const {
+  return *std::ranges::find_if(dependencies,
+                               [&](const Dependency& each) { return contains(each.servers, server); });
 }
 
 Json Scenario::portable_source() const {
@@ -117,7 +118,7 @@ std::set<uint16_t> Scenario::http_ports() const {
 }
 
 bool Scenario::needs_payloads() const {
-  return pools.front().is_program() || std::ranges::any_of(faults, [](const FaultSpec& fault) {
+  return subject().is_seen_on_the_wire || std::ranges::any_of(faults, [](const FaultSpec& fault) {
            return fault.on && fault.on->is_on_the_wire;
          });
 }

@@ -11,6 +11,7 @@
 #include "harness/scenario/params.hpp"
 #include "harness/scenario/pool.hpp"
 #include "harness/scenario/servers.hpp"
+#include "harness/scenario/subject_kinds.hpp"
 #include "harness/scenario/workload.hpp"
 
 namespace poolchaos {
@@ -116,10 +117,8 @@ struct Scenario {
   /// Which of a request's writes or logins a fault aims at, from 1, where the wire leaves a choice.
   long long turn = 1;
   std::vector<ServerSpec> servers;
-  Names dns_to;
-  Duration dns_ttl{};
-  /// Further names that resolve as db.test does.
-  Names dns_names;
+  /// Each server belongs to one.
+  std::vector<Dependency> dependencies;
   std::map<std::string, std::string> sysctl;
   std::vector<Pool> pools;
   /// By pool name.
@@ -129,12 +128,14 @@ struct Scenario {
   std::vector<CheckSpec> checks;
   std::optional<HangCommand> on_hang;
 
-  /// One pool reaches all the servers, so they have one engine.
-  const std::string& engine() const { return servers.front().engine; }
+  /// The dependency that steps and faults are about.
+  const Dependency& target() const { return dependencies.front(); }
+  const Dependency& dependency_of(const std::string& server) const;
+  const std::string& engine() const { return target().engine; }
   /// Its steps and faults by name, and whichever it has of "slow in a transaction", "tls", "sync", "replica
   /// under tls" and a trigger's "sql": all that an engine or a driver may lack.
   Names uses() const;
-  const EngineKind& engine_kind() const { return named(kEngines, engine()); }
+  const EngineKind& engine_kind() const { return target().engine_kind(); }
   /// Whether it runs on any engine: it says so, or has no SQL or server settings of its own.
   bool is_portable() const;
   /// Null if there is none.
@@ -151,8 +152,8 @@ struct Scenario {
   /// Throws, at `place`, if a server that `needer` is about is not the harness's own. No name means all
   /// servers.
   void require_own_servers(const Node& place, const std::string& needer, const std::string& name = "") const;
-  /// Of a resolved scenario: whether it runs a program that no workload drives.
-  bool is_judged_by_wire() const;
+  /// Of a resolved scenario.
+  const SubjectKind& subject() const { return subject_kind(pools.front(), workloads); }
   /// The source, with its programs named so that they are found from any folder.
   Json portable_source() const;
   std::vector<size_t> server_positions(const Names& names) const;

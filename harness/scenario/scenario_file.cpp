@@ -54,8 +54,11 @@ std::string read_own_name(const Node& node, const std::string& kind, const std::
   return given->name();
 }
 
-void read_dns(Scenario& scenario) {
-  scenario.dns_to = {scenario.servers.front().name};
+/// All of a scenario's servers make one.
+void read_dependency(Scenario& scenario) {
+  const ServerSpec& first = scenario.servers.front();
+  Dependency& database = scenario.dependencies.emplace_back(
+      Dependency{kDatabaseHost, first.engine, scenario.server_names(), {first.name}});
   const auto dns = scenario.source.find("dns");
   if (!dns) return;
   if (const auto names = dns->find("names")) {
@@ -66,11 +69,11 @@ void read_dns(Scenario& scenario) {
       if (!std::ranges::all_of(name.name(), is_allowed) || name.name() == "localhost" ||
           name.name().find_first_not_of("0123456789.") == std::string::npos)
         name.fail(R"(expected a host name that needs DNS, such as "orders-db.internal")");
-      scenario.dns_names.push_back(name.name());
+      database.aliases.push_back(name.name());
     }
   }
-  if (const auto to = dns->find("to")) scenario.dns_to = to->some_of(scenario.server_names(), "server");
-  scenario.dns_ttl = dns->duration_at("ttl").value_or(0s);
+  if (const auto to = dns->find("to")) database.to = to->some_of(scenario.server_names(), "server");
+  database.ttl = dns->duration_at("ttl").value_or(0s);
 }
 
 void read_client(Scenario& scenario) {
@@ -280,7 +283,7 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
                     .seed = root.at("seed").integer(),
                     .turn = root.integer_at("turn").value_or(1),
                     .servers = read_servers(root)};
-  read_dns(scenario);
+  read_dependency(scenario);
   read_client(scenario);
   read_pools(scenario);
   read_workloads(scenario);

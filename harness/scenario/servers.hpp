@@ -47,6 +47,20 @@ struct ServerSpec {
   std::string why_not_own() const;
 };
 
+/// A group of servers that the subject reaches under one name, with one engine and one account.
+struct Dependency {
+  std::string name;
+  std::string engine;
+  Names servers;
+  /// The servers that its name stands for at first, and for how long an answer holds.
+  Names to;
+  Duration ttl{};
+  /// Further names that resolve as its own does.
+  Names aliases;
+
+  const EngineKind& engine_kind() const { return named(kEngines, engine); }
+};
+
 const Keys& server_keys();
 
 /// The `servers` of a scenario, which may have none.

@@ -1,7 +1,7 @@
 #include <arpa/inet.h>
 
 #include "harness/base/error.hpp"
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

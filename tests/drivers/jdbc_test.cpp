@@ -1,6 +1,6 @@
 #include "harness/base/error.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

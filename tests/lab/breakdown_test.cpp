@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 #include "tests/support/workspace.hpp"
 
 namespace poolchaos {

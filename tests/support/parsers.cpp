@@ -56,14 +56,14 @@ bool takes_packet(const std::string& input) {
   const auto segment = parse_segment(packet);
   if (!segment) return false;
   promise(segment->opening.size() <= segment->payload, "more was captured than was sent");
-  for (const bool is_postgresql : {false, true}) {
-    const Protocol protocol = is_postgresql ? Protocol::postgresql : Protocol::mysql;
+  for (const EngineKind& engine : kEngines) {
+    const WireProtocol& protocol = wire_protocol_of(engine.name);
     // The first time it is a login.
     SqlReader reader(protocol);
     reader.client_sent(segment->opening);
     reader.client_sent(segment->opening);
     reader.server_sent(segment->opening);
-    to_text(error_in(*segment, protocol));
+    to_text(protocol.error_in(*segment));
   }
   return true;
 }

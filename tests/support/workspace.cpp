@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "harness/base/error.hpp"
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 
 namespace poolchaos {
 namespace {

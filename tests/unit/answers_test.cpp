@@ -1,8 +1,8 @@
-#include "harness/lab/program/answers.hpp"
+#include "harness/subjects/service/answers.hpp"
 
 #include <gmock/gmock.h>
 
-#include "harness/lab/program/last_output.hpp"
+#include "harness/subjects/program/last_output.hpp"
 
 namespace poolchaos {
 namespace {

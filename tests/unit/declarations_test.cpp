@@ -1,4 +1,4 @@
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 #include "harness/judge/checks/check.hpp"
 #include "harness/lab/faults/fault.hpp"
 #include "harness/lab/servers/dialect.hpp"

@@ -35,7 +35,7 @@ class Flows : public testing::Test {
     const Json event = Json::parse(line);
     story.push_back(event.value("how", event.at("event").get<std::string>()));
   }};
-  FlowTracker tracker{recorder, {"a"}};
+  FlowTracker tracker{recorder, {{"a", "mariadb"}}};
 };
 
 TEST_F(Flows, OrdinaryTrafficIsNoEvent) {

@@ -1,7 +1,6 @@
-#include "harness/lab/wire/requests.hpp"
-
 #include <gmock/gmock.h>
 
+#include "harness/lab/wire/wire_protocol.hpp"
 #include "tests/support/messages.hpp"
 
 namespace poolchaos {
@@ -9,18 +8,19 @@ namespace {
 
 using namespace std::string_literals;
 using Due = Utterance::Answer;
+using Client = std::unique_ptr<Requests>;
 using Aim = Utterance::Purpose;
 
-Utterance say(Requests& requests, const std::string& bytes) {
-  return requests.read(on_the_wire(bytes));
+Utterance say(Client& requests, const std::string& bytes) {
+  return requests->read(on_the_wire(bytes), nullptr);
 }
 
 std::string tls_record(char type, size_t size) {
   return type + "\3\3\0"s + static_cast<char>(size) + std::string(size, 'x');
 }
 
-Requests logged_in_to_mysql(const std::string& capabilities) {
-  Requests requests(Protocol::mysql);
+Client logged_in_to_mysql(const std::string& capabilities) {
+  Client requests = wire_protocol_of("mysql").follow();
   EXPECT_EQ(say(requests, mysql_packet(1, capabilities + std::string(28, '\0'))).purpose, Aim::login);
   return requests;
 }
@@ -28,7 +28,7 @@ Requests logged_in_to_mysql(const std::string& capabilities) {
 const std::string kCloseStatement = mysql_packet(0, "\x19\1\0\0\0"s);
 
 TEST(ClientRequests, MysqlClosesNeedNoAnswerHoweverTheyArePacked) {
-  Requests requests = logged_in_to_mysql("\0\0\0\0"s);
+  Client requests = logged_in_to_mysql("\0\0\0\0"s);
   EXPECT_EQ(say(requests, kCloseStatement + kCloseStatement).answer, Due::none);
   EXPECT_EQ(say(requests, kCloseStatement + mysql_packet(0, "\3DO 1")).answer, Due::due);
   EXPECT_EQ(say(requests, kCloseStatement.substr(0, 2)).answer, Due::perhaps);
@@ -38,13 +38,13 @@ TEST(ClientRequests, MysqlClosesNeedNoAnswerHoweverTheyArePacked) {
 }
 
 TEST(ClientRequests, MysqlIsReadThroughItsCompression) {
-  Requests requests = logged_in_to_mysql("\x20\0\0\0"s);
+  Client requests = logged_in_to_mysql("\x20\0\0\0"s);
   EXPECT_EQ(say(requests, "\x09\0\0\0\0\0\0"s + kCloseStatement).answer, Due::none);
   EXPECT_EQ(say(requests, "\x05\0\0\0\0\0\0"s + mysql_packet(0, "\x0e")).purpose, Aim::ping);
 }
 
 TEST(ClientRequests, PostgresqlWaitsFromItsSync) {
-  Requests requests(Protocol::postgresql);
+  Client requests = wire_protocol_of("postgresql").follow();
   say(requests, postgresql_message("", "\x04\xd2\x16\x2f"));  // It asks for TLS, and is declined.
   EXPECT_EQ(say(requests, postgresql_message("", "\0\3\0\0user\0u\0\0"s)).purpose, Aim::login);
   EXPECT_EQ(say(requests, postgresql_message("C", "Ss1\0"s)).answer, Due::perhaps);
@@ -54,7 +54,7 @@ TEST(ClientRequests, PostgresqlWaitsFromItsSync) {
   EXPECT_EQ(say(requests, postgresql_message("Q", "COMMIT\0"s)).purpose, Aim::work);
   EXPECT_EQ(say(requests, postgresql_message("X", "")).answer, Due::none);
 
-  Requests cancel(Protocol::postgresql);
+  Client cancel = wire_protocol_of("postgresql").follow();
   EXPECT_EQ(say(cancel, postgresql_message("",
                                            "\x04\xd2\x16\x2e"
                                            "pid.key."))
@@ -66,19 +66,19 @@ TEST(ClientRequests, UnderTlsTheHandshakeShowsWhatARecordAdds) {
   // TLS 1.3, and TLS 1.2 with AES-GCM and with ChaCha20.
   for (const auto& [finished, overhead] :
        {std::pair{tls_record(23, 53), 17}, {tls_record(22, 40), 24}, {tls_record(22, 32), 16}}) {
-    const auto shake_hands = [&, finished = finished](Requests requests) {
+    const auto shake_hands = [&, finished = finished](Client requests) {
       say(requests, tls_record(22, 120));
       say(requests, tls_record(20, 1) + finished);
       return requests;
     };
-    Requests mysql = shake_hands(logged_in_to_mysql("\0\x08\0\0"s));
+    Client mysql = shake_hands(logged_in_to_mysql("\0\x08\0\0"s));
     EXPECT_EQ(say(mysql, tls_record(23, 80 + overhead)).purpose, Aim::login);
     EXPECT_EQ(say(mysql, tls_record(23, 5 + overhead)).answer, Due::due);
     EXPECT_EQ(say(mysql, tls_record(23, 9 + overhead)).answer, Due::perhaps);
     EXPECT_EQ(say(mysql, tls_record(23, 12 + overhead)).answer, Due::due);
     EXPECT_EQ(say(mysql, tls_record(23, 2 + overhead)).answer, Due::none);
 
-    Requests postgresql = shake_hands(Requests(Protocol::postgresql));
+    Client postgresql = shake_hands(wire_protocol_of("postgresql").follow());
     EXPECT_EQ(say(postgresql, tls_record(23, 16 + overhead)).purpose, Aim::cancel);
     EXPECT_EQ(say(postgresql, tls_record(23, 16 + overhead)).purpose, Aim::work) << "a cancel comes first";
   }

@@ -1,7 +1,7 @@
 #include "harness/base/error.hpp"
-#include "harness/project/audited_file.hpp"
 #include "harness/experiments/prove/remedies.hpp"
 #include "harness/host/input_files.hpp"
+#include "harness/project/audited_file.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
 namespace poolchaos {
@@ -13,7 +13,8 @@ class AuditedPoolFile : public AuditedFile {
     if (kind_of_file(*Document::load(file)) != FileKind::pool)
       throw Error("{}: this is no pool file; `poolchaos run` takes a scenario", file.string());
     const Pool loaded = load_pool(file, Json::object());
-    if (loaded.is_program()) throw Error("{}: a program runs under `poolchaos exec`", file.string());
+    if (!subject_kind(loaded).has_settings)
+      throw Error("{}: a program runs under `poolchaos exec`", file.string());
     pools = {{"default", loaded.file,
               !options.application.hints.engine.empty() ? options.application.hints.engine
                                                         : loaded.usual_engine()}};

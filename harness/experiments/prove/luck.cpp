@@ -60,7 +60,7 @@ bool draws_on_chance(const Scenario& scenario) {
   const auto is_random = [](const FaultSpec& fault) {
     return fault.source.find("loss") || fault.source.find("jitter");
   };
-  return !scenario.pools.front().command.empty() || scenario.dns_to.size() > 1 ||
+  return !scenario.pools.front().command.empty() || scenario.target().to.size() > 1 ||
          std::ranges::any_of(scenario.workloads, has_random_sql) ||
          std::ranges::any_of(scenario.servers, is_unknown) || std::ranges::any_of(scenario.faults, is_random);
 }

@@ -16,15 +16,6 @@ constexpr Duration kAmpleForAHandshake = 5s;
 /// Testing or dropping idle connections sooner burdens a server all day, only to get ahead of one call.
 constexpr Duration kShortestIdleTime = 10s;
 
-/// A validation query that fails on a read-only server, needs no table or privilege, and changes nothing.
-/// Aurora sets innodb_read_only, and in MariaDB 12 read_only is a word.
-const char* writable_query(Protocol protocol) {
-  return protocol == Protocol::postgresql
-             ? "SELECT 1 / (current_setting('transaction_read_only') = 'off')::int"
-             : "SELECT (SELECT 1 UNION SELECT 2 FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF') OR "
-               "@@innodb_read_only)";
-}
-
 constexpr const char* kCaveatOfAWritableQuery =
     "that query fails on any read-only server, so until the name leads to a writable one, reads fail too";
 
@@ -91,7 +82,7 @@ class Catalogue {
     way.erase("$unless");
     for (const std::string& name : keys_of(way.value("settings", Json::object()))) {
       if (way.at("settings").at(name) != "$writable_query") continue;
-      way.at("settings").at(name) = writable_query(scenario_.engine_kind().protocol);
+      way.at("settings").at(name) = scenario_.engine_kind().protocol().writable_query;
       way.emplace("$caveat", kCaveatOfAWritableQuery);
     }
     const Json usual = without_what_holds(filled_in(way, length_for(role, 1)));
@@ -247,8 +238,8 @@ bool follows(const Remedy& remedy, const StatedFact& advice) {
 }  // namespace
 
 std::vector<Remedy> remedies_for(const Failure& failure, Duration healthy) {
-  return failure.scenario().pools.front().is_program() ? std::vector<Remedy>()
-                                                       : Catalogue(failure, healthy).list();
+  return failure.scenario().subject().has_settings ? Catalogue(failure, healthy).list()
+                                                   : std::vector<Remedy>();
 }
 
 std::vector<Remedy> advised_by(const RunReport& run, const std::vector<Remedy>& remedies) {

@@ -69,9 +69,7 @@ class Cancelled : public Check {
   void add_needs(Needs& needs) const override { needs.follow_abandoned_work.push_back(within_); }
 
   /// Only a request shows when a caller gave up.
-  ForProgram for_program() const override {
-    return scenario_.is_judged_by_wire() ? ForProgram::looks_inside : ForProgram::needs_its_steps;
-  }
+  Sight sight() const override { return Sight::statements; }
 
   Finding judge(const History& history) const override {
     const auto judge_call = [&](const Call& call) {
@@ -92,9 +90,9 @@ class Cancelled : public Check {
     });
   }
 
-  Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
+  Facts explain_pool(const Inquiry& inquiry, const Finding& finding) const override {
     const Call& call = *finding.call;
-    if (is_program()) return tell_program_call(inquiry, call);
+
     if (call.error == nullptr && call.operations.back().op == "abandon") {
       Facts facts{{.kind = &says::kLeftTransaction, .call = call.id}};
       append(facts, advise_server_timeouts(inquiry));
@@ -113,8 +111,7 @@ class Cancelled : public Check {
                       .role = "statement"}});
     } else {
       facts.push_back({&says::kNoCancelTookEffect});
-      // Redis's one timeout spares a client that is blocked in a command.
-      if (scenario_.engine_kind().protocol != Protocol::redis ||
+      if (!scenario_.engine_kind().protocol().has_blocking_commands ||
           std::ranges::any_of(call.operations, &Operation::in_transaction))
         append(facts, advise_server_timeouts(inquiry));
     }
@@ -127,8 +124,8 @@ class Cancelled : public Check {
     const Operation& operation = *work.operation;
     const Duration deadline = work.at + within_;
     // Then nothing else can be mistaken for it.
-    const bool is_known_by_number =
-        operation.step == "slow" && !operation.in_transaction && scenario_.engine_kind().has_comments();
+    const bool is_known_by_number = operation.step == "slow" && !operation.in_transaction &&
+                                    scenario_.engine_kind().protocol().speaks_sql;
     // Whether the server showed it gone in time. A statement that a fault held up can still arrive after
     // that.
     bool gone = false;

@@ -20,16 +20,9 @@ class Capacity : public Check {
 
   void add_needs(Needs& needs) const override { needs.probe_capacity = within_; }
 
-  ForProgram for_program() const override {
-    return scenario_.source.find("app") ? Check::for_program() : ForProgram::looks_inside;
-  }
+  Sight sight() const override { return Sight::capacity; }
 
   Finding judge(const History& history) const override {
-    if (!history.capacity && is_program()) {
-      return {Verdict::unknown,
-              R"(it was not tried: that takes a "slow" request, of which 1 to 255 run at once )"
-              "before the first fault"};
-    }
     if (!history.capacity)
       return {Verdict::unknown,
               "it was not tried: the driver gave no max_size up to 10,000, or the run had no such check"};
@@ -56,10 +49,16 @@ class Capacity : public Check {
   Facts explain(const Inquiry& inquiry, const Finding& /*finding*/) const override {
     const CapacityProbe& probe = inquiry.history.capacity.value();
     Facts facts{{.kind = &says::kShortOfPlaces, .count = probe.wanted - probe.borrowed, .of = probe.wanted}};
-    if (!is_program()) append(facts, explain_missing_places(inquiry, probe.wanted - probe.borrowed));
+
     const auto is_stuck = [](const Operation& exchange) { return exchange.op == "query" && !exchange.end; };
     if (const long long stuck = std::ranges::count_if(inquiry.history.exchanges.all(), is_stuck); stuck > 0)
       facts.push_back({.kind = &says::kOthersWaited, .count = stuck});
+    return facts;
+  }
+
+  Facts explain_pool(const Inquiry& inquiry, const Finding& finding) const override {
+    Facts facts = explain(inquiry, finding);
+    append(facts, explain_missing_places(inquiry, facts.front().count.value()));
     return facts;
   }
 

@@ -1,6 +1,7 @@
 #include "harness/judge/checks/check.hpp"
 
 #include "harness/judge/checks/standstill.hpp"
+#include "harness/judge/checks/subject_evidence.hpp"
 #include "harness/judge/diagnosis/call_story.hpp"
 
 namespace poolchaos {
@@ -10,9 +11,8 @@ std::unique_ptr<Check> make_check(const CheckSpec& spec, const Scenario& scenari
 }
 
 Facts Check::explain(const Inquiry& inquiry, const Finding& finding) const {
-  if (finding.call == nullptr)
-    return {{.kind = &says::kSeeLog, .subject = is_program() ? "program.log" : "driver.log"}};
-  return is_program() ? tell_program_call(inquiry, *finding.call) : tell_call(inquiry, *finding.call);
+  if (finding.call == nullptr) return {{.kind = &says::kSeeLog, .subject = scenario_.subject().log}};
+  return evidence_of(scenario_).tell(inquiry, *finding.call, Telling::with_advice);
 }
 
 bool Check::selects(const Call& call) const {

@@ -27,14 +27,21 @@ struct Finding {
   std::optional<Duration> overrun;
 };
 
-/// How a check applies to a whole program, about which less is known than about a pool behind a driver.
-enum class ForProgram {
-  as_it_is,
-  /// The program's exit status is one more error, and TLS may hide others.
-  counts_errors,
-  /// Other calls cannot stand in for those of the workload that it names.
-  needs_its_steps,
-  looks_inside
+/// What a check must see. A subject's Evidence says whether it shows that.
+enum class Sight {
+  /// Any calls will do.
+  calls,
+  /// An exit status is one more, and TLS may hide others.
+  errors,
+  /// Those of the workload that it names, for which no others can stand in.
+  own_calls,
+  /// The same, and the statements that each left on the server.
+  statements,
+  stored_writes,
+  capacity,
+  /// What only a driver tells: timeouts, borrowing, which connection a call had.
+  inside_of_pool,
+  exit
 };
 
 /// A pure function of a history. Its constructor throws at what the types of its keys let through. The
@@ -48,7 +55,11 @@ class Check {
   virtual Finding judge(const History& history) const = 0;
   /// Why it failed and what to change, as far as the history shows. It is never empty.
   virtual Facts explain(const Inquiry& inquiry, const Finding& finding) const;
-  virtual ForProgram for_program() const { return ForProgram::as_it_is; }
+  /// The same, where a driver shows the inside of its pool.
+  virtual Facts explain_pool(const Inquiry& inquiry, const Finding& finding) const {
+    return explain(inquiry, finding);
+  }
+  virtual Sight sight() const { return Sight::calls; }
   /// Whether a pass means that calls succeeded, so that it rests on their writes being stored.
   virtual bool counts_successes() const { return false; }
   /// Whether it asks for a service that answers, which one that has died does not.
@@ -70,7 +81,6 @@ class Check {
   Finding judge_each(const History& history,
                      const std::function<std::optional<Finding>(const Call&)>& judge_call,
                      const std::function<std::string(size_t)>& all_passed) const;
-  bool is_program() const { return scenario_.pools.front().is_program(); }
 
   Node source_;
   const Scenario& scenario_;

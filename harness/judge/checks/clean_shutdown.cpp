@@ -45,8 +45,8 @@ class CleanShutdown : public Check {
                         counted(in_flight, "call"), describe(history.driver_exit->at - began))};
   }
 
-  Facts explain(const Inquiry& inquiry, const Finding& finding) const override {
-    if (finding.call != nullptr || is_program()) return Check::explain(inquiry, finding);
+  Facts explain_pool(const Inquiry& inquiry, const Finding& finding) const override {
+    if (finding.call != nullptr) return explain(inquiry, finding);
     const History& history = inquiry.history;
     const Duration began = history.faults.at(fault_).installed.value();
     const Call* last = nullptr;

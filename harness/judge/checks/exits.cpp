@@ -8,12 +8,11 @@ class Exits : public Check {
  public:
   using Check::Check;
 
-  void add_needs(Needs& needs) const override {
-    if (is_program()) needs.await_exit = std::max(needs.await_exit, within_);
-  }
+  void add_needs(Needs& needs) const override { needs.await_exit = std::max(needs.await_exit, within_); }
+
+  Sight sight() const override { return Sight::exit; }
 
   Finding judge(const History& history) const override {
-    if (!is_program()) return {Verdict::unknown, "this check is about a program; use `poolchaos exec`"};
     const auto& exit = history.driver_exit;
     if (!exit) {
       const std::string story =

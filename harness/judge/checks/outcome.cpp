@@ -68,9 +68,7 @@ class Outcome : public Check {
     needs.probe_reuse = true;
   }
 
-  ForProgram for_program() const override {
-    return connection_ ? ForProgram::looks_inside : ForProgram::needs_its_steps;
-  }
+  Sight sight() const override { return connection_ ? Sight::inside_of_pool : Sight::own_calls; }
 
   bool counts_successes() const override { return is_ == "ok"; }
 

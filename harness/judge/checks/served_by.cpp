@@ -16,7 +16,7 @@ class ServedBy : public Check {
         return each.kind == Action::Kind::read || each.kind == Action::Kind::write;
       });
     }
-    if (scenario.is_judged_by_wire()) asked_[kWireWorkload] = 1;
+    if (scenario.subject().calls == SubjectKind::Calls::waits) asked_[kWireWorkload] = 1;
   }
 
   Finding judge(const History& history) const override {

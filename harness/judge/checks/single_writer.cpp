@@ -27,7 +27,7 @@ class SingleWriter : public Check {
  public:
   using Check::Check;
 
-  ForProgram for_program() const override { return ForProgram::looks_inside; }
+  Sight sight() const override { return Sight::inside_of_pool; }
 
   Finding judge(const History& history) const override {
     const std::vector<AcknowledgedWrite> writes = acknowledged(history);

@@ -9,7 +9,7 @@ class Succeeds : public Check {
  public:
   using Check::Check;
 
-  ForProgram for_program() const override { return ForProgram::counts_errors; }
+  Sight sight() const override { return Sight::errors; }
   bool counts_successes() const override { return true; }
 
   Finding judge(const History& history) const override {

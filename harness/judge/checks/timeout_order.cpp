@@ -26,7 +26,7 @@ class TimeoutOrder : public Check {
     if (!fired_ && !ended_by_) source_.fail(R"(say what to expect, with "fired" or "ended_by")");
   }
 
-  ForProgram for_program() const override { return ForProgram::looks_inside; }
+  Sight sight() const override { return Sight::inside_of_pool; }
 
   Finding judge(const History& history) const override {
     const Call* last = nullptr;

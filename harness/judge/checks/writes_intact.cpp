@@ -2,9 +2,9 @@
 
 #include "harness/judge/checks/check.hpp"
 #include "harness/judge/checks/standstill.hpp"
+#include "harness/judge/checks/subject_evidence.hpp"
 #include "harness/judge/checks/writes.hpp"
 #include "harness/judge/diagnosis/call_story.hpp"
-#include "harness/scenario/app.hpp"
 
 namespace poolchaos {
 namespace {
@@ -22,18 +22,14 @@ class WritesIntact : public Check {
 
   void add_needs(Needs& needs) const override { needs.audit_writes = true; }
 
-  ForProgram for_program() const override {
-    return app_has(scenario_, "written") ? Check::for_program() : ForProgram::looks_inside;
-  }
+  Sight sight() const override { return Sight::stored_writes; }
 
   Finding judge(const History& history) const override {
     for (const std::string& server : servers_) {
       if (!history.audited.contains(server))
         return {Verdict::unknown, fmt::format("server {} did not list its rows", server)};
     }
-    if (is_program() && history.writes.empty())
-      return {Verdict::unknown,
-              R"(the app's "written" lists no tag at all, so it may not show what "write" stores)"};
+
     Json in_doubt = Json::array();
     Json lost = Json::array();
     size_t writes = 0;
@@ -86,8 +82,7 @@ class WritesIntact : public Check {
     const Call& call = *finding.call;
     const History& history = inquiry.history;
     if (Facts loss = tell_loss_in_failover(history, call); !loss.empty()) return loss;
-    Facts facts =
-        is_program() ? tell_program_call(inquiry, call) : tell_call(inquiry, call, Telling::facts_alone);
+    Facts facts = evidence_of(scenario_).tell(inquiry, call, Telling::facts_alone);
     for (const auto& [tag, rows] : std::ranges::subrange(history.writes.lower_bound({call.id, 0}),
                                                          history.writes.lower_bound({call.id + 1, 0}))) {
       if (rows <= 1) continue;
@@ -96,9 +91,7 @@ class WritesIntact : public Check {
       append(facts, {{.kind = &says::kRanAgain,
                       .call = call.id,
                       .count = rows,
-                      .subject = by_the_application ? "the application's retry"
-                                 : is_program()     ? "the program"
-                                                    : "the pool or its driver"},
+                      .subject = by_the_application ? "the application's retry" : scenario_.subject().actor},
                      {&says::kKeyWrites}});
       return facts;
     }

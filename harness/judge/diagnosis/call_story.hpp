@@ -15,10 +15,6 @@ enum class Telling {
 /// Where a call waited, what the network did, which timer ended the wait or was missing, and what to change.
 Facts tell_call(const Inquiry& inquiry, const Call& call, Telling telling = Telling::with_advice);
 
-/// Where a program's call waited, as far as the wire shows. It gives no advice, since the program's settings
-/// are not known.
-Facts tell_program_call(const Inquiry& inquiry, const Call& call);
-
 /// Why the pool had no connection to lend to `waiter` in that stretch, and what to change.
 Facts explain_empty_pool(const Inquiry& inquiry, Duration from, Duration to, const Call& waiter);
 

@@ -249,11 +249,11 @@ class NetworkTeller {
           });
       if (answer == history_.dns.rend()) return;
       story_.is_stale_address = answer->at + kLeastTolerance < connection.attempted &&
-                                answer->at + inquiry_.scenario.dns_ttl < connection.attempted;
-      if (!story_.is_stale_address && inquiry_.scenario.dns_ttl == 0s) return;
+                                answer->at + inquiry_.scenario.target().ttl < connection.attempted;
+      if (!story_.is_stale_address && inquiry_.scenario.target().ttl == 0s) return;
       fact.kind = story_.is_stale_address ? &says::kStaleAddress : &says::kWithinTtl;
       fact.length = moved - answer->at;
-      fact.other = inquiry_.scenario.pools.front().is_program() ? "program" : "pool";
+      fact.other = inquiry_.scenario.subject().noun;
     }
     story_.facts.push_back(fact);
   }

@@ -87,7 +87,7 @@ Diagnosis diagnosis_of(const Facts& facts, const Scenario& scenario, const Histo
   if (!advice.empty()) {
     // No experiment can change a program.
     diagnosis.advice = fmt::format("{} That advice is untried{}.", put_into_words(advice, scenario, history),
-                                   scenario.pools.front().is_program() ? "" : "; run --prove tests it");
+                                   scenario.subject().has_settings ? "; run --prove tests it" : "");
     diagnosis.text += " " + diagnosis.advice;
   }
   for (const Fact& fact : facts) diagnosis.facts.push_back(stated(fact, scenario, history));

@@ -10,7 +10,7 @@ class AddressMove : public Fault {
  public:
   AddressMove(const FaultSpec& spec, const Scenario& scenario)
       : Fault(spec, scenario),
-        owner_(scenario.server_positions(scenario.dns_to).front()),
+        owner_(scenario.server_positions(scenario.target().to).front()),
         to_(scenario.server_positions(source_.at("to").texts()).front()) {}
 
   void install(const FaultSite& site) override {

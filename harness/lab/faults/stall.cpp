@@ -1,7 +1,7 @@
 #include <set>
 
 #include "harness/lab/faults/fault.hpp"
-#include "harness/lab/wire/sql_messages.hpp"
+#include "harness/lab/wire/wire_protocol.hpp"
 
 namespace poolchaos {
 namespace {
@@ -25,7 +25,7 @@ class Stall : public Fault {
  public:
   Stall(const FaultSpec& spec, const Scenario& scenario)
       : Fault(spec, scenario),
-        protocol_(scenario.engine_kind().protocol),
+        protocol_(wire_protocol_of(scenario.engine())),
         tls_(scenario.servers.front().tls),
         turn_(scenario.turn) {}
 
@@ -50,11 +50,11 @@ class Stall : public Fault {
   /// How many of the client's bytes come before the phase; none until it has got there.
   std::optional<size_t> stopping_point(std::string_view sent) const {
     if (phase_ == "greeting") return 0;
-    const auto preamble = preamble_size(sent, protocol_);
+    const auto preamble = protocol_.preamble_size(sent);
     return preamble && tls_ && phase_ == "login" ? first_application_record(sent, *preamble) : preamble;
   }
 
-  Protocol protocol_;
+  const WireProtocol& protocol_;
   bool tls_;
   /// The first of the new connections to stop, from 1.
   long long turn_;

@@ -149,7 +149,9 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
     const std::optional<size_t> opener = connection_.flow.opener;
     call_with_address(::bind, server_, INADDR_LOOPBACK + (opener ? *opener + 1 : 0),
                       connection_.flow.client_port);
-    if (call_with_address(::connect, server_, INADDR_LOOPBACK, relay_.port_) != 0 && errno != EINPROGRESS) {
+    if (call_with_address(::connect, server_, INADDR_LOOPBACK,
+                          relay_.listeners_[connection_.flow.server].port) != 0 &&
+        errno != EINPROGRESS) {
       down_.ended = down_.was_reset = true;
     }
   }
@@ -173,15 +175,16 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   EventLoop::Handle delay_;
 };
 
-Relay::Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held,
-             Dial dial)
-    : loop_(loop), port_(port), on_held_(std::move(on_held)), dial_(std::move(dial)) {
-  for (size_t server = 0; server < servers.size(); ++server) {
-    Fd socket = tcp_socket_in(*servers[server]);
+Relay::Relay(EventLoop& loop, const std::vector<std::pair<const NetNamespace*, uint16_t>>& servers_and_ports,
+             OnHeld on_held, Dial dial)
+    : loop_(loop), on_held_(std::move(on_held)), dial_(std::move(dial)) {
+  for (const auto& [network, port] : servers_and_ports) {
+    const size_t server = listeners_.size();
+    Fd socket = tcp_socket_in(*network);
     checked(call_with_address(::bind, socket, server_address(server), port), "bind the relay");
     checked(::listen(socket.get(), SOMAXCONN), "open the relay");
     EventLoop::Handle watch = loop.on_readable(socket.get(), [this, server] { accept_all(server); });
-    listeners_.push_back({servers[server], std::move(socket), std::move(watch)});
+    listeners_.push_back({network, port, std::move(socket), std::move(watch)});
   }
 }
 
@@ -197,7 +200,8 @@ void Relay::accept_all(size_t server) {
     checked(client.get(), "accept a connection in the relay");
     const Address from = ntohl(peer.sin_addr.s_addr);
     const RelayedConnection connection{
-        ++latest_, {server, ntohs(peer.sin_port), port_, server_at(from), dialled_from(from)}};
+        ++latest_,
+        {server, ntohs(peer.sin_port), listeners_[server].port, server_at(from), dialled_from(from)}};
     (links_[latest_] = std::make_shared<Link>(*this, connection, std::move(client)))->pump();
   }
 }

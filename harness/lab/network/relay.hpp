@@ -40,8 +40,8 @@ class Relay {
   using Dial = std::function<std::optional<Fd>(size_t server)>;
 
   /// `on_held` hears once of each connection that a fault holds something of.
-  Relay(EventLoop& loop, const std::vector<const NetNamespace*>& servers, uint16_t port, OnHeld on_held,
-        Dial dial);
+  Relay(EventLoop& loop, const std::vector<std::pair<const NetNamespace*, uint16_t>>& servers_and_ports,
+        OnHeld on_held, Dial dial);
   ~Relay();
 
   /// The number of the latest connection, counting all whose handshake is complete.
@@ -56,6 +56,7 @@ class Relay {
   class Link;
   struct Listener {
     const NetNamespace* network;
+    uint16_t port;
     Fd socket;
     EventLoop::Handle watch;
   };
@@ -63,7 +64,7 @@ class Relay {
   void accept_all(size_t server);
 
   EventLoop& loop_;
-  uint16_t port_;
+
   OnHeld on_held_;
   Dial dial_;
   std::vector<Listener> listeners_;

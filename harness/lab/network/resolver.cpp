@@ -42,15 +42,13 @@ void add_address(ldns_pkt& reply, const ldns_rr& question, Address address, Dura
 
 }  // namespace
 
-Resolver::Resolver(EventLoop& loop, Recorder& recorder, Names servers, std::vector<size_t> to, Duration ttl,
-                   Names aliases)
+Resolver::Resolver(EventLoop& loop, Recorder& recorder, Names servers,
+                   const std::vector<Dependency>& dependencies)
     : recorder_(recorder),
       servers_(std::move(servers)),
-      names_(std::move(aliases)),
-      original_(std::move(to)),
-      ttl_(ttl),
+
       socket_(checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open the resolver")) {
-  names_.emplace_back(kDatabaseHost);
+  for (const Dependency& each : dependencies) zones_.push_back({each});
   const sockaddr_in address{AF_INET, htons(kDnsPort), {htonl(kResolverAddress)}};
   checked(::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
           "bind the resolver");
@@ -73,10 +71,21 @@ void Resolver::restore(size_t fault) {
   std::erase_if(moves_, [&](const auto& move) { return move.first == fault; });
 }
 
-void Resolver::refresh_cache() {
-  if (cached_until_ && now() < *cached_until_) return;
-  cached_ = moves_.empty() ? original_ : moves_.back().second;
-  cached_until_ = now() + ttl_;
+Resolver::Zone* Resolver::zone_of(const std::string& name) {
+  const auto is_it = [&](const std::string& known) { return ::strcasecmp(name.c_str(), known.c_str()) == 0; };
+  for (Zone& zone : zones_) {
+    if (is_it(zone.dependency.name) || std::ranges::any_of(zone.dependency.aliases, is_it)) return &zone;
+  }
+  return nullptr;
+}
+
+void Resolver::refresh_cache(Zone& zone) {
+  if (zone.cached_until && now() < *zone.cached_until) return;
+  zone.cached.clear();
+  for (const std::string& server : zone.dependency.to)
+    zone.cached.push_back(std::ranges::find(servers_, server) - servers_.begin());
+  if (&zone == zones_.data() && !moves_.empty()) zone.cached = moves_.back().second;
+  zone.cached_until = now() + zone.dependency.ttl;
 }
 
 void Resolver::answer_one() {
@@ -101,16 +110,14 @@ void Resolver::answer_one() {
     event.update({{"failure", mode}, {"fault", fault}});
     if (mode == "timeout") return recorder_.record("dns", std::move(event));
     ldns_pkt_set_rcode(reply.get(), mode == "nxdomain" ? LDNS_RCODE_NXDOMAIN : LDNS_RCODE_SERVFAIL);
-  } else if (std::ranges::none_of(names_, [&](const std::string& known) {
-               return ::strcasecmp(name.c_str(), known.c_str()) == 0;
-             })) {
+  } else if (Zone* zone = zone_of(name); zone == nullptr) {
     ldns_pkt_set_rcode(reply.get(), LDNS_RCODE_NXDOMAIN);
     event["failure"] = "nxdomain";
   } else if (ldns_rr_get_type(question) == LDNS_RR_TYPE_A) {
-    refresh_cache();
+    refresh_cache(*zone);
     const Duration left =
-        std::max<Duration>(std::chrono::round<std::chrono::milliseconds>(*cached_until_ - now()), 0s);
-    for (const size_t server : cached_) {
+        std::max<Duration>(std::chrono::round<std::chrono::milliseconds>(*zone->cached_until - now()), 0s);
+    for (const size_t server : zone->cached) {
       add_address(*reply, *question, server_address(server), left);
       event["answer"].push_back(servers_.at(server));
     }

@@ -7,18 +7,18 @@
 #include "harness/history/recorder.hpp"
 #include "harness/os/event_loop.hpp"
 #include "harness/os/fd.hpp"
+#include "harness/scenario/servers.hpp"
 
 namespace poolchaos {
 
-/// The router's caching DNS resolver, which knows one name and its aliases. As in a real one, an answer is
-/// kept for its TTL from when it was first asked for, however the zone changes meanwhile.
+/// The router's caching DNS resolver, which knows the names of the dependencies. As in a real one, an answer
+/// is kept for its TTL from when it was first asked for, however the zone changes meanwhile.
 class Resolver {
  public:
-  /// `to` lists servers by their position in `servers`.
-  Resolver(EventLoop& loop, Recorder& recorder, Names servers, std::vector<size_t> to, Duration ttl,
-           Names aliases);
+  Resolver(EventLoop& loop, Recorder& recorder, Names servers, const std::vector<Dependency>& dependencies);
 
-  /// Moves the name, until restore(). Of several faults in force, the latest decides.
+  /// Moves the name of the first dependency to the servers at those positions, until restore(). Of several
+  /// faults in force, the latest decides.
   void point_to(size_t fault, std::vector<size_t> to);
   /// Fails every question, until restore(). `mode` is "timeout", "nxdomain" or "servfail".
   void fail(size_t fault, std::string mode);
@@ -27,19 +27,25 @@ class Resolver {
   bool has_failed_on_purpose() const { return has_failed_; }
 
  private:
+  struct Zone {
+    Dependency dependency;
+    std::vector<size_t> cached;
+    std::optional<Instant> cached_until;
+  };
+
   void answer_one();
-  void refresh_cache();
+  /// Null if no dependency has that name.
+  Zone* zone_of(const std::string& name);
+  void refresh_cache(Zone& zone);
 
   Recorder& recorder_;
   Names servers_;
-  Names names_;
+  std::vector<Zone> zones_;
   bool has_failed_ = false;
-  std::vector<size_t> original_;
+
   std::vector<std::pair<size_t, std::vector<size_t>>> moves_;
   std::vector<std::pair<size_t, std::string>> failures_;
-  Duration ttl_;
-  std::vector<size_t> cached_;
-  std::optional<Instant> cached_until_;
+
   Fd socket_;
   EventLoop::Handle watch_;
 };

@@ -8,8 +8,8 @@ namespace poolchaos {
 namespace {
 
 /// For a trigger that names its statement, or waits for a rollback.
-StatementFilter by_first_words(const Trigger& trigger, Protocol protocol) {
-  return [words = join(statements_in(trigger.sql, protocol), ";"),
+StatementFilter by_first_words(const Trigger& trigger, SqlSyntax syntax) {
+  return [words = join(statements_in(trigger.sql, syntax), ";"),
           left = trigger.nth](const Statement& statement) mutable {
     return (words.empty() ? statement.text == "rollback" : begins_with(statement.text, words)) && --left == 0;
   };
@@ -49,8 +49,9 @@ void FaultSchedule::when_idle(Callback callback) {
 void FaultSchedule::set_breakpoint(size_t fault) {
   if (breakpoints_.contains(fault)) return;
   const Trigger& trigger = *specs_[fault].on;
-  const StatementFilter catches =
-      trigger.request.empty() ? by_first_words(trigger, lab_.engine.protocol) : aim_(trigger);
+  const StatementFilter catches = trigger.request.empty()
+                                      ? by_first_words(trigger, wire_protocol_of(lab_.engine.name).syntax())
+                                      : aim_(trigger);
   breakpoints_[fault] = lab_.interceptor->set({.catches = catches,
                                                .at_reply = trigger.before == "reply",
                                                .then = [this, fault] { install_now(fault); }});
@@ -71,10 +72,15 @@ Names FaultSchedule::capabilities() const {
   return needed;
 }
 
-void FaultSchedule::install_initial(bool program_drives_itself) {
+void FaultSchedule::install_initial() {
   for (size_t fault = 0; fault < specs_.size(); ++fault) {
     if (is_initial(fault)) change(fault, true, std::nullopt);
-    if (program_drives_itself && specs_[fault].on) set_breakpoint(fault);
+  }
+}
+
+void FaultSchedule::count_statements_now() {
+  for (size_t fault = 0; fault < specs_.size(); ++fault) {
+    if (specs_[fault].on) set_breakpoint(fault);
   }
 }
 

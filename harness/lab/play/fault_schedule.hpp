@@ -14,8 +14,9 @@ class FaultSchedule {
   Names capabilities() const;
   /// Installs the faults at 0s. They come before the pool opens, and so before time zero, unless they act on
   /// it.
-  /// A program that drives itself has its statements counted from its start.
-  void install_initial(bool program_drives_itself);
+  void install_initial();
+  /// For a subject that makes its own calls, and so has its statements counted from its start.
+  void count_statements_now();
   /// Puts the rest on the timeline, once time zero is known.
   void start();
   /// From now on that says which statement a trigger for one of an app's requests waits for.

@@ -15,11 +15,12 @@ const Names kRecordedSysctls{"net.ipv4.tcp_retries2",         "net.ipv4.tcp_syn_
 
 std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job, const Network& network) {
   Installation installation = job.installation;
-  const auto is_replica = [](const ServerSpec& spec) { return !spec.replica_of.empty(); };
   // A replica begins as a copy of its primary.
-  if (installation.data.empty() && std::ranges::any_of(job.scenario.servers, is_replica)) {
-    make_directories(installation.data = kScratch / "first-data");
-    engine_named(job.scenario.engine()).initialise(installation.program, installation.data);
+  for (const ServerSpec& spec : job.scenario.servers) {
+    if (spec.replica_of.empty() || !installation.engines.at(spec.engine).data.empty()) continue;
+    InstalledEngine& engine = installation.engines.at(spec.engine);
+    make_directories(engine.data = kScratch / ("first-data-" + spec.engine));
+    engine_named(spec.engine).initialise(engine.program, engine.data);
   }
   std::deque<Server> servers;
   for (const ServerSpec& spec : job.scenario.servers) {
@@ -68,12 +69,13 @@ void Lab::start_shaper(const Scenario& scenario) {
 }
 
 void Lab::start_resolver(const Scenario& scenario, const Names& to) {
-  resolver.emplace(loop, recorder, scenario.server_names(), scenario.server_positions(to), scenario.dns_ttl,
-                   scenario.dns_names);
+  std::vector<Dependency> dependencies = scenario.dependencies;
+  dependencies.front().to = to;
+  resolver.emplace(loop, recorder, scenario.server_names(), dependencies);
 }
 
 void Lab::set_up_client(const Scenario& scenario) {
-  start_resolver(scenario, scenario.dns_to);
+  start_resolver(scenario, scenario.target().to);
   for (const auto& [name, value] : scenario.sysctl) {
     try {
       network.client().set(name, value);
@@ -84,10 +86,12 @@ void Lab::set_up_client(const Scenario& scenario) {
 }
 
 void Lab::start_relay(const Scenario& scenario) {
-  std::vector<const NetNamespace*> networks(servers.size());
-  for (size_t server = 0; server < servers.size(); ++server) networks[server] = &network.server(server);
+  std::vector<std::pair<const NetNamespace*, uint16_t>> places;
+  places.reserve(servers.size());
+  for (const Server& server : servers)
+    places.emplace_back(&network.server(places.size()), server.site().port);
   relay.emplace(
-      loop, networks, engine.port,
+      loop, places,
       [this](size_t fault, const Flow& flow) {
         observer.catch_up();
         const TrackedConnection* connection = observer.flows().find(flow);

@@ -17,7 +17,7 @@ struct Lab {
   /// Adds what does not belong to a saved machine. The job may be another, with the same saved_inputs().
   void take_on(const Job& job);
 
-  /// From now on the database's name stands for those servers, whatever was cached.
+  /// From now on the target's name stands for those servers, whatever was cached.
   void start_resolver(const Scenario& scenario, const Names& to);
   /// Does nothing if there is one.
   void start_shaper(const Scenario& scenario);
@@ -35,6 +35,7 @@ struct Lab {
 
   EventLoop& loop;
   Recorder& recorder;
+  /// Of the scenario's target, like the next.
   const EngineKind& engine;
   /// Null unless the engine is administered.
   const Dialect* dialect;

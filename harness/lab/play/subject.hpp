@@ -1,7 +1,6 @@
 #pragma once
 
-#include "harness/lab/play/fault_schedule.hpp"
-#include "harness/lab/play/server_watch.hpp"
+#include "harness/lab/play/player.hpp"
 
 namespace poolchaos {
 
@@ -11,7 +10,7 @@ struct EarlyEnd {
   std::string message;
 };
 
-/// What is under test in the client's namespace: a pool behind its driver, or a whole program.
+/// What is under test in the client's namespace.
 /// A run calls those up to close() in order. Those that wait do so within a limit.
 class Subject : public ApplicationControl {
  public:
@@ -20,6 +19,8 @@ class Subject : public ApplicationControl {
   /// Adds what it is to the history's `start`. Throws EarlyEnd unless it has the capabilities that are
   /// `needed`.
   virtual void introduce(Names needed, Json& start) = 0;
+  /// For each primary, before the scenario's own.
+  virtual Names setup_sql() const { return {}; }
   /// Does what must be done before any fault, once the servers are set up.
   virtual void prepare() {}
   /// Returns when it is ready for time zero, or when a fault is keeping it from that.
@@ -47,12 +48,12 @@ class Subject : public ApplicationControl {
   virtual std::optional<Instant> oldest_call() const = 0;
 };
 
-/// Starts the job's driver, which gets ready while the servers do.
-std::unique_ptr<Subject> make_pool_subject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline,
-                                           ServerWatch& watch);
-/// The job's program, unmodified. `http` workloads drive it; without one, the wire is the evidence.
-std::unique_ptr<Subject> make_program_subject(const Job& job, Lab& lab, Outbox& outbox, Timeline& timeline,
-                                              ServerWatch& watch);
+using KnownSubject = Registered<std::unique_ptr<Subject> (*)(const SubjectSite&)>;
+
+template <typename Kind>
+std::unique_ptr<Subject> construct_subject(const SubjectSite& site) {
+  return std::make_unique<Kind>(site);
+}
 
 /// How long a subject has to close in good order, before the lab ends around it.
 inline constexpr Duration kTimeToClose = 500ms;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/job/engines/engine.hpp"
+#include "harness/job/engine.hpp"
 
 namespace poolchaos {
 

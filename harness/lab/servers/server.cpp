@@ -41,7 +41,7 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
       name_(spec.name),
       log_name_(fmt::format("server-{}.log", as_file_name(name_))),
       network_(network),
-      site_{installation.program,
+      site_{is_own() ? installation.engines.at(spec.engine).program : Path(),
             kScratch / fmt::format("server{}", number),
             number,
             is_behind_relay ? "127.0.0.1" : "0.0.0.0",
@@ -61,10 +61,10 @@ Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int numb
   make_directories(data);
   if (!is_own()) {
     remove(data);
-  } else if (installation.data.empty()) {
-    engine().initialise(installation.program, data);
+  } else if (const Path& first = installation.engines.at(spec.engine).data; first.empty()) {
+    engine().initialise(site_.program, data);
   } else {
-    copy(installation.data, data, std::filesystem::copy_options::recursive);
+    copy(first, data, std::filesystem::copy_options::recursive);
   }
   if (site_.tls) write_certificate(site_.folder);
   site_.replication = {replicates, !spec.replica_of.empty(), spec.is_synchronous};

@@ -21,14 +21,14 @@ std::string describe_close(std::string_view how) {
 
 }  // namespace
 
-void Exchanges::client_connects(int connection, Instant when) {
-  requests_.emplace(connection, protocol_);
+void Exchanges::client_connects(int connection, const WireProtocol& protocol, Instant when) {
+  requests_.emplace(connection, protocol.follow());
   waits_[connection] = {WaitFor::connection, when};
 }
 
 void Exchanges::client_sent(int connection, std::span<const uint8_t> bytes, Instant when) {
   if (bytes.empty()) return;
-  const Utterance request = requests_.at(connection).read(bytes);
+  const Utterance request = requests_.at(connection)->read(bytes, nullptr);
   if (const auto under_way = waits_.find(connection); under_way != waits_.end()) {
     Wait& wait = under_way->second;
     if (wait.what != WaitFor::answer) {
@@ -52,14 +52,16 @@ void Exchanges::server_sent(int connection, Instant when) {
     waits_.try_emplace(connection, Wait{WaitFor::rest_of_answer, when});
 }
 
-void Exchanges::client_received(int connection, const Segment& segment, bool more_to_come, Instant when) {
+void Exchanges::client_received(int connection, const WireProtocol& protocol, const Segment& segment,
+                                bool more_to_come, Instant when) {
   const auto wait = waits_.find(connection);
-  // In MySQL's protocol the server speaks first, so a client is connected once it is greeted.
-  const bool is_answer = segment.payload > 0 || (segment.syn && protocol_ != Protocol::mysql);
+
+  const bool is_answer = segment.payload > 0 || (segment.syn && !protocol.server_speaks_first());
   if (wait == waits_.end() || !is_answer) return;
   const bool is_readable =
-      wait->second.what != WaitFor::rest_of_answer && !requests_.at(connection).is_encrypted();
-  const Json error = is_readable ? error_in(segment, protocol_) : Json();
+      wait->second.what != WaitFor::rest_of_answer && !requests_.at(connection)->is_encrypted();
+  Json error = is_readable ? protocol.error_in(segment) : Json();
+  if (!error.is_null()) error["message"] = "the server answered with an error";
   end(connection, error.is_null() ? "ok" : "error", error, when);
   answered_[connection] = when;
   if (more_to_come) server_sent(connection, when);
@@ -116,7 +118,7 @@ void Exchanges::end(int connection, std::string_view outcome, const Json& error,
                                                          : "answer"},
                     {"ping", if_so(purpose == Purpose::ping || purpose == Purpose::ping_or_goodbye)},
                     {"may_need_no_answer", if_so(wait.request.answer == Answer::perhaps && !was_answered)},
-                    {"encrypted", if_so(requests_.at(connection).is_encrypted())},
+                    {"encrypted", if_so(requests_.at(connection)->is_encrypted())},
                     {"waited_s", to_seconds(std::max<Duration>(when - wait.since, 0s))},
                     {"outcome", outcome},
                     {"error", error}},

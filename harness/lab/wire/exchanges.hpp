@@ -3,7 +3,7 @@
 #include <map>
 
 #include "harness/history/recorder.hpp"
-#include "harness/lab/wire/requests.hpp"
+#include "harness/lab/wire/wire_protocol.hpp"
 
 namespace poolchaos {
 
@@ -11,14 +11,15 @@ namespace poolchaos {
 /// evidence about a program that has no driver to speak for it. It does no I/O.
 class Exchanges {
  public:
-  Exchanges(Recorder& recorder, Protocol protocol) : recorder_(recorder), protocol_(protocol) {}
+  explicit Exchanges(Recorder& recorder) : recorder_(recorder) {}
 
   // Segments are passed on only if they hold something new.
-  void client_connects(int connection, Instant when);
+  void client_connects(int connection, const WireProtocol& protocol, Instant when);
   void client_sent(int connection, std::span<const uint8_t> bytes, Instant when);
   void server_sent(int connection, Instant when);
   /// `more_to_come` if the router has seen bytes that follow these.
-  void client_received(int connection, const Segment& segment, bool more_to_come, Instant when);
+  void client_received(int connection, const WireProtocol& protocol, const Segment& segment,
+                       bool more_to_come, Instant when);
   /// `how` is as in the history.
   void closed(int connection, std::string_view how, Instant when);
   /// Records those that are still under way.
@@ -39,9 +40,9 @@ class Exchanges {
   void end(int connection, std::string_view outcome, const Json& error, Instant when);
 
   Recorder& recorder_;
-  Protocol protocol_;
+
   /// By connection.
-  std::map<int, Requests> requests_;
+  std::map<int, std::unique_ptr<Requests>> requests_;
   std::map<int, Wait> waits_;
   /// By connection, when the last piece of an answer came.
   std::map<int, Instant> answered_;

@@ -58,9 +58,9 @@ void FlowTracker::arrived(const Segment& segment, Instant when) {
     sender.sent = segment.end();
     const auto bytes = segment.opening.subspan(std::min(repeated, segment.opening.size()));
     if (traffic_ && !segment.flow.opener && !connection->closed)
-      traffic_->sent(connection->id, segment, bytes);
+      traffic_->sent(connection->id, protocol_of(*connection), segment, bytes);
     if (follows_exchanges(*connection) && segment.to_server) {
-      segment.syn ? exchanges_->client_connects(connection->id, when)
+      segment.syn ? exchanges_->client_connects(connection->id, protocol_of(*connection), when)
                   : exchanges_->client_sent(connection->id, bytes, when);
     }
     if (follows_exchanges(*connection) && !segment.to_server && segment.payload > 0)
@@ -85,8 +85,8 @@ TrackedConnection& FlowTracker::start(const Segment& syn, Instant when) {
   client_has_tried_ = client_has_tried_ || !syn.flow.opener;
   recorder_.record("connection_attempt",
                    {{"connection", connection.id},
-                    {"server", servers_.at(syn.flow.server)},
-                    {"opened_by", syn.flow.opener ? Json(servers_.at(*syn.flow.opener)) : Json()},
+                    {"server", servers_.at(syn.flow.server).name},
+                    {"opened_by", syn.flow.opener ? Json(servers_.at(*syn.flow.opener).name) : Json()},
                     {"port", syn.flow.client_port}},
                    when);
   return connection;
@@ -96,7 +96,7 @@ void FlowTracker::note_path(TrackedConnection& connection, const Segment& from_c
   const bool strays = from_client.flow != connection.flow;
   const bool did_before = std::exchange(connection.strays, strays && !from_client.syn);
   if (!strays || did_before) return;
-  Json event{{"connection", connection.id}, {"server", servers_.at(from_client.flow.server)}};
+  Json event{{"connection", connection.id}, {"server", servers_.at(from_client.flow.server).name}};
   if (from_client.syn) {
     // A connect that is still unanswered simply goes on to the new host.
     connection.flow = from_client.flow;
@@ -148,7 +148,7 @@ void FlowTracker::delivered(const Segment& segment, Instant when) {
     if (std::exchange(connection->awaited_since, std::nullopt)) ++connection->round_trips;
     if (follows_exchanges(*connection)) {
       // One more may be only a FIN.
-      exchanges_->client_received(connection->id, segment,
+      exchanges_->client_received(connection->id, protocol_of(*connection), segment,
                                   sender.sent.value_or(segment.end()) - segment.end() > 1, when);
     }
   }

@@ -7,6 +7,7 @@
 #include "harness/history/recorder.hpp"
 #include "harness/lab/wire/exchanges.hpp"
 #include "harness/lab/wire/traffic.hpp"
+#include "harness/scenario/servers.hpp"
 
 namespace poolchaos {
 
@@ -56,7 +57,8 @@ struct TrackedConnection {
 /// Turns the packets that the router sees into each connection's story. It does no I/O.
 class FlowTracker {
  public:
-  FlowTracker(Recorder& recorder, Names servers) : recorder_(recorder), servers_(std::move(servers)) {}
+  FlowTracker(Recorder& recorder, std::vector<ServerSpec> servers)
+      : recorder_(recorder), servers_(std::move(servers)) {}
 
   /// Turns a segment between two servers round, if its receiver opened the connection.
   void orient(Segment& segment) const;
@@ -91,11 +93,14 @@ class FlowTracker {
   bool follows_exchanges(const TrackedConnection& connection) const {
     return exchanges_ && !connection.flow.opener && !connection.closed;
   }
+  const WireProtocol& protocol_of(const TrackedConnection& connection) const {
+    return wire_protocol_of(servers_.at(connection.flow.server).engine);
+  }
   void note_path(TrackedConnection& connection, const Segment& from_client, Instant when);
   void note_repeat(TrackedConnection& connection, const Segment& segment, Instant when);
 
   Recorder& recorder_;
-  Names servers_;
+  std::vector<ServerSpec> servers_;
   /// By the flow as dialled, whose entry lasts until its ports are used again.
   std::map<Flow, TrackedConnection> connections_;
   std::map<int, TrackedConnection*> open_;

@@ -20,7 +20,7 @@ Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, 
                    Capture::File pcap_file)
     : loop_(loop),
       recorder_(recorder),
-      flows_(recorder, scenario.server_names()),
+      flows_(recorder, scenario.servers),
       network_(network),
       capture_(std::bind_front(&Observer::note_packet, this), scenario.needs_payloads(),
                std::move(pcap_file)),
@@ -28,9 +28,8 @@ Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, 
       on_packets_(loop.on_readable(capture_.fd(), [this] { catch_up(); })),
       on_drops_(loop.on_readable(drops_.fd(), [this] { catch_up(); })) {
   openers_.emplace(std::nullopt, Opener{ClientKernel(network.client())});
-  const Protocol protocol = scenario.engine_kind().protocol;
-  if (scenario.pools.front().is_program()) flows_.exchanges().emplace(recorder_, protocol);
-  if (scenario.needs_payloads()) flows_.traffic().emplace(protocol);
+  if (scenario.subject().is_seen_on_the_wire) flows_.exchanges().emplace(recorder_);
+  if (scenario.needs_payloads()) flows_.traffic().emplace();
 }
 
 void Observer::note_packet(std::span<const uint8_t> ip_packet, bool leaving, Instant when) {

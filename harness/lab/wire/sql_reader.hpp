@@ -1,8 +1,5 @@
 #pragma once
-
-#include <map>
-
-#include "harness/lab/wire/requests.hpp"
+#include "harness/lab/wire/wire_protocol.hpp"
 
 namespace poolchaos {
 
@@ -28,26 +25,20 @@ using StatementFilter = std::function<bool(const Statement&)>;
 /// although its text has crossed the wire only once. It does no I/O.
 class SqlReader {
  public:
-  explicit SqlReader(Protocol protocol) : protocol_(protocol), requests_(protocol) {}
+  explicit SqlReader(const WireProtocol& protocol)
+      : syntax_(protocol.syntax()), requests_(protocol.follow()) {}
 
   /// Takes the next bytes, and gives the statements that they complete.
   std::vector<Statement> client_sent(std::span<const uint8_t> bytes);
-  void server_sent(std::span<const uint8_t> bytes);
+  void server_sent(std::span<const uint8_t> bytes) { requests_->server_sent(bytes); }
   /// "TLS" or "compression" if that hides its statements, and else empty.
   std::string hidden_by() const;
 
  private:
-  /// The SQL that a message runs, if any.
-  std::string take_mysql(std::string_view message);
-  std::string take_postgresql(std::string_view message);
-  std::string prepared(std::string_view name) const;
   Statement follow_transaction(const std::string& text);
 
-  Protocol protocol_;
-  Requests requests_;
-  /// By PostgreSQL's name, or the four bytes of MySQL's number.
-  std::map<std::string, std::string, std::less<>> prepared_;
-  bool awaits_number_ = false;
+  SqlSyntax syntax_;
+  std::unique_ptr<Requests> requests_;
   bool autocommit_ = true;
   bool in_transaction_ = false;
 };

@@ -15,8 +15,8 @@ size_t length_through(std::string_view text, size_t from, std::string_view end) 
 }
 
 /// PostgreSQL's comments nest.
-size_t comment_length(std::string_view text, Protocol protocol) {
-  if (protocol == Protocol::mysql) return length_through(text, 2, "*/");
+size_t comment_length(std::string_view text, SqlSyntax syntax) {
+  if (syntax == SqlSyntax::mysql) return length_through(text, 2, "*/");
   size_t at = 2;
   for (int depth = 1; depth > 0 && at < text.size();) {
     const std::string_view mark = text.substr(at, 2);
@@ -39,18 +39,18 @@ bool is_space(char each) {
 
 /// Of the space or comment that the text begins with, or 0. Control bytes count as space, and so does the
 /// empty list of attributes that MySQL's clients put before a query.
-size_t gap_length(std::string_view text, Protocol protocol) {
-  const bool is_mysql = protocol == Protocol::mysql;
+size_t gap_length(std::string_view text, SqlSyntax syntax) {
+  const bool is_mysql = syntax == SqlSyntax::mysql;
   if (const size_t mark = is_mysql ? executable_mark_length(text) : 0) return mark;
-  if (text.starts_with("/*")) return comment_length(text, protocol);
+  if (text.starts_with("/*")) return comment_length(text, syntax);
   const bool has_dashes = text.starts_with("--") && (!is_mysql || text.size() == 2 || is_space(text[2]));
   if (has_dashes || (is_mysql && text.starts_with('#'))) return length_through(text, 1, "\n");
   return is_space(text.front()) ? 1 : 0;
 }
 
 /// Of the quoted text that it begins with, or else 1.
-size_t token_length(std::string_view text, Protocol protocol) {
-  if (protocol == Protocol::postgresql && text.starts_with('$')) {
+size_t token_length(std::string_view text, SqlSyntax syntax) {
+  if (syntax == SqlSyntax::postgresql && text.starts_with('$')) {
     const size_t tag_end = std::find_if_not(text.begin() + 1, text.end(), is_in_a_word) - text.begin();
     if (text.substr(tag_end).starts_with('$'))
       return length_through(text, tag_end + 1, text.substr(0, tag_end + 1));
@@ -58,7 +58,7 @@ size_t token_length(std::string_view text, Protocol protocol) {
   if (std::string_view("'\"`").find(text.front()) == std::string_view::npos) return 1;
   size_t at = 1;
   while (at < text.size() && text[at] != text.front())
-    at += protocol == Protocol::mysql && text[at] == '\\' ? 2 : 1;
+    at += syntax == SqlSyntax::mysql && text[at] == '\\' ? 2 : 1;
   return std::min(at + 1, text.size());
 }
 
@@ -73,7 +73,7 @@ Names tokens_of(std::string_view statement) {
   while (!statement.empty()) {
     const char first = statement.front();
     const size_t word = std::ranges::find_if_not(statement, is_in_a_word) - statement.begin();
-    const size_t length = word > 0 ? word : token_length(statement, Protocol::mysql);
+    const size_t length = word > 0 ? word : token_length(statement, SqlSyntax::mysql);
     if (first == '\'' || std::isdigit(static_cast<unsigned char>(first)) != 0) {
       tokens.emplace_back("?");
     } else if (first == '"' || first == '`') {
@@ -90,7 +90,7 @@ Names tokens_of(std::string_view statement) {
 void drop_settings_before(std::string& statement) {
   if (!begins_with(statement, "set statement")) return;
   for (std::string_view rest = statement; !rest.empty();
-       rest.remove_prefix(token_length(rest, Protocol::mysql))) {
+       rest.remove_prefix(token_length(rest, SqlSyntax::mysql))) {
     if (begins_with(rest, " for")) {
       statement = trimmed(std::string(rest.substr(std::size("for"))));
       return;
@@ -112,12 +112,12 @@ Names::const_iterator verb_of_change(const Names& tokens) {
 
 }  // namespace
 
-Names statements_in(std::string_view sql, Protocol protocol) {
+Names statements_in(std::string_view sql, SqlSyntax syntax) {
   Names statements{""};
   bool after_gap = false;
   while (!sql.empty()) {
-    const size_t gap = gap_length(sql, protocol);
-    const size_t length = gap > 0 ? gap : token_length(sql, protocol);
+    const size_t gap = gap_length(sql, syntax);
+    const size_t length = gap > 0 ? gap : token_length(sql, syntax);
     if (sql.front() == ';') {
       statements.emplace_back();
     } else if (gap == 0) {
@@ -129,7 +129,7 @@ Names statements_in(std::string_view sql, Protocol protocol) {
     sql.remove_prefix(length);
   }
   std::erase(statements, "");
-  if (protocol == Protocol::mysql) std::ranges::for_each(statements, drop_settings_before);
+  if (syntax == SqlSyntax::mysql) std::ranges::for_each(statements, drop_settings_before);
   return statements;
 }
 

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "harness/base/text.hpp"
-#include "harness/scenario/engines.hpp"
 
 // The little that is understood of SQL. All but the first take what the first gives.
 namespace poolchaos {
 
+/// Whose comments and quotes it has.
+enum class SqlSyntax { mysql, postgresql };
+
 /// Each statement in the text, in lower case, with one space for any run of spaces and comments, and without
 /// any "SET STATEMENT ... FOR" before it.
-Names statements_in(std::string_view sql, Protocol protocol);
+Names statements_in(std::string_view sql, SqlSyntax syntax);
 
 /// Whether it begins with those whole words.
 bool begins_with(std::string_view statement, std::string_view words);

@@ -12,11 +12,10 @@ class Traffic {
   /// `segment` holds the statement's last bytes.
   using OnStatement = std::function<void(const Statement& statement, const Segment& segment)>;
 
-  explicit Traffic(Protocol protocol) : protocol_(protocol) {}
-
   /// `bytes` are those of the segment that are new.
-  void sent(int connection, const Segment& segment, std::span<const uint8_t> bytes) {
-    SqlReader& reader = readers_.try_emplace(connection, protocol_).first->second;
+  void sent(int connection, const WireProtocol& protocol, const Segment& segment,
+            std::span<const uint8_t> bytes) {
+    SqlReader& reader = readers_.try_emplace(connection, protocol).first->second;
     if (!segment.to_server) return reader.server_sent(bytes);
     for (Statement& statement : reader.client_sent(bytes)) {
       statement.connection = connection;
@@ -35,7 +34,6 @@ class Traffic {
   const std::string& hidden_by() const { return hidden_by_; }
 
  private:
-  Protocol protocol_;
   std::map<int, SqlReader> readers_;
   OnStatement on_statement_;
   std::optional<std::vector<Statement>> transcript_;

@@ -53,7 +53,7 @@ class Guest : public Machine {
     const std::string user = as_fields(user_and_place());
     const std::string variables = as_fields(guests_environment());
     if (!options.is_cold && may_save_machines())
-      saved_.emplace(warp_cache(), file_stamp(booted) + user + variables + to_text(job.saved_inputs()));
+      saved_.emplace(warp_cache(), file_stamp(booted) + user + variables + job.saved_inputs());
     const std::optional<Path> state = saved_ ? saved_->find() : std::nullopt;
     command_ = qemu_machine(find_qemu());
     // QEMU has "file:" only from 8.2, and from 10.0 refuses an "fd:" that is a file.

@@ -1,0 +1,105 @@
+
+#include "harness/base/pattern.hpp"
+#include "harness/protocols/redis/source.hpp"
+#include "harness/protocols/redis/session.hpp"
+#include "harness/lab/servers/replicator.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// In Lua. A key with the server's number would be replicated, but the path of its configuration is its own.
+constexpr const char* kRedisNumber = "redis.call('INFO','server'):match('server(%d+)/redis.conf')";
+
+class RedisDialect : public Dialect {
+ public:
+  std::unique_ptr<Session> connect(const ServerSite& site) const override {
+    return redis_session(engine_named("redis").socket(site));
+  }
+
+  void apply_read_only(Session& session, const ServerSite& site) const override {
+    session.query("REPLICAOF " + redis_source(site));
+  }
+
+  void kill_sessions(Session& session) const override { session.query("CLIENT KILL TYPE normal"); }
+
+  std::string read_sql() const override { return fmt::format(R"(EVAL "return {}" 0)", kRedisNumber); }
+
+  std::string write_sql(const std::string& tag) const override {
+    return fmt::format(R"(EVAL "redis.call('HINCRBY',KEYS[1],ARGV[1],1) return {}" 1 poolchaos_writes {})",
+                       kRedisNumber, tag);
+  }
+
+  /// Whatever really ran that long would hold up every other client.
+  std::string slow_sql(Duration length) const override {
+    return fmt::format("BLPOP poolchaos_nothing {:.3f}", to_seconds(std::max<Duration>(length, 1ms)));
+  }
+
+  std::string fetch_sql(long long rows, long long bytes_each) const override {
+    return fmt::format(R"(EVAL "local r={{}} for i=1,{} do r[i]=string.rep('x',{}) end return r" 0)", rows,
+                       bytes_each);
+  }
+
+  Rows sessions(Session& session) const override {
+    static const Pattern kClient(R"(\baddr=[0-9.]+:(\d+) .*? flags=(\w+) .*?multi=(-?\d+) .*?cmd=(\S+))");
+    Rows rows;
+    for (const std::string& line : split(session.query("CLIENT LIST").at(0).at(0).value_or(""), '\n')) {
+      const Match client = kClient.find(line);
+      // Its replicas and its source are clients too.
+      if (!client || client[2].find_first_of("SM") != std::string::npos) continue;
+      const bool is_blocked = client[2].find('b') != std::string::npos;
+      rows.push_back(
+          {client[1], is_blocked ? std::optional(client[4]) : std::nullopt, client[3] == "-1" ? "0" : "1"});
+    }
+    return rows;
+  }
+
+  std::string writes_sql() const override {
+    return R"(EVAL "local r,a={},redis.call('HGETALL',KEYS[1]) for i=1,#a,2 do r[#r+1]={a[i],a[i+1]} end return r" 1 poolchaos_writes)";
+  }
+
+  std::string version_sql() const override {
+    return R"j(EVAL "return redis.call('INFO','server'):match('redis_version:([%d.]+)')" 0)j";
+  }
+
+  /// Its idle timeout closes a connection without a word.
+  bool is_server_timeout(const Json& /*error*/) const override { return false; }
+};
+
+class RedisReplicator : public Replicator {
+ public:
+  /// A replica logs in as the default user.
+  void lead(Session& /*session*/, const ServerSite& /*site*/) const override {}
+
+  void follow(Session& session, const ServerSite& site) const override {
+    session.query("REPLICAOF " + redis_source(site));
+  }
+
+  bool is_followed(Session& session, const ServerSite& /*site*/, long long replicas) const override {
+    const auto is_online = [](const std::string& line) {
+      return line.find("state=online") != std::string::npos;
+    };
+    return std::ranges::count_if(split(one_value(session, "INFO replication"), '\n'), is_online) >= replicas;
+  }
+
+  std::string position(Session& session) const override { return state(session, "master_repl_offset"); }
+
+  bool has_applied(Session& session, const std::string& position) const override {
+    return state(session, "master_link_status") == "up" &&
+           std::stoll(state(session, "slave_repl_offset")) >= std::stoll(position);
+  }
+
+  void promote(Session& session) const override { session.query("REPLICAOF no one"); }
+
+ private:
+  static std::string state(Session& session, const std::string& name) {
+    const std::string all = one_value(session, "INFO replication");
+    const Match found = Pattern("\n" + name + R"(:(\w+))").find(all);
+    return found ? found[1] : "";
+  }
+};
+
+const KnownDialect kRedisDialect("redis", std::make_shared<RedisDialect>());
+const KnownReplicator kRedisReplicator("redis", std::make_shared<RedisReplicator>());
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,53 @@
+#include <csignal>
+
+#include "harness/protocols/redis/source.hpp"
+#include "harness/os/tools.hpp"
+
+namespace poolchaos {
+namespace {
+
+/// The append-only file keeps each acknowledged write through a crash of the process. None of the others
+/// changes what a client sees.
+const Names kRedisDefaults{"appendonly yes",   "appendfsync no",        R"(save "")",
+                           "maxclients 4096",  "repl-diskless-sync no", "jemalloc-bg-thread no",
+                           "protected-mode no"};
+
+class Redis : public Engine {
+ public:
+  Path find_program() const override { return require_tool({"redis-server", "POOLCHAOS_REDIS", "redis"}); }
+
+  /// It has no tables, and its account is in its configuration.
+  void initialise(const Path& /*program*/, const Path& /*data*/) const override {}
+  std::string recipe() const override { return ""; }
+
+  Command command(const ServerSite& site) const override {
+    // Of two values the later counts, so the user's come after the defaults and before what the lab relies
+    // on.
+    Names lines = kRedisDefaults;
+    for (const auto& [name, value] : site.settings)
+      lines.push_back(fmt::format("{} {}", name,
+                                  value == "ON"    ? "yes"
+                                  : value == "OFF" ? "no"
+                                                   : replaced(value, "\n", " ")));
+    const std::string folder = site.folder.string();
+    lines.insert(lines.end(),
+                 {"bind " + site.address, "unixsocket " + socket(site).string(), "dir " + folder + "/data",
+                  fmt::format("user {0} on >{0} allkeys allcommands", kAccount),
+                  fmt::format("port {}", site.tls ? 0 : site.port), "replicaof " + redis_source(site)});
+    if (site.tls) {
+      lines.insert(lines.end(),
+                   {fmt::format("tls-port {}", site.port), "tls-auth-clients no",
+                    "tls-cert-file " + folder + "/cert.pem", "tls-key-file " + folder + "/key.pem"});
+    }
+    write_file(site.folder / "redis.conf", join(lines, "\n") + "\n");
+    return {.arguments = {site.program, site.folder / "redis.conf"}};
+  }
+
+  Path socket(const ServerSite& site) const override { return site.folder / "redis.sock"; }
+  int stop_signal() const override { return SIGTERM; }
+};
+
+const KnownEngine kRedis("redis", std::make_shared<Redis>());
+
+}  // namespace
+}  // namespace poolchaos

@@ -1,0 +1,76 @@
+// A client library would be one more package for every first run, and replies have only five forms.
+
+#include "harness/protocols/redis/session.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+
+namespace poolchaos {
+namespace {
+
+class RedisExchange {
+ public:
+  RedisExchange(const Path& socket, const std::string& command)
+      : socket_(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket")) {
+    const timeval limit{.tv_sec = 60};
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+      ::setsockopt(socket_.get(), SOL_SOCKET, option, &limit, sizeof limit);
+    sockaddr_un address{.sun_family = AF_UNIX};
+    socket.string().copy(address.sun_path, sizeof address.sun_path - 1);
+    checked(::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+            "reach the server");
+    write_all(socket_.get(), replaced(command, "\n", " ") + "\r\n", "the server");
+  }
+
+  Rows read_reply() {
+    while (received_.find("\r\n", taken_) == std::string::npos) receive();
+    const std::string line = take(received_.find("\r\n", taken_) - taken_);
+    if (line.starts_with('-')) throw Error("{}", line.substr(1));
+    if (!line.starts_with('$') && !line.starts_with('*')) return {{line.substr(1)}};
+    const long long size = std::stoll(line.substr(1));
+    if (size < 0) return {Row(1)};
+    if (line.starts_with('$')) return {{take(size)}};
+    Rows rows(size);
+    for (Row& row : rows) {
+      for (const Row& part : read_reply()) row.insert(row.end(), part.begin(), part.end());
+    }
+    return rows;
+  }
+
+ private:
+  /// And the line break after them.
+  std::string take(size_t bytes) {
+    while (received_.size() < taken_ + bytes + 2) receive();
+    return received_.substr(std::exchange(taken_, taken_ + bytes + 2), bytes);
+  }
+
+  void receive() {
+    std::array<char, 65536> block;
+    const ssize_t size = checked(::read(socket_.get(), block.data(), block.size()), "hear from the server");
+    if (size == 0) throw Error("the server closed the connection");
+    received_.append(block.data(), size);
+  }
+
+  Fd socket_;
+  std::string received_;
+  size_t taken_ = 0;
+};
+
+class RedisSession : public Session {
+ public:
+  explicit RedisSession(Path socket) : socket_(std::move(socket)) {}
+  Rows query(const std::string& command) override { return RedisExchange(socket_, command).read_reply(); }
+
+ private:
+  Path socket_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> redis_session(const Path& socket) {
+  return std::make_unique<RedisSession>(socket);
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,277 @@
+#include "harness/subjects/pool/pool_player.hpp"
+
+#include <cstdlib>
+
+#include "harness/lab/play/statements.hpp"
+
+namespace poolchaos {
+namespace {
+
+Layer checked_layer(const Json& layer) {
+  if (!contains(kPoolLayers, layer.get<std::string>())) {
+    throw PartFailed(Driver::kLog, "the driver named a timeout layer {}; the choices are {}", to_text(layer),
+                     join(kPoolLayers));
+  }
+  return layer;
+}
+
+}  // namespace
+
+PoolPlayer::PoolPlayer(const SubjectSite& site, FaultSchedule& faults, Driver& driver)
+    : Player(site, faults), driver_(driver) {
+  driver_.on_event([this](const Json& event) { on_event(event); });
+}
+
+void PoolPlayer::pool_opened(const Json& error) {
+  open_error_.emplace(error.is_null() ? error : describe_error(error));
+  for (ActiveCall* call : std::exchange(awaiting_pool_, {})) end_wait_for_pool(*call);
+}
+
+void PoolPlayer::end_wait_for_pool(ActiveCall& call) {
+  lab_.recorder.record("operation_end", {{"call", call.id}, {"id", 0}, {"error", *open_error_}});
+  call.failed = !is_open();
+  advance(call);
+}
+
+void PoolPlayer::require_open_pool() const {
+  if (!is_open()) throw Error("the pool is not open");
+}
+
+void PoolPlayer::notify(Json event) {
+  require_open_pool();
+  event["op"] = "notify";
+  send_expecting_success(event, [] {});
+}
+
+void PoolPlayer::shut_down() {
+  require_open_pool();
+  start_no_more();
+  awaiting_exit_ = true;
+  send_expecting_success({{"op", "shutdown"}}, [this, began = now()] {
+    driver_.expect_exit([this, began](bool succeeded, const std::string& how) {
+      awaiting_exit_ = false;
+      lab_.recorder.record("driver_exited", {{"succeeded", succeeded}, {"how", how}});
+      watch_.follow_exit(began);
+    });
+  });
+}
+
+void PoolPlayer::send_expecting_success(const Json& request, const Callback& then) {
+  driver_.request(request, [operation = request.at("op").get<std::string>(), then](const Json& reply) {
+    if (!reply.at("ok"))
+      throw PartFailed(Driver::kLog, "the driver refused {}: {}", operation,
+                       reply.at("error").value("message", ""));
+    then();
+  });
+}
+
+int PoolPlayer::connections_in_use() const {
+  int count = 0;
+  for (const auto& [number, worker] : workers_) {
+    if (!worker.due || now() < *worker.due) count += static_cast<int>(worker.held.size());
+  }
+  return count;
+}
+
+void PoolPlayer::on_start(ActiveCall& call) {
+  const int number =
+      free_workers_.empty() ? workers_used_++ : free_workers_.extract(free_workers_.begin()).value();
+  workers_[worker_numbers_[call.id] = number] = {number, &call};
+}
+
+/// A call waits for the pool to open. After an error it rolls back and releases what it holds, innermost
+/// first.
+bool PoolPlayer::intervenes(ActiveCall& call) {
+  if (!call.failed) {
+    if (is_open()) return false;
+    lab_.recorder.record("operation_start", {{"call", call.id}, {"id", 0}, {"op", "open"}});
+    open_error_ ? end_wait_for_pool(call) : awaiting_pool_.push_back(&call);
+    return true;
+  }
+  Worker& worker = worker_of(call);
+  worker.flow.reset();
+  if (worker.held.empty()) return false;
+  const auto& [slot, connection] = *worker.held.rbegin();
+  send(worker, connection.in_transaction ? "rollback" : "release", {Action::Kind::release, slot});
+  return true;
+}
+
+void PoolPlayer::perform(ActiveCall& call, const Action& action) {
+  const std::vector<Action>& actions = call.workload->actions;
+  Worker& worker = worker_of(call);
+  if (executes_ && actions.size() == 3 && actions[1].operation() == "query" && !actions[1].timeout &&
+      !faults_.watches(call.workload->name)) {
+    call.next_action = actions.size();
+    send(worker, "execute", actions[1]);
+  } else if (action.kind != Action::Kind::abandon) {
+    send(worker, action.operation(), action);
+  } else if (worker.held.empty()) {
+    call.next_action = actions.size();
+    advance(call);
+  } else {
+    // The step comes again for each connection that the call holds.
+    --call.next_action;
+    send(worker, "abandon", {Action::Kind::abandon, worker.held.rbegin()->first});
+  }
+}
+
+void PoolPlayer::on_end(long long id) {
+  const int number = worker_numbers_.extract(id).mapped();
+  workers_.erase(number);
+  const auto free_worker = [this, number] { free_workers_.insert(number); };
+  shuts_down_&& is_open() ? send_expecting_success({{"op", "end_call"}, {"worker", number}}, free_worker)
+                          : free_worker();
+}
+
+void PoolPlayer::send(Worker& worker, const std::string& operation, const Action& action) {
+  const ActiveCall& call = *worker.call;
+  faults_.before(call.workload->name, operation);
+  Json request{{"op", operation}, {"worker", worker.number}, {"slot", action.slot}};
+  Json event{{"call", call.id}, {"id", driver_.next_id()}, {"op", operation}};
+  if (action.slot != 0) event["slot"] = action.slot;
+  if (action.operation() == "query") {
+    // A call's attempts share their tags.
+    const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
+    const auto number = lab_.engine.protocol().speaks_sql ? std::optional(driver_.next_id()) : std::nullopt;
+    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_
+                         ? lab_.engine.protocol().plain_read
+                     : action.kind == Action::Kind::query ? action.sql
+                                                          : sql_for(*lab_.dialect, action, tag, number);
+    event["step"] = action.name();
+    if (action.kind == Action::Kind::slow) event["length_s"] = to_seconds(action.length);
+    if (action.kind == Action::Kind::write) event["tag"] = tag;
+  }
+  if (action.timeout) {
+    request["timeout"] = to_milliseconds(*action.timeout);
+    event["timeout_s"] = to_seconds(*action.timeout);
+  }
+  // Nobody knows how long these should take.
+  const bool is_open_ended = action.kind == Action::Kind::lock || action.kind == Action::Kind::query ||
+                             action.kind == Action::Kind::fetch;
+  worker.due = is_open_ended ? Instant::max() : now() + action.length;
+  worker.flow.reset();
+  if (const auto held = worker.held.find(action.slot); held != worker.held.end()) {
+    held->second.in_transaction = held->second.in_transaction || operation == "begin";
+    if (held->second.in_transaction) event["in_transaction"] = true;
+    event["connection"] = or_null(held->second.id);
+    worker.flow = held->second.flow;
+  }
+  lab_.recorder.record("operation_start", std::move(event));
+  driver_.request(std::move(request), [this, &worker, operation, action](const Json& reply) {
+    on_reply(worker, operation, action, reply);
+  });
+}
+
+void PoolPlayer::on_reply(Worker& worker, const std::string& operation, const Action& action,
+                          const Json& reply) {
+  ActiveCall& call = *worker.call;
+  const bool ok = reply.at("ok");
+  const bool was_slow = now() - *std::exchange(worker.due, std::nullopt) > kLeastTolerance;
+  if (!ok && operation == "abandon")
+    throw PartFailed(Driver::kLog, "the driver refused abandon: {}", reply.at("error").value("message", ""));
+  lab_.observer.catch_up();
+  Json event{{"call", call.id}, {"id", reply.at("id")}};
+  if (const auto held = worker.held.find(action.slot); held != worker.held.end()) {
+    if (const TrackedConnection* other = lab_.connection_in(reply);
+        other != nullptr && other->id != held->second.id) {
+      worker.flow = held->second.flow = other->flow;
+      held->second.id = other->id;
+      event["connection"] = other->id;
+    }
+  }
+  const TrackedConnection* used = operation == "execute" ? lab_.connection_in(reply) : connection_of(worker);
+  // A pool that does not report its timeouts may have given connections up on the way.
+  const bool may_have_closed_any = !gives_ports_ || (!tells_timeouts_ && !worker.held.contains(action.slot));
+  if (!ok || (may_have_closed_any && was_slow))
+    lab_.observer.suspect(may_have_closed_any ? nullptr : used, may_have_closed_any);
+  if (operation == "execute" && used != nullptr) event["connection"] = used->id;
+  if ((operation == "execute" || operation == "release") && used != nullptr) given_back_.insert(used->id);
+  if (!ok) {
+    if (used != nullptr)
+      event["quiet_since_s"] = std::max(lab_.recorder.seconds(used->quiet_since(now())), 0.0);
+    call.failed = true;
+    event["error"] = describe_error(reply.at("error"));
+  } else if (operation == "acquire") {
+    HeldConnection& held = worker.held[action.slot];
+    if (const TrackedConnection* connection = lab_.connection_in(reply))
+      held = {connection->flow, connection->id};
+    event["connection"] = or_null(held.id);
+    given_back_.erase(held.id.value_or(0));
+  } else if (action.kind == Action::Kind::read && !has_own_servers_) {
+    if (used != nullptr) event["server"] = lab_.servers[used->flow.server].name();
+  } else if (action.kind == Action::Kind::read || action.kind == Action::Kind::write) {
+    const size_t number = std::strtoul(member<std::string>(reply, "value").value_or("").c_str(), nullptr, 10);
+    if (number >= 1 && number <= lab_.servers.size()) event["server"] = lab_.servers[number - 1].name();
+    // Redis answers a transaction's commands only at its end.
+    if (number == 0 && !lab_.engine.protocol().speaks_sql && used != nullptr &&
+        lab_.servers[used->flow.server].is_own())
+      event["server"] = lab_.servers[used->flow.server].name();
+  }
+  if (operation == "rollback" || (operation == "commit" && ok))
+    worker.held[action.slot].in_transaction = false;
+  if (operation == "release" || operation == "abandon") worker.held.erase(action.slot);
+  lab_.recorder.record("operation_end", std::move(event));
+  if ((!ok && operation != "acquire") || operation == "abandon") watch_.follow();
+  advance(call);
+}
+
+Json PoolPlayer::describe_error(const Json& error) const {
+  Json described{{"code", or_null(member<long long>(error, "code"))},
+                 {"sqlstate", or_null(member<std::string>(error, "sqlstate"))},
+                 {"message", error.at("message")}};
+  if (member<bool>(error, "connecting").value_or(false)) described["connecting"] = true;
+  const auto layer = member<std::string>(error, "layer");
+  if (layer && layer != "unknown") {
+    described["layer"] = checked_layer(*layer);
+  } else if (lab_.dialect != nullptr && lab_.dialect->is_server_timeout(described)) {
+    described["layer"] = "server";
+  } else if (layer) {
+    described["layer"] = *layer;
+  }
+  return described;
+}
+
+void PoolPlayer::on_event(const Json& event) {
+  const std::string kind = event.at("event");
+  if (kind == "pool") {
+    Json counts;
+    for (const char* key : {"total", "idle", "waiting"}) counts[key] = or_null(member<long long>(event, key));
+    return lab_.recorder.record("pool", std::move(counts));
+  }
+  lab_.observer.catch_up();
+  if (kind == "phase" || kind == "timeout") return on_worker_event(kind, event);
+  const TrackedConnection* connection = kind == "discarded" ? lab_.connection_in(event) : nullptr;
+  if (connection == nullptr) return;
+  lab_.observer.suspect(connection, false);
+  lab_.recorder.record("connection_discarded",
+                       {{"connection", connection->id}, {"reason", event.value("reason", "")}});
+}
+
+void PoolPlayer::on_worker_event(const std::string& kind, const Json& event) {
+  const auto found = workers_.find(event.at("worker"));
+  if (found == workers_.end()) return;
+  Worker& worker = found->second;
+  const ActiveCall& call = *worker.call;
+  if (kind == "phase") {
+    const TrackedConnection* connection = lab_.connection_in(event);
+    worker.flow = connection != nullptr ? std::optional(connection->flow) : std::nullopt;
+    return lab_.recorder.record("phase",
+                                {{"call", call.id},
+                                 {"phase", event.at("phase").get<std::string>()},
+                                 {"connection", connection != nullptr ? Json(connection->id) : Json()}});
+  }
+  const Layer layer = checked_layer(event.at("layer"));
+  Json timeout{{"call", call.id}, {"layer", layer}};
+  if (const TrackedConnection* connection = connection_of(worker)) {
+    timeout["quiet_since_s"] = std::max(lab_.recorder.seconds(connection->quiet_since(now())), 0.0);
+  }
+  lab_.recorder.record("timeout", std::move(timeout));
+  if (layer == "connect" || layer == "validation") lab_.observer.suspect(connection_of(worker), false);
+  if (layer == "statement" || layer == "transaction") watch_.follow();
+}
+
+TrackedConnection* PoolPlayer::connection_of(const Worker& worker) const {
+  return worker.flow ? lab_.observer.flows().find(*worker.flow) : nullptr;
+}
+
+}  // namespace poolchaos

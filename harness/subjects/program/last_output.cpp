@@ -1,0 +1,44 @@
+#include "harness/subjects/program/last_output.hpp"
+
+#include <algorithm>
+
+#include "harness/base/text.hpp"
+
+namespace poolchaos {
+namespace {
+
+constexpr size_t kMostLinesKept = 2000;
+constexpr size_t kLongestLineKept = 4096;
+constexpr Duration kOneBurst = 250ms;
+constexpr long kLinesOfEachEnd = 6;
+
+}  // namespace
+
+void LastOutput::feed(std::string_view bytes) {
+  splitter_.feed(bytes, [this](std::string_view line) {
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
+    // Half a line might have half a password, which could not be found and hidden.
+    lines_.emplace_back(now(), line.size() > kLongestLineKept ? "[a long line]" : line);
+    if (lines_.size() > kMostLinesKept) lines_.pop_front();
+  });
+  // A flood without line breaks must not fill the memory.
+  if (splitter_.unfinished() > kLongestLineKept * kMostLinesKept) splitter_ = {};
+}
+
+std::string LastOutput::finish() {
+  feed("\n");
+  const auto tail = lines_.end() - std::min(kLinesOfEachEnd, std::ssize(lines_));
+  const auto burst = std::find_if(
+      lines_.begin(), tail, [&](const auto& each) { return each.first >= lines_.back().first - kOneBurst; });
+  Names shown;
+  for (auto line = burst; line != lines_.end(); ++line) {
+    if (line - burst < kLinesOfEachEnd || line >= tail) {
+      shown.push_back(line->second);
+    } else if (line + 1 == tail) {
+      shown.emplace_back("[more in program.log]");
+    }
+  }
+  return join(shown, "\n");
+}
+
+}  // namespace poolchaos

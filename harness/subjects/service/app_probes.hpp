@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/lab/play/lab.hpp"
+#include "harness/subjects/service/answers.hpp"
+
+// Requests to a program that are no part of the workload. Each waits within a limit.
+namespace poolchaos {
+
+/// Sends a request to the program, and waits for as long as the handle is kept.
+[[nodiscard]] EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
+                                            std::function<void(const HttpAnswer&)> on_end);
+
+inline void pause_for(Lab& lab, Duration length) {
+  lab.loop.run_until([] { return false; }, length);
+}
+
+/// How many slow requests it has running on the servers at once, when it is sent more than that.
+long long measure_capacity(const Scenario& scenario, Lab& lab);
+/// Records how many of `wanted` it gets to run at once within `limit`.
+void probe_capacity(const Scenario& scenario, Lab& lab, long long wanted, Duration limit);
+
+}  // namespace poolchaos

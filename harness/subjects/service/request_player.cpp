@@ -1,0 +1,91 @@
+#include "harness/subjects/service/request_player.hpp"
+
+#include "harness/scenario/app.hpp"
+#include "harness/subjects/service/app_probes.hpp"
+
+namespace poolchaos {
+
+void RequestPlayer::start() {
+  faults_.aim_by(std::bind_front(&Targeting::filter_for, &targeting_.emplace(scenario_, rehearsal_)));
+  Player::start();
+}
+
+void RequestPlayer::perform(ActiveCall& call, const Action& action) {
+  faults_.before(call.workload->name, "http");
+  const Json operation{{"call", call.id}, {"id", ++last_operation_}, {"op", "http"}};
+  Json starting = operation;
+  HttpRequest request = *action.http;
+  // A retry has the tag of the first attempt.
+  const std::string tag = fmt::format("{}.{}", call.id, call.next_action);
+  if (action.stands_for == "write" && put_tag_into(request, tag)) {
+    starting["tag"] = tag;
+    if (faults_.watches(call.workload->name)) targeting_->note_tag(call.workload->name, tag);
+  }
+  if (!action.stands_for.empty()) starting["step"] = action.stands_for;
+  if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
+  std::optional<int> breakpoint;
+  if (action.is_held_back) {
+    breakpoint =
+        lab_.interceptor->set({.catches = targeting_->own_statement_of("read"), .hold = action.length});
+  } else if (action.stands_for == "slow") {
+    note_unplayed(rehearsal_.requests.at("slow").flaw);
+  }
+  lab_.recorder.record("operation_start", std::move(starting));
+  requests_[call.id] = ask_program(lab_, request,
+                                   [this, &call, breakpoint, operation, &action, request,
+                                    due = now() + action.length](const HttpAnswer& answer) {
+                                     if (is_stopped()) return;
+                                     lab_.observer.catch_up();
+                                     const Json error = error_of(action, request, answer);
+                                     if (breakpoint)
+                                       end_holding(*breakpoint, error.is_null() ? due - now() : 0s);
+                                     Json ending = operation;
+                                     ending["error"] = error;
+                                     lab_.recorder.record("operation_end", std::move(ending));
+                                     call.failed = !error.is_null();
+                                     if (call.failed) watch_.follow();
+                                     advance(call);
+                                   });
+}
+
+Json RequestPlayer::error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer) {
+  const std::string name = fmt::format("{} :{}{} {}", action.http->method, action.http->port,
+                                       action.http->target, action.http->body);
+  Json error = plain_error_of(request, answer);
+  if (!error.is_null()) return error;
+  if (action.stands_for.empty() && faults_.is_calm()) {
+    healthy_[name].learn(answer);
+    return error;
+  }
+  const HealthyAnswers& healthy =
+      action.stands_for.empty()
+          ? healthy_[name]
+          : rehearsal_.requests.at(action.is_held_back ? "read" : action.stands_for).answers;
+  if (!healthy.can_judge(request, answer)) {
+    note_unplayed(
+        R"(a redirect cannot be told from one to an error page, since no such request was answered )"
+        R"(before the first fault; make one then, or give it an "expect" with its Location header)");
+  }
+  return healthy.error_of(request, answer);
+}
+
+void RequestPlayer::note_unplayed(const std::string& why) {
+  if (!why.empty() && !std::exchange(any_unplayed_, true))
+    lab_.recorder.record("unplayed", {{"message", why}});
+}
+
+/// `missing` is how much sooner than planned it has succeeded. Another call's breakpoint may have held it
+/// back.
+void RequestPlayer::end_holding(int breakpoint, Duration missing) {
+  if (!lab_.interceptor->remove(breakpoint) || missing <= 0s) return;
+  note_unplayed(R"(the wire showed no table being read for the app's "read", so it could not stand for a )"
+                R"(slow step; give the app file a "slow")");
+}
+
+void RequestPlayer::on_end(long long id) {
+  requests_.erase(id);
+  // A fault may be waiting for its write.
+  if (rehearsal_.stores_late) timeline_.add(now() + kTimeToStore, Timeline::kFirstCallRank, "", [] {});
+}
+
+}  // namespace poolchaos

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "harness/lab/play/player.hpp"
+#include "harness/subjects/service/targeting.hpp"
+
+namespace poolchaos {
+
+/// Makes each step as an HTTP request to the service.
+class RequestPlayer : public Player {
+ public:
+  /// The rehearsal must be over by start().
+  RequestPlayer(const SubjectSite& site, FaultSchedule& faults, const Rehearsal& rehearsal)
+      : Player(site, faults), rehearsal_(rehearsal) {}
+
+  void start() override;
+
+ private:
+  void perform(ActiveCall& call, const Action& action) override;
+  void on_end(long long id) override;
+  Json error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer);
+  void note_unplayed(const std::string& why);
+  void end_holding(int breakpoint, Duration missing);
+
+  const Rehearsal& rehearsal_;
+  std::optional<Targeting> targeting_;
+  /// By request, for those that are the scenario's own and no app's: the answers before the first fault.
+  std::map<std::string, HealthyAnswers> healthy_;
+  /// Each call's latest, by its id.
+  std::map<long long, EventLoop::Handle> requests_;
+  long long last_operation_ = 0;
+
+  bool any_unplayed_ = false;
+};
+
+}  // namespace poolchaos
