@@ -7,9 +7,9 @@ app_gate() {
   local saved cold gate=(exec gate --jobs 2 --app "$work/service/app.json")
   local -x DB_HOST=db.test
   build_service
-  seconds_of "$build" "${gate[@]}" -- java -jar "$work/service/target/orders.jar" >/dev/null # Saves the machines.
-  saved=$(seconds_of "$build" "${gate[@]}" -- java -jar "$work/service/target/orders.jar")
-  cold=$(seconds_of "$build" "${gate[@]}" --cold -- java -jar "$work/service/target/orders.jar")
+  seconds_of "${gate[@]}" -- java -jar "$work/service/target/orders.jar" >/dev/null # Saves the machines.
+  saved=$(seconds_of "${gate[@]}" -- java -jar "$work/service/target/orders.jar")
+  cold=$(seconds_of "${gate[@]}" --cold -- java -jar "$work/service/target/orders.jar")
   report "the gate on a Spring Boot jar, $saved s, to --cold, $cold s" \
     "$(jq -n "$saved / $cold * 100 | round / 100")" x '<=' 0.2
 }
