@@ -3,10 +3,10 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/arguments.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/project/audited_file.hpp"
 #include "harness/experiments/search/findings.hpp"
 #include "harness/host/plan.hpp"
 #include "harness/host/stored_runs.hpp"
+#include "harness/project/audited_file.hpp"
 #include "harness/scenario/app.hpp"
 #include "harness/scenario/schema.hpp"
 

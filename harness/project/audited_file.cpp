@@ -1,4 +1,5 @@
 #include "harness/project/audited_file.hpp"
+
 #include "harness/scenario/document.hpp"
 
 namespace poolchaos {

@@ -118,23 +118,23 @@ class ConfigChangeList {
 std::vector<ConfigChange> config_changes_for(const Json& patch, const Framework& framework,
                                              const DataSource& source, const Json& names) {
   ConfigChangeList list(framework, source, names);
-  
-for (const std::string& part : keys_of(patch)) {
-for (const std::string& name : patch.at(part).is_object() ? keys_of(patch.at(part)) : Names()) {
-const Json& value = patch.at(part).at(name);
-if (value.is_null()) continue;
-if (part == "timeouts") {
-list.add_timeout(name, parse_duration(value.get<std::string>()));
-} else if (part == "settings") {
-list.add_setting_or_timeout(name, value);
-} else if (part == "connection" && name == "socketTimeout") {
-list.add_timeout("socket", value.get<long long>() * list.connector_unit());
-} else if (part == "connection") {
-list.add_property(name, value);
-}
-}
-}
-return list.wanted;
+
+  for (const std::string& part : keys_of(patch)) {
+    for (const std::string& name : patch.at(part).is_object() ? keys_of(patch.at(part)) : Names()) {
+      const Json& value = patch.at(part).at(name);
+      if (value.is_null()) continue;
+      if (part == "timeouts") {
+        list.add_timeout(name, parse_duration(value.get<std::string>()));
+      } else if (part == "settings") {
+        list.add_setting_or_timeout(name, value);
+      } else if (part == "connection" && name == "socketTimeout") {
+        list.add_timeout("socket", value.get<long long>() * list.connector_unit());
+      } else if (part == "connection") {
+        list.add_property(name, value);
+      }
+    }
+  }
+  return list.wanted;
 }
 
 NewValues keys_for(const std::vector<ConfigChange>& wanted, const Configuration& configuration) {

@@ -2,11 +2,11 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/pattern.hpp"
+#include "harness/host/toolchains/jdk.hpp"
+#include "harness/host/toolchains/toolchain.hpp"
 #include "harness/project/audited_file.hpp"
 #include "harness/project/config_changes.hpp"
 #include "harness/project/lab_pool.hpp"
-#include "harness/host/toolchains/jdk.hpp"
-#include "harness/host/toolchains/toolchain.hpp"
 
 namespace poolchaos {
 namespace {

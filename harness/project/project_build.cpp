@@ -9,10 +9,10 @@
 
 #include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/jdk.hpp"
-#include "harness/project/project_copy.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
+#include "harness/project/project_copy.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
 namespace poolchaos {

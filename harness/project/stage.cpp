@@ -7,9 +7,9 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/pattern.hpp"
+#include "harness/os/cache.hpp"
 #include "harness/project/configuration.hpp"
 #include "harness/project/file_kinds.hpp"
-#include "harness/os/cache.hpp"
 #include "harness/scenario/document.hpp"
 
 namespace poolchaos {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "harness/base/json.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/time.hpp"

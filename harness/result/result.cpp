@@ -1,4 +1,5 @@
 #include "harness/result/result.hpp"
+
 #include <fmt/format.h>
 
 namespace poolchaos {
@@ -31,7 +32,8 @@ std::pair<Duration, bool> Result::longest_call() const {
 Names Result::diagnoses() const {
   Names texts;
   for (const CheckResult& check : checks) {
-    if (!check.diagnosis.text.empty() && !contains(texts, check.diagnosis.text)) texts.push_back(check.diagnosis.text);
+    if (!check.diagnosis.text.empty() && !contains(texts, check.diagnosis.text))
+      texts.push_back(check.diagnosis.text);
   }
   return texts;
 }
@@ -48,7 +50,8 @@ std::vector<std::pair<std::string, const CheckResult*>> Result::named_checks() c
 void Result::drop_advice() {
   for (CheckResult& check : checks) {
     Diagnosis& diagnosis = check.diagnosis;
-    if (!diagnosis.advice.empty()) diagnosis.text = replaced(diagnosis.text, " " + std::exchange(diagnosis.advice, ""), "");
+    if (!diagnosis.advice.empty())
+      diagnosis.text = replaced(diagnosis.text, " " + std::exchange(diagnosis.advice, ""), "");
   }
 }
 

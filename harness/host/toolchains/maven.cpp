@@ -39,7 +39,8 @@ Names own_libraries(const Pool& pool) {
   return own;
 }
 
-/// A child of drivers/jvm/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's versions.
+/// A child of drivers/jvm/jdbc/pom.xml, to lie in a folder below it, that adds the parts and the pool's
+/// versions.
 std::string pool_project(const Pool& pool, const Names& parts) {
   pugi::xml_document document;
   pugi::xml_node project = document.append_child("project");

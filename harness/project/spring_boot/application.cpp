@@ -5,8 +5,8 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/pattern.hpp"
-#include "harness/project/spring_boot/access_paths.hpp"
 #include "harness/project/config_reader.hpp"
+#include "harness/project/spring_boot/access_paths.hpp"
 
 namespace poolchaos {
 namespace {

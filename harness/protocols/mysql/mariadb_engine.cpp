@@ -1,8 +1,8 @@
 #include <fcntl.h>
 
 #include "harness/base/error.hpp"
-#include "harness/protocols/mysql/family.hpp"
 #include "harness/os/tools.hpp"
+#include "harness/protocols/mysql/family.hpp"
 
 namespace poolchaos {
 namespace {

@@ -1,8 +1,8 @@
+#include "harness/lab/servers/dialect.hpp"
+
 #include <libpq-fe.h>
 
 #include <thread>
-
-#include "harness/lab/servers/dialect.hpp"
 
 namespace poolchaos {
 namespace {

@@ -1,5 +1,6 @@
-#include "harness/protocols/postgresql/replication.hpp"
 #include "harness/lab/servers/replicator.hpp"
+
+#include "harness/protocols/postgresql/replication.hpp"
 
 namespace poolchaos {
 namespace {

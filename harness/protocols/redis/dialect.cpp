@@ -1,8 +1,8 @@
 
 #include "harness/base/pattern.hpp"
-#include "harness/protocols/redis/source.hpp"
-#include "harness/protocols/redis/session.hpp"
 #include "harness/lab/servers/replicator.hpp"
+#include "harness/protocols/redis/session.hpp"
+#include "harness/protocols/redis/source.hpp"
 
 namespace poolchaos {
 namespace {

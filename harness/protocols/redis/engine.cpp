@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "harness/protocols/redis/source.hpp"
 #include "harness/os/tools.hpp"
+#include "harness/protocols/redis/source.hpp"
 
 namespace poolchaos {
 namespace {
