@@ -32,14 +32,14 @@ TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
       replaced(replaced(read_file(file), "${DB_PASSWORD:poolchaos}", "${DB_PASSWORD:hunter2}"),
                "maximum-pool-size: 10", "maximum-pool-size: 5\n      leak-detection-threshold: 60000");
   write_file(file, text);
-  EXPECT_EQ(poolchaos({"audit", "orders", "--gate", "gate"}), 1);
+  EXPECT_EQ(poolchaos({"audit", "orders"}), 1);
   EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
   EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
   EXPECT_LT(longest_hang("lost-request", "after"), 60);
   EXPECT_LT(longest_hang("dead-connections", "after"), 60);
   EXPECT_THAT(
       output,
-      AllOf(HasSubstr("With the proposal, 0 of 9 scenarios exceed a budget."), Not(HasSubstr("hunter2")),
+      AllOf(HasSubstr("With the proposal, 0 of 13 scenarios exceed a budget."), Not(HasSubstr("hunter2")),
             Not(HasSubstr("serverTimezone")), Not(HasSubstr("timeouts.socket")),
             HasSubstr("read-only-failover: set keepaliveTime to 30000"),
             HasSubstr(": set socketTimeout to 40000"), HasSubstr("connections opened 10 (as before)")));
@@ -87,7 +87,7 @@ TEST_F(Audits, APoolWithinItsBudgetsNeedsNoProposal) {
 TEST_F(Audits, ShowATradeOffApartAndLeaveItsScenarioFailing) {
   write("pool.json", R"({"version": 1, "driver": "pgxpool", "timeouts": {"acquire": "10s", "connect": "5s",
     "validation": "2s", "statement": "20s"}})");
-  EXPECT_EQ(poolchaos({"audit", "pool.json", "--gate", "gate"}), 1);
+  EXPECT_EQ(poolchaos({"audit", "pool.json", "--gate", "gate/read-only-failover"}), 1);
   EXPECT_THAT(
       output,
       AllOf(HasSubstr("read-only-failover still fails. It passes if you set MaxConnLifetime to"),

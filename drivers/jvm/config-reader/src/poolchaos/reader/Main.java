@@ -14,8 +14,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /**
  * Starts Spring Boot, 1.5 or later, on an application's configuration but with none of its beans,
- * and tells what came of it. harness/project/config_reader.hpp has the request and the
- * answer.
+ * and tells what came of it. harness/project/config_reader.hpp has the request and the answer.
  */
 public final class Main {
   /** Spring Boot 1.5 passes over one that is not public. */
