@@ -49,7 +49,18 @@ void Configuration::note_any_password(const Property& property) {
 }
 
 std::string Configuration::without_secrets(const std::string& text) const {
-  return Secrets(Json(), passwords_).hide_in_text(text);
+  const Secrets secrets(Json(), passwords_);
+  // The user has named the project, so a gap in "spring-***/application.yml" would show what the password is.
+  for (const std::string& file : files) {
+    const size_t at = text.find(file);
+    const auto holds_it = [&](const std::string& password) {
+      return password.find(file) != std::string::npos;
+    };
+    if (at != std::string::npos && secrets.hide_in_text(file) != file &&
+        std::ranges::none_of(passwords_, holds_it))
+      return without_secrets(text.substr(0, at)) + file + without_secrets(text.substr(at + file.size()));
+  }
+  return secrets.hide_in_text(text);
 }
 
 const Property* Configuration::find(std::string_view key) const {

@@ -60,7 +60,7 @@ class Configuration {
   std::vector<std::pair<std::string, const Property*>> below(std::string_view prefix) const;
   /// Ends a message about something that another profile, or a config server, may have.
   std::string where_else() const;
-  /// The text, without any password that it has.
+  /// The text, without any password that it has outside the names of `files`.
   std::string without_secrets(const std::string& text) const;
 
   /// The file or project, for messages.

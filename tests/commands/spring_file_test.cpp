@@ -13,6 +13,14 @@ class SpringFiles : public DryAudit {};
 
 const std::string kUrlLine = "spring.datasource.url=jdbc:mariadb://db.example/shop\n";
 
+TEST_F(SpringFiles, DoNotGiveAPasswordAwayByAGapInTheirName) {
+  write("spring-petclinic/application.properties",
+        "spring.datasource.url=jdbc:mysql://db/app\nspring.datasource.password=petclinic\n");
+  pool_of({"spring-petclinic/application.properties"});
+  EXPECT_THAT(output, testing::AllOf(HasSubstr("read spring-petclinic/application.properties"),
+                                     testing::Not(HasSubstr("spring-***"))));
+}
+
 TEST_F(SpringFiles, KeepTheNumberOfHostsAndTheModeOfTheirUrl) {
   for (const auto& [url, kept] :
        {std::pair("postgresql://one:5432,two:5433,three/shop?targetServerType=primary", R"([3, null])"),
