@@ -161,5 +161,26 @@ TEST_F(ProgramEvidence, AServiceIsTestedOnlyByRequestsThatReachTheDatabaseAndGet
   EXPECT_THAT(to_text(findings), AllOf(HasSubstr("dropped"), Not(HasSubstr("advice"))));
 }
 
+TEST_F(ProgramEvidence, ACallStartsAgainAfterARequestThatFails) {
+  const std::string service = R"(
+import http.server
+class Handler(http.server.BaseHTTPRequestHandler):
+    paths = []
+    def do_GET(self):
+        self.paths.append(self.path)
+        print("asked:", *self.paths, flush=True)
+        self.send_response(503 if len(self.paths) == 2 else 200)
+        self.end_headers()
+http.server.HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()
+)";
+  EXPECT_EQ(
+      exec_python(
+          R"("checks": [{"kind": "succeeds"}], "workload": [{"name": "w", "retry": {"attempts": 2}, "steps": [
+    {"http": "http://localhost:8080/a"}, {"http": "http://localhost:8080/b"}, {"http": "http://localhost:8080/c"}]}])",
+          service),
+      0);
+  EXPECT_THAT(output, HasSubstr("asked: /a /b /a /b /c\n"));
+}
+
 }  // namespace
 }  // namespace poolchaos
