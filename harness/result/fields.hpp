@@ -81,7 +81,8 @@ class FieldReader {
       if (found == names.end()) throw Error("expected one of {}", join(names));
       value = static_cast<Value>(found - names.begin());
     } else if constexpr (kIsA<Value, std::optional>) {
-      if (!json.is_null()) read(json, value.emplace());
+      // Clang's optional cannot emplace() a nested type that has default member values.
+      if (!json.is_null()) read(json, value.emplace(typename Value::value_type{}));
     } else if constexpr (kIsA<Value, std::vector>) {
       for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
     } else if constexpr (kIsA<Value, std::map>) {
