@@ -20,12 +20,13 @@ add_sources_by_folder(harness base os scenario scenario/secrets history result j
   lab lab/network lab/wire lab/servers lab/faults lab/play lab/api protocols/* subjects/*
   host host/machines host/machines/warp host/toolchains
   experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared inject cli ../reports)
-# These see every event or every call. The JSON parser's own assertions would take a tenth of its time.
+# These see every event or every call, some of them under emulation. The JSON parser's own assertions would take a tenth of its time.
 if(NOT CMAKE_BUILD_TYPE)
   set(unit ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness)
-  set_property(SOURCE ${unit}_history.cpp ${unit}_judge.cpp ${unit}_judge_checks.cpp PROPERTY COMPILE_OPTIONS -O2)
+  set(hot ${unit}_history.cpp ${unit}_base.cpp ${unit}_lab_play.cpp ${unit}_lab_wire.cpp ${unit}_subjects__.cpp)
+  set_property(SOURCE ${hot} ${unit}_judge.cpp ${unit}_judge_checks.cpp PROPERTY COMPILE_OPTIONS -O2)
   if(NOT POOLCHAOS_SANITIZE)
-    set_property(SOURCE ${unit}_history.cpp PROPERTY COMPILE_DEFINITIONS NDEBUG)
+    set_property(SOURCE ${hot} PROPERTY COMPILE_DEFINITIONS NDEBUG)
   endif()
 endif()
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 
 #include "harness/os/files.hpp"
@@ -18,6 +19,9 @@ namespace {
 constexpr size_t kMostEventsTold = 12;
 constexpr size_t kMostLinesTold = 200;
 constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+/// Runs that share the output share its last line.
+std::atomic<bool> status_is_shown = false;
 
 /// A reader that has gone away must not end a run, so write errors are ignored.
 void write_out(std::string_view text, FILE* stream = stdout) {
@@ -86,7 +90,7 @@ void Terminal::replace_status(const std::string& status) {
   winsize window{};
   ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   write_out(fmt::format("{}{}", kEraseLine, status.substr(0, window.ws_col - 1)));
-  status_is_shown_ = true;
+  status_is_shown = true;
 }
 
 void Terminal::show_output(std::string_view bytes) {
@@ -121,11 +125,25 @@ void Terminal::conclude(const RunReport& report) {
     }
   }
   print("");
-  write_out(std::exchange(held_, {}));
+  erase_status();
 }
 
 void Terminal::show_experiments(size_t runs) {
   replace_status(fmt::format("  {} so far", counted(runs, "experiment")));
+}
+
+void Terminal::show_batch(const BatchStatus& status) {
+  constexpr Duration kBetweenLines = 30s;
+  std::string words = fmt::format("  {} of {} done", status.done, counted(status.total, "run"));
+  if (status.left) {
+    words += status.left > 90s ? fmt::format(", about {} min left", (*status.left + 30s) / 1min)
+                               : fmt::format(", about {} s left", (*status.left / 5s + 1) * 5);
+  }
+  words += "; running " + printable(join(status.running));
+  if (is_live_) return replace_status(words);
+  if (now() - last_told_ < kBetweenLines) return;
+  last_told_ = now();
+  write_out(words + "\n", stderr);
 }
 
 void Terminal::show_progress(const std::string& status, bool is_milestone) {
@@ -158,8 +176,12 @@ void Terminal::summarise(const std::vector<RunReport>& reports, const Path& out)
 }
 
 void Terminal::print(const std::string& line) {
-  held_ += fmt::format("{}{}\n", std::exchange(status_is_shown_, false) ? kEraseLine : "", line);
-  if (!is_shared_) write_out(std::exchange(held_, {}));
+  held_ += line + "\n";
+  if (!is_shared_) erase_status();
+}
+
+void Terminal::erase_status() {
+  write_out(fmt::format("{}{}", status_is_shown.exchange(false) ? kEraseLine : "", std::exchange(held_, {})));
 }
 
 std::string Terminal::styled(const std::string& text, Standing standing) const {

@@ -25,20 +25,25 @@ class Terminal {
   /// The experiments on a run, while they last and once they are made.
   void show_experiments(size_t runs);
   void conclude_proof(const RunReport& report, const Path& fixed_pool, const Path& trade_off_pool);
+  /// Without a terminal, it is a line on standard error now and then.
+  void show_batch(const BatchStatus& status);
   /// A status that the next line replaces. Where there is no terminal, only a milestone is printed.
   void show_progress(const std::string& status, bool is_milestone);
   void print(const std::string& line);
+  /// And prints the lines that were held back.
+  void erase_status();
   void summarise(const std::vector<RunReport>& reports, const Path& out);
 
  private:
   void replace_status(const std::string& status);
+
   std::string styled(const std::string& text, Standing standing) const;
 
   bool is_shared_;
   std::string held_;
   bool is_live_;
   bool has_colour_;
-  bool status_is_shown_ = false;
+  Instant last_told_ = now();
   size_t events_told_ = 0;
   size_t lines_told_ = 0;
   LineSplitter output_;

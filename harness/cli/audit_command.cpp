@@ -8,6 +8,7 @@
 #include "reports/audit_text.hpp"
 #include "reports/publish.hpp"
 #include "reports/summary.hpp"
+#include "reports/terminal.hpp"
 
 namespace poolchaos {
 namespace {
@@ -77,19 +78,41 @@ void say_what_was_read(const AuditRequest& request, const AuditedFile& file) {
   }
 }
 
-AuditProgress told_in_words(const AuditRequest& request) {
-  return {[&](const AuditedFile& file) { say_what_was_read(request, file); },
-          [](const std::string& pool, size_t runs) {
-            say(fmt::format("\nRunning {} on the warp clock ({}):", counted(runs, "scenario"), pool));
-          },
-          [](const RunReport& run) { say(" " + run.scenario); },
-          [](const std::vector<RunReport>& runs) {
-            say("\n");
-            const auto failed = std::ranges::find(runs, Standing::error, &RunReport::standing);
-            if (failed != runs.end())
-              std::cerr << printable(fmt::format("poolchaos: {}: {}\n", failed->title(), failed->error));
-          },
-          [](const std::string& scenario) { say(fmt::format("Looking for a fix for {}.\n", scenario)); }};
+AuditProgress told_in_words(const AuditRequest& request, Terminal& terminal) {
+  return {
+      [&](const AuditedFile& file) { say_what_was_read(request, file); },
+      [&](const std::string& pool, size_t runs) {
+        terminal.print(fmt::format("Running {} on the warp clock ({}).", counted(runs, "scenario"), pool));
+      },
+      std::bind_front(&Terminal::show_batch, &terminal),
+      [&](const std::vector<RunReport>& runs) {
+        const auto failed = std::ranges::find(runs, Standing::error, &RunReport::standing);
+        terminal.erase_status();
+        if (failed != runs.end())
+          std::cerr << printable(fmt::format("poolchaos: {}: {}\n", failed->title(), failed->error));
+      },
+      [&](const std::string& scenario) {
+        terminal.print(printable(fmt::format("Looking for a fix for {}.", scenario)));
+      },
+      std::bind_front(&Terminal::show_experiments, &terminal)};
+}
+
+/// Empty if none was.
+std::string what_was_reused(const std::vector<RunReport>& runs) {
+  size_t made = 0;
+  size_t reused = 0;
+  const auto count = [&](const RunReport& run) {
+    (run.result && run.result->reused ? reused : made) += run.result ? 1 : 0;
+  };
+  for (const RunReport& run : runs) {
+    count(run);
+    std::ranges::for_each(run.experiments, count);
+  }
+  if (reused == 0) return "";
+  return fmt::format(
+      "{} of {} reused from an earlier audit, since nothing that they depend on has changed; --cold makes "
+      "them again.\n",
+      reused, counted(made + reused, "run") + (reused == 1 ? " was" : " were"));
 }
 
 std::string ignored_keys(const Audit& found, bool is_verbose) {
@@ -243,7 +266,9 @@ int audit_command(const Names& words) {
   const AuditRequest request = audit_request_from(arguments);
   if (!request.is_dry_run) claim_page(request.out / "report.html");
   const JunitFile junit(arguments);
-  const Audit found = audit(request, told_in_words(request));
+  Terminal terminal;
+  const Audit found = audit(request, told_in_words(request, terminal));
+  terminal.erase_status();
   const std::string ignored = ignored_keys(found, arguments.has("verbose"));
   if (request.is_dry_run) {
     say(pool_files(found) + ignored);
@@ -273,8 +298,8 @@ int audit_command(const Names& words) {
   const int status = exit_status(before);
   if (signal != 0) say(fmt::format("\n{}\n", interruption_in_words(all)));
   if (status != 2)
-    say(fmt::format("{}{}\n{}The report is {}\n", outcome_of(found), ignored, untested,
-                    (request.out / "report.html").string()));
+    say(fmt::format("{}{}\n{}{}The report is {}\n", outcome_of(found), ignored, what_was_reused(all),
+                    untested, (request.out / "report.html").string()));
   return status == 1 && exit_status(after) == 2 ? 2 : status;
 }
 

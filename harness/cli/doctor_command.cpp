@@ -5,7 +5,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
 #include "harness/host/machines/warp/qemu.hpp"
-#include "harness/host/machines/warp/saved_machines.hpp"
+#include "harness/host/machines/warp/saved_states.hpp"
 #include "harness/host/toolchains/jdk.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/job/job.hpp"

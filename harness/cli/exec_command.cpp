@@ -21,7 +21,9 @@ int exec_command(const Names& words) {
       "  poolchaos exec programs/client --engine postgresql -- psql -c 'SELECT pg_sleep(3)'");
   arguments.option("app", "FILE", "the requests that stand for read, write and slow");
   arguments.flag("prove", "after a failure, find by experiment which faults it needs");
-  arguments.option("jobs", "N", "make N runs at once (default: 1)");
+  arguments.option("jobs", "N",
+                   "make N runs at once (default: one for each CPU, or 1 if a scenario asks for the real "
+                   "clock); those that --clock auto lets wait side by side do not count");
   add_running_options(arguments);
   Names options = words;
   const Names command = take_command(options);
@@ -34,7 +36,7 @@ int exec_command(const Names& words) {
     throw Error("name one scenario, or several with --app; see `poolchaos exec --help`");
   request.pools = {program_pool(command)};
   return run_and_report(arguments, request, {.start_limit = 5min, .passes_input = scenarios == 1},
-                        arguments.has("jobs") ? jobs_from(arguments) : 1);
+                        jobs_from(arguments));
 }
 
 }  // namespace poolchaos

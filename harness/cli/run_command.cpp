@@ -30,7 +30,7 @@ Arguments run_arguments() {
                  "after a failure, find its causes and a fix by experiment, and write fixed-pool.json");
   arguments.option("repeat", "N", "make each run N times, and show the spread and any flaky verdict");
   arguments.option("jobs", "N", "make N runs at once (default: 1)");
-  arguments.option("shard", "I/N", "make only every Nth run, beginning with the Ith");
+
   add_running_options(arguments);
   return arguments;
 }
@@ -48,7 +48,7 @@ int run_command(const Names& words) {
   request.repeats = static_cast<int>(arguments.integer("repeat", 1, 10000).value_or(1));
   if (const auto driver = arguments.text("driver"))
     request.driver = load_pool(find_pools({*driver}).front(), Json::object());
-  std::tie(request.shard, request.shards) = shard_from(arguments);
+
   return run_and_report(arguments, request, {.skip_unsupported = request.driver.has_value()},
                         arguments.integer("jobs", 1, 256).value_or(1));
 }

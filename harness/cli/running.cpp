@@ -9,6 +9,7 @@
 #include "harness/base/error.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/experiments/prove/prove.hpp"
+#include "harness/host/clocks.hpp"
 #include "harness/host/downloads.hpp"
 #include "harness/host/machines/warp/guest_files.hpp"
 #include "harness/host/run_folder.hpp"
@@ -21,6 +22,9 @@
 
 namespace poolchaos {
 namespace {
+
+/// In the order of Following.
+const Names kFollowings{"never", "cheap", "always"};
 
 Progress on_terminal(const PlannedRun& run, bool is_shared, bool will_prove) {
   const auto terminal = std::make_shared<Terminal>(is_shared);
@@ -57,7 +61,13 @@ void add_running_options(Arguments& arguments) {
   arguments.option("expect", "FILE", "known failures: checks that must fail, by scenario and pool");
   arguments.one_of("engine", administered_engines(),
                    "use this server; skips scenarios with SQL or settings for another");
-  arguments.one_of("clock", kClocks, "use this clock instead of the scenarios' own; warp skips idle time");
+  arguments.one_of("clock", {"auto", "real", "warp"},
+                   "warp skips idle time; auto (default) is the scenario's own, or real where a service gets "
+                   "its verdict sooner");
+  arguments.one_of("follow", kFollowings,
+                   "how long a hang is followed once the verdicts are certain (default: cheap); always also "
+                   "makes every call");
+  arguments.option("shard", "I/N", "make only every Nth run, beginning with the Ith");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
   add_capture_options(arguments);
@@ -129,6 +139,8 @@ Request request_from(const Arguments& arguments) {
                   .clock = arguments.text("clock"),
                   .engine = arguments.text("engine"),
                   .out = arguments.text("out").value_or("poolchaos-out")};
+  if (request.clock == "auto") request.clock.reset();
+  std::tie(request.shard, request.shards) = shard_from(arguments);
   if (const auto expect = arguments.text("expect")) request.expectations = load_known_failures(*expect);
   return request;
 }
@@ -156,7 +168,9 @@ void claim_outputs(const Path& out, const std::vector<PlannedRun>& runs) {
 int run_and_report(const Arguments& arguments, const Request& request, LabOptions options, size_t jobs) {
   options = with_capture(options, arguments);
   options.start_limit = arguments.duration("start-limit").value_or(options.start_limit);
-  const std::vector<PlannedRun> runs = plan_runs(request);
+  options.following = static_cast<Following>(
+      std::ranges::find(kFollowings, arguments.text("follow").value_or("cheap")) - kFollowings.begin());
+  std::vector<PlannedRun> runs = plan_runs(request);
   const WarpOptions warp = warp_options(arguments);
   if (warp.kernel) require_warp_clock(runs);
 
@@ -166,16 +180,31 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
   claim_outputs(request.out, runs);
   const JunitFile junit(arguments);
 
+  // With --clock real, --jobs still says how many run at once.
+  if (!warp.kernel && options.following != Following::to_the_end &&
+      (!request.clock || !arguments.has("jobs")))
+    arrange_runs(runs, !request.clock, options, jobs, request.out);
+  const auto needs_the_machine = [](const PlannedRun& run) {
+    return run.scenario && run.scenario->clock == "real" && !run.waits_in;
+  };
+  if (!arguments.has("jobs") && std::ranges::any_of(runs, needs_the_machine)) jobs = 1;
+  const bool is_shared =
+      runs.size() > 1 &&
+      (jobs > 1 || std::ranges::any_of(runs, [](const PlannedRun& run) { return run.waits_in.has_value(); }));
+
   GuestFiles guest_files;
   LabOptions with_files = options;
   with_files.wants_files = true;
   const bool will_prove = arguments.has("prove");
-  std::vector<RunReport> reports = run_batch(runs, with_files, warp, jobs, [&](const PlannedRun& run) {
-    Progress progress = on_terminal(run, jobs > 1, will_prove);
+  BatchProgress progress{[&](const PlannedRun& run) {
+    Progress own = on_terminal(run, is_shared, will_prove);
     // An app's log, once for each scenario, would bury the verdicts.
-    if (!request.app.is_null() && runs.size() > 1) progress.on_output = nullptr;
-    return progress;
-  });
+    if (!request.app.is_null() && runs.size() > 1) own.on_output = nullptr;
+    return own;
+  }};
+  Terminal terminal;
+  if (is_shared) progress.on_status = std::bind_front(&Terminal::show_batch, &terminal);
+  std::vector<RunReport> reports = run_batch(runs, with_files, warp, jobs, progress);
   if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
   // Only now, since a file that changes makes the saved machines stale that have looked at it.
   for (RunReport& report : reports) {
@@ -190,7 +219,7 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
     publish_comparison(request.out, reports, comparison);
     std::cout << render_plain(comparison) << std::flush;
   }
-  Terminal().summarise(reports, request.out);
+  terminal.summarise(reports, request.out);
   std::cout << advise_on_downloads(reports) << std::flush;
   return exit_status(reports);
 }

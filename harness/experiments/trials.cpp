@@ -5,7 +5,9 @@
 namespace poolchaos {
 
 Trials::Trials(Path folder, TrialOptions options, std::function<void(size_t)> on_batch)
-    : folder_(std::move(folder)), options_(std::move(options)), on_batch_(std::move(on_batch)) {}
+    : folder_(std::move(folder)), options_(std::move(options)), on_batch_(std::move(on_batch)) {
+  if (options_.lab.following == Following::while_cheap) options_.lab.following = Following::not_at_all;
+}
 
 void Trials::make(const std::vector<Json>& scenarios) {
   std::vector<PlannedRun> runs;
@@ -31,10 +33,8 @@ void Trials::make(const std::vector<Json>& scenarios) {
     }
   }
   if (runs.empty()) return;
-  const Follower in_silence = [](const PlannedRun& /*run*/) {
-    return Progress{.on_end = [](const RunReport& /*report*/) {}};
-  };
-  std::vector<RunReport> made = run_batch(runs, options_.lab, options_.warp, options_.jobs, in_silence);
+
+  std::vector<RunReport> made = run_batch(runs, options_.lab, options_.warp, options_.jobs, {});
   const int signal = interruption_of(made);
   for (size_t i = 0; i < made.size(); ++i) {
     made[i].timeline = std::string();

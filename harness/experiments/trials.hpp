@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/host/supervisor.hpp"
+#include "harness/host/batch.hpp"
 
 namespace poolchaos {
 

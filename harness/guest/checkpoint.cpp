@@ -42,18 +42,28 @@ void reseed(const std::string& seed) {
   ::close(random);
 }
 
-[[noreturn]] void serve_files(FileProxy& proxy, int device, int lab, int port) {
+void serve_until_asked(FileProxy& proxy, int device, int lab) {
   std::array waiting{pollfd{device, POLLIN, 0}, pollfd{lab, POLLIN, 0}};
   while (waiting[1].revents == 0) {
     ::poll(waiting.data(), waiting.size(), -1);
     if (waiting[0].revents != 0) proxy.serve();
   }
+  char question = 0;
+  must(::read(lab, &question, 1), "hear the lab");
+}
+
+[[noreturn]] void serve_files(FileProxy& proxy, int device, int lab, int port) {
+  serve_until_asked(proxy, device, lab);
   proxy.let_go();
   const std::string& seen = proxy.files_seen();
   const std::string answer = ask_host(port, std::to_string(seen.size()) + " " + kSaveNow + "\n" + seen);
   proxy.take_up();
   reseed(answer.substr(1));
   must(::write(lab, answer.data(), 1), "let the lab go on");
+  const size_t saved = seen.size();
+  serve_until_asked(proxy, device, lab);
+  must(::write(lab, seen.data() + saved, seen.size() - saved), "tell the lab of its files");
+  ::close(lab);
   while (true) proxy.serve();
 }
 
@@ -67,7 +77,10 @@ int mount_savable_host_files(const std::string& where, int port) {
   mount_at(where, "fuse", "host", options.c_str());
   std::array<int, 2> ends{};
   must(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
-  if (must(::fork(), "start serving the host's files") != 0) return ends[0];
+  if (must(::fork(), "start serving the host's files") != 0) {
+    ::close(ends[1]);
+    return ends[0];
+  }
   must(::unshare(CLONE_NEWNS), "keep the share out of the lab's mounts");
   FileProxy proxy(device, "/share");
   serve_files(proxy, device, ends[1], port);

@@ -130,6 +130,9 @@ pid_t start_lab(Order& order, int port, int host_waits, int checkpoint) {
   ::dup2(out_of_the_way[0], kLabChannel);
   ::dup2(out_of_the_way[1], kHostWaits);
   if (checkpoint >= 0) ::dup2(out_of_the_way[2], kCheckpoint);
+  // A process that is woken then waits its turn. Each switch between processes empties QEMU's caches.
+  const sched_param none{};
+  must(::sched_setscheduler(0, SCHED_BATCH, &none), "choose the lab's scheduling");
   std::vector<char*> variables(order.environment.size() + 1);
   for (size_t i = 0; i < order.environment.size(); ++i) variables[i] = order.environment[i].data();
   return must(::execle(order.program.c_str(), order.program.c_str(), "lab", nullptr, variables.data()),

@@ -11,6 +11,8 @@ std::string label(const Call& call) {
 
 std::string fate(const History& history, const Call& call) {
   const std::string length = describe(history.duration_of(call));
+  if (!call.end && history.ending() == "stopped")
+    return fmt::format("was still hung after {}, when the run was stopped", length);
   if (!call.end) return (call.has_a_caller ? "was still hung after " : "was still waiting after ") + length;
   if (!call.error) return "ended ok after " + length;
   const std::string code = call.error->number();

@@ -114,6 +114,8 @@ void History::add_run_event(const Event& event) {
     spoilt_at = event.at();
   } else if (kind == "unplayed" && unplayed.empty()) {
     unplayed = event.text("message");
+  } else if (kind == "kernel_hurried") {
+    kernel_hurried = event.at();
   } else if (kind == "wire_gap") {
     wire_is_whole = false;
   } else if (kind == "driver_exited") {

@@ -200,10 +200,12 @@ class History {
   Duration spoilt_at{};
   /// Why a step was not played as the scenario means it, if one was not.
   std::string unplayed;
+  /// When the client's kernel was told to give up on unanswered packets, if it was.
+  std::optional<Duration> kernel_hurried;
 
-  /// The `reason` of the `end` event. A history without one was interrupted.
   /// Whether the waits on the wire stand for calls, since there are no others.
   bool calls_are_waits() const { return start.is_object() && start.value("judged_by_wire", false); }
+  /// The `reason` of the `end` event. A history without one was interrupted.
   std::string ending() const { return end.is_null() ? "interrupted" : end.value("reason", ""); }
   bool was_cut_short() const { return contains({"interrupted", "limit", "error"}, ending()); }
   /// How long the call took, or has been hung.

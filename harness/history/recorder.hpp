@@ -35,7 +35,7 @@ class Recorder {
   void note_lateness(Instant due, std::string_view doing = "");
 
  private:
-  void write(Json& event, Instant when);
+  void write(std::string_view event, Json& fields, Instant when);
 
   std::function<void(std::string_view)> write_;
   std::function<void(const Json&)> on_early_event_;

@@ -51,6 +51,8 @@ struct PlannedRun {
   int repeat = 0;
   /// The values of the secret parameters that went into it.
   Names secrets;
+  /// Of a run that mostly waits, and so takes none of the jobs once it has started: the memory that it needs.
+  std::optional<long long> waits_in;
 
   RunReport blank_report() const {
     return {.scenario = scenario_name,

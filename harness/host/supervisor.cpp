@@ -89,20 +89,13 @@ class Supervisor {
         inbox_([this](const std::string& file, std::string_view bytes) { store(file, bytes); }) {}
 
   void run(RunReport& report) {
-    start_lab();
-    tick();
+    const auto earlier = machine_->earlier_output();
     std::optional<std::string> overdue;
-    try {
-      if (!await_lab(machine_->limit(job_.options.start_limit * 2 + job_.scenario.duration))) {
-        overdue = machine_->describe_breakdown(reached());
-        if (!history_.start.is_null()) stop_lab();
-      }
-    } catch (const Interrupted& interrupted) {
-      report.interrupted_by = interrupted.signal;
-      stop_lab();
+    if (earlier) {
+      inbox_.feed(*earlier);
+    } else {
+      overdue = attend_lab(report);
     }
-    while (!machine_->running() && !files_->ended()) files_->drain();
-    log_->drain();
     for (auto& [file, filter] : logs_) folder_.append(file, filter.finish());
     show(screen_.finish());
     terminal_.reset();
@@ -122,13 +115,34 @@ class Supervisor {
     }
     if (was_ended && judge_run(stored_, history_).verdict != Verdict::fail) throw Error("{}", with_log());
     report.inputs = stored_.source.json();
-    conclude_run(stored_, history_, {.wall = now() - began_}, report);
+    conclude_run(stored_, history_, {.wall = now() - began_, .reused = earlier.has_value()}, report);
     // With a failure that is certain, the rest of the run would have added nothing to the verdict.
     if (was_ended && overdue && !report.has_new_failure()) report.error = with_log();
     if (report.error.empty() && report.interrupted_by == 0 && report.result) folder_.discard_earlier();
+    if (files_seen_ && has_all_output_ && report.error.empty() && report.was_judged())
+      machine_->keep_output(output_, *files_seen_);
   }
 
  private:
+  /// Gives the words for a lab that outran its limit.
+  std::optional<std::string> attend_lab(RunReport& report) {
+    start_lab();
+    tick();
+    std::optional<std::string> overdue;
+    try {
+      if (!await_lab(machine_->limit(job_.options.start_limit * 2 + job_.scenario.duration))) {
+        overdue = machine_->describe_breakdown(reached());
+        if (!history_.start.is_null()) stop_lab();
+      }
+    } catch (const Interrupted& interrupted) {
+      report.interrupted_by = interrupted.signal;
+      stop_lab();
+    }
+    while (!machine_->running() && !files_->ended()) files_->drain();
+    log_->drain();
+    return overdue;
+  }
+
   bool await_lab(Duration limit) {
     return loop_.run_until(
         [this] { return !machine_->running() || (machine_->skips_time() && has_all_output_); }, limit);
@@ -184,7 +198,10 @@ class Supervisor {
   }
 
   void store(const std::string& file, std::string_view bytes) {
-    if (file == Outbox::kEnd) {
+    if (job_.options.is_reusable && !file.starts_with('.')) output_ += Outbox::framed(file, bytes);
+    if (file == kFilesSeen) {
+      files_seen_ = files_seen_.value_or("") + std::string(bytes);
+    } else if (file == Outbox::kEnd) {
       has_all_output_ = true;
     } else if (file == kSaveNow) {
       orders_->write(machine_->save(bytes) + job_.to_line());
@@ -276,6 +293,9 @@ class Supervisor {
   Instant first_event_;
   Duration told_time_{};
   bool has_all_output_ = false;
+  /// Of a run that may be reused.
+  std::string output_;
+  std::optional<std::string> files_seen_;
   Inbox inbox_;
   LineSplitter lines_;
   std::optional<Writer> orders_;

@@ -35,13 +35,4 @@ RunReport supervise(const PlannedRun& run, const LabOptions& options, const Warp
 RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
                               const Progress& progress);
 
-/// Called on any thread as a run begins, to say how that one is followed.
-using Follower = std::function<Progress(const PlannedRun& run)>;
-
-/// Supervises the runs, up to `jobs` at once. The reports are in the order of `runs`. After an interruption
-/// those that had not begun are skipped, and with `stops_at_error` an error leaves them out.
-std::vector<RunReport> run_batch(const std::vector<PlannedRun>& runs, const LabOptions& options,
-                                 const WarpOptions& warp, size_t jobs, const Follower& follow,
-                                 bool stops_at_error = false);
-
 }  // namespace poolchaos

@@ -1,5 +1,6 @@
 #include "harness/host/run_folder.hpp"
 #include "harness/host/supervisor.hpp"
+#include "harness/os/cache.hpp"
 
 namespace poolchaos {
 namespace {
@@ -8,6 +9,26 @@ namespace {
 auto badness_of(const RunReport& report) {
   return std::tuple(report.interrupted_by != 0, !report.error.empty(), report.has_new_failure(),
                     report.any_check(Verdict::unknown), report.checks_that(Verdict::fail).size());
+}
+
+/// A verdict is never lost to the ways in which time is saved: stopping early, and labs side by side.
+RunReport supervise_until_judged(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
+                                 const Progress& progress) {
+  constexpr int kMostTries = 3;
+  for (int tries = 1;; ++tries) {
+    RunReport report = supervise(run, options, warp, progress);
+    if (!report.result || !report.error.empty() || report.interrupted_by != 0 || tries == kMostTries ||
+        (report.was_judged() && !report.any_check(Verdict::unknown)))
+      return report;
+    if (report.result->stopped && run.scenario->clock == "warp") {
+      options.following = Following::to_the_end;
+    } else if (run.waits_in && report.result->longest_stall > kLeastTolerance) {
+      announce(fmt::format("{} is run again, since the machine stalled for {}", printable(report.title()),
+                           describe(report.result->longest_stall)));
+    } else {
+      return report;
+    }
+  }
 }
 
 /// This time the request made fewer writes or logins than it did before time zero.
@@ -24,7 +45,7 @@ bool found_no_target(const RunReport& report, const RunReport& first) {
 
 RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const WarpOptions& warp,
                               const Progress& progress) {
-  RunReport first = supervise(run, options, warp, progress);
+  RunReport first = supervise_until_judged(run, options, warp, progress);
   if (!first.result || run.scenario->source.find("turn")) return first;
   options.wants_files = false;
   RunReport worst = first;
@@ -35,7 +56,7 @@ RunReport supervise_each_turn(const PlannedRun& run, LabOptions options, const W
     PlannedRun next = run;
     next.scenario = read_resolved(source, run.scenario->source.file());
     next.folder = run.folder / kTurnsFolder / std::to_string(turn);
-    const RunReport report = supervise(next, options, warp, progress);
+    const RunReport report = supervise_until_judged(next, options, warp, progress);
     if (found_no_target(report, first) || badness_of(report) <= badness_of(worst)) continue;
     worst = report;
     worst.folder = run.folder;

@@ -16,7 +16,8 @@
 /// A lab that has kCheckpoint writes a byte to it once its machine is worth saving. The guest then sends the
 /// host kSaveNow, as an Outbox would, with a path and a stamp for each file that it has looked at, all ending
 /// in NUL. It stands still until the host sends a line: kRestored or kContinued, and a seed. That letter is
-/// the lab's answer on kCheckpoint, and a job follows on its channel.
+/// the lab's answer on kCheckpoint, and a job follows on its channel. A further byte is answered with the
+/// files that the guest has looked at since, in the same form, after which the guest closes kCheckpoint.
 ///
 /// A lab that exits with kSendChanges has left its stream open. The guest then sends kChangesFile, and
 /// kEndOfOutput. That file has a record for each change to the host's files, a folder before what is in it:
@@ -35,6 +36,8 @@ inline constexpr int kLabChannel = 3;
 inline constexpr int kHostWaits = 4;
 inline constexpr int kCheckpoint = 6;
 inline constexpr const char* kSaveNow = ".save";
+/// Under this name the lab passes those further files on.
+inline constexpr const char* kFilesSeen = ".seen";
 inline constexpr char kRestored = 'r';
 inline constexpr char kContinued = 'c';
 

@@ -11,11 +11,14 @@ struct nlohmann::adl_serializer<poolchaos::Duration> {
 namespace poolchaos {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, pcap_payload, skip_unsupported, start_limit,
-                                   asks_for_faults, is_shell, wants_files)
+                                   asks_for_faults, is_shell, wants_files, following, is_reusable,
+                                   measures_usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledEngine, program, data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, engines, provided)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallLimit, workload, within, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
-                                   await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at)
+                                   await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at,
+                                   call_limits, end_of_each_call, end_of_each_write)
 
 bool Job::needs_shaper() const {
   return options.asks_for_faults ||
@@ -53,9 +56,9 @@ std::string Job::saved_inputs() const {
   };
   nlohmann::json& source = job.at("scenario");
   take_out(job, {"needs", "repeat"});
-  take_out(job.at("options"), {"skip_unsupported", "wants_files"});
-  take_out(source, {"name", "description", "portable", "seed", "turn", "duration", "postpone", "pools",
-                    "expect_fail", "workload", "faults", "checks", "on_hang"});
+  take_out(job.at("options"), {"skip_unsupported", "wants_files", "following", "is_reusable"});
+  take_out(source, {"name", "description", "portable", "seed", "turn", "duration", "postpone",
+                    "on_real_clock", "pools", "expect_fail", "workload", "faults", "checks", "on_hang"});
   // The lab is built for what those need.
   job["needs"] = {scenario.subject().name, needs_relay(), scenario.needs_payloads(), is_saved_listening()};
   for (const ServerSpec& server : scenario.servers) {

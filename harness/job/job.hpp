@@ -10,6 +10,9 @@ inline constexpr const char* kProgramLog = "program.log";
 /// Where a program in the lab finds the API.
 inline constexpr const char* kApiVariable = "POOLCHAOS_API";
 
+/// How long a run goes on once its verdicts are certain.
+enum class Following { not_at_all, while_cheap, to_the_end };
+
 struct LabOptions {
   bool pcap = false;
   /// Whether the capture has more than the packets' headers.
@@ -26,6 +29,12 @@ struct LabOptions {
   bool is_shell = false;
   /// Whether the files that the user's code writes on the warp clock are wanted on the host.
   bool wants_files = false;
+  /// With `to_the_end` it also makes every call of a workload that has `until_recovered`.
+  Following following = Following::while_cheap;
+  /// Whether a warp run may stand for a later one with the same inputs.
+  bool is_reusable = false;
+  /// Whether the lab records what its processes use of the machine.
+  bool measures_usage = false;
 };
 
 /// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kLogHeadBytes = 8 << 20;
 constexpr size_t kLogTailBytes = 64 << 10;
+constexpr size_t kLargestBatch = 32 << 10;
 constexpr size_t kLargestBacklog = 256 << 20;
 
 }  // namespace
@@ -22,22 +23,24 @@ void Outbox::append(const std::string& file, std::string_view bytes) {
   if (file != batch_file_) send();
   batch_file_ = file;
   batch_ += bytes;
-  if (!send_soon_)
-    send_soon_ = loop_.after(2ms, [this] {
-      send();
-      if (writer_.backlog() > kLargestBacklog)
-        throw Error("the run makes output faster than it can be stored");
-    });
+  const bool is_history = file == "history.jsonl";
+  if (is_history && batch_.size() > kLargestBatch) {
+    send();
+  } else if (!send_soon_) {
+    send_soon_ = loop_.after(is_history ? history_delay_ : kDelay, [this] { send(); });
+  }
 }
 
 void Outbox::send() {
   send_soon_.reset();
   if (batch_file_.empty()) return;
-  const std::string framed = fmt::format("{} {}\n{}", batch_.size(), batch_file_, batch_);
-  if (copy_) *copy_ += framed;
-  writer_.write(framed);
+  const std::string record = framed(batch_file_, batch_);
+  if (copy_) *copy_ += record;
+  writer_.write(record);
   batch_file_.clear();
   batch_.clear();
+  if (writer_.backlog() > kLargestBacklog && !std::exchange(is_swamped_, true))
+    throw Error("the run makes output faster than it can be stored");
 }
 
 Fd Outbox::open_log(const std::string& file, const Reader::OnBytes& on_bytes) {

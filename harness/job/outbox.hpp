@@ -38,7 +38,14 @@ class Outbox {
 
   Outbox(EventLoop& loop, Fd channel) : loop_(loop), writer_(loop, std::move(channel)) {}
 
+  static std::string framed(const std::string& file, std::string_view bytes) {
+    return fmt::format("{} {}\n{}", bytes.size(), file, bytes);
+  }
+
   void append(const std::string& file, std::string_view bytes);
+  /// From now on the history may wait this long to be sent, unless there is much of it.
+  void delay_history(Duration delay) { history_delay_ = delay; }
+
   /// A descriptor for a child's output. A log keeps its start and its end if the child floods it.
   Fd open_log(const std::string& file, const Reader::OnBytes& on_bytes = nullptr);
   /// Takes in what the children have printed so far.
@@ -72,6 +79,9 @@ class Outbox {
   std::string batch_file_;
   std::string batch_;
   EventLoop::Handle send_soon_;
+  static constexpr Duration kDelay = 2ms;
+  Duration history_delay_ = kDelay;
+  bool is_swamped_ = false;
   std::list<Log> logs_;
   std::optional<std::string> copy_;
 };

@@ -41,6 +41,6 @@ std::string why_untested(const CheckSpec& check, const Scenario& scenario, const
 bool was_never_disturbed(const Scenario& scenario, const std::vector<Impact>& impacts);
 
 /// What a reader must know beside the verdict, in order not to read more into it than was tested.
-Names notes_on(const History& history, const std::vector<Impact>& impacts);
+Names notes_on(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts);
 
 }  // namespace poolchaos

@@ -25,6 +25,21 @@ std::vector<FaultResult> fault_results(const Scenario& scenario, const History& 
   return results;
 }
 
+const KnownFailure* known_failure(const Scenario& scenario, const CheckSpec& spec) {
+  const auto list = scenario.expect_fail.find(scenario.pools.front().name);
+  if (list == scenario.expect_fail.end()) return nullptr;
+  const auto found = std::ranges::find(list->second, spec.name, &KnownFailure::check);
+  return found == list->second.end() ? nullptr : &*found;
+}
+
+/// The same check, with a known failure's ceiling for its limit.
+CheckSpec at_ceiling(CheckSpec spec, Duration ceiling) {
+  Json source = spec.source.json();
+  source["within"] = written(ceiling);
+  spec.source = Node(Document::of(source, "expect_fail"));
+  return spec;
+}
+
 /// Judges the checks of one run.
 class CheckJudge {
  public:
@@ -38,7 +53,7 @@ class CheckJudge {
     const auto check = make_check(evidence_.applied(spec, scenario_), scenario_);
     Finding finding = weigh(spec);
     note_recovery(spec, *check, finding);
-    const KnownFailure* known = known_failure(spec);
+    const KnownFailure* known = known_failure(scenario_, spec);
     verdict = std::max(verdict, finding.verdict);
     CheckResult entry{.name = spec.name,
                       .kind = spec.kind->name,
@@ -110,19 +125,8 @@ class CheckJudge {
                       (has_escaped ? escape->remark : "no fault hit anything");
   }
 
-  const KnownFailure* known_failure(const CheckSpec& spec) const {
-    const auto list = scenario_.expect_fail.find(scenario_.pools.front().name);
-    if (list == scenario_.expect_fail.end()) return nullptr;
-    const auto found = std::ranges::find(list->second, spec.name, &KnownFailure::check);
-    return found == list->second.end() ? nullptr : &*found;
-  }
-
-  /// The same check is judged again, with the ceiling for its limit.
-  void add_ceiling(CheckSpec spec, Duration ceiling, CheckResult& entry) const {
-    Json source = spec.source.json();
-    source["within"] = written(ceiling);
-    spec.source = Node(Document::of(source, "expect_fail"));
-    const Finding finding = weigh(spec);
+  void add_ceiling(const CheckSpec& spec, Duration ceiling, CheckResult& entry) const {
+    const Finding finding = weigh(at_ceiling(spec, ceiling));
     entry.ceiling = {ceiling, finding.verdict};
     entry.message +=
         finding.verdict == Verdict::unknown
@@ -157,12 +161,13 @@ Result judge_run(const Scenario& scenario, const History& history) {
                 .pool = scenario.pools.front().name,
                 .clock = scenario.clock,
                 .seed = scenario.seed,
-                .notes = notes_on(history, impacts),
+                .notes = notes_on(scenario, history, impacts),
                 .elapsed = history.elapsed,
                 .peak_connections = history.peak_connections,
                 .workloads = workload_statistics(scenario, history),
                 .faults = fault_results(scenario, history, impacts),
-                .interrupted = history.ending() == "interrupted"};
+                .interrupted = history.ending() == "interrupted",
+                .stopped = history.ending() == "stopped"};
 
   CheckJudge judge(scenario, history, impacts);
   for (const CheckSpec& spec : scenario.checks) result.checks.push_back(judge.judge(spec));
@@ -188,7 +193,16 @@ Result judge_run(const Scenario& scenario, const History& history) {
 
 Needs needs_of(const Scenario& scenario) {
   Needs needs;
-  for (const CheckSpec& spec : scenario.checks) make_check(spec, scenario)->add_needs(needs);
+  for (const CheckSpec& given : scenario.checks) {
+    const CheckSpec spec = evidence_of(scenario).applied(given, scenario);
+    const auto check = make_check(spec, scenario);
+    check->add_needs(needs);
+    check->add_call_limit(needs);
+    if (const KnownFailure* known = known_failure(scenario, spec); known != nullptr && known->ceiling)
+      make_check(at_ceiling(spec, *known->ceiling), scenario)->add_call_limit(needs);
+    needs.end_of_each_call |= spec.from || spec.until;
+  }
+  if (scenario.on_hang) needs.call_limits.push_back({.within = scenario.on_hang->after});
   // A request that writes has succeeded only if its write is there.
   needs.audit_writes = needs.audit_writes || can_verify_writes(scenario);
   return needs;

@@ -5,6 +5,15 @@
 namespace poolchaos {
 namespace {
 
+void add_note_on_skipping(const Scenario& scenario, Names& notes) {
+  if (scenario.skipped == 0s) return;
+  notes.push_back("the real clock leaves out " + describe(scenario.skipped) + " of this scenario's waiting");
+  for (const FaultSpec& fault : scenario.faults) {
+    if (fault.heal_after > 0s && fault.heal_after < fault.source.duration_at("for"))
+      notes.back() += fmt::format(R"(, so fault "{}" lasted {})", fault.name, describe(*fault.heal_after));
+  }
+}
+
 void add_notes_on_opening(const History& history, Names& notes) {
   constexpr Duration kWorthANote = 1s;
   if (!history.opening) return;
@@ -23,7 +32,7 @@ void add_notes_on_opening(const History& history, Names& notes) {
 
 }  // namespace
 
-Names notes_on(const History& history, const std::vector<Impact>& impacts) {
+Names notes_on(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts) {
   Names notes;
   // A run that broke off may not have counted what its faults hit.
   if (history.was_cut_short()) return notes;
@@ -31,7 +40,12 @@ Names notes_on(const History& history, const std::vector<Impact>& impacts) {
     if (!impact.remark.empty()) notes.push_back(impact.remark);
   }
   add_notes_on_opening(history, notes);
-
+  add_note_on_skipping(scenario, notes);
+  if (history.kernel_hurried)
+    notes.push_back(fmt::format(
+        "a write was still hung at {}, so the kernel was told to give up on it then, to show whether "
+        "it is stored twice. Left alone, the hang is longer; --follow always measures it",
+        describe(*history.kernel_hurried)));
   return notes;
 }
 

@@ -10,7 +10,7 @@ constexpr size_t kMostHangOutput = 1 << 20;
 
 }  // namespace
 
-HangWatch::HangWatch(const HangCommand& spec, const Scenario& scenario, Lab& lab, const Subject& subject)
+HangWatch::HangWatch(const HangCommand& spec, const Scenario& scenario, Lab& lab, Subject& subject)
     : spec_(spec), scenario_(scenario), lab_(lab), subject_(subject) {
   look();
 }

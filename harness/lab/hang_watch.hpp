@@ -8,7 +8,7 @@ namespace poolchaos {
 /// output.
 class HangWatch {
  public:
-  HangWatch(const HangCommand& spec, const Scenario& scenario, Lab& lab, const Subject& subject);
+  HangWatch(const HangCommand& spec, const Scenario& scenario, Lab& lab, Subject& subject);
 
   bool idle() const { return !process_ || !process_->running(); }
   /// Starts nothing more, and waits for the command if it is running.
@@ -22,7 +22,7 @@ class HangWatch {
   const HangCommand& spec_;
   const Scenario& scenario_;
   Lab& lab_;
-  const Subject& subject_;
+  Subject& subject_;
   Names command_;
   Instant began_;
   std::string output_;

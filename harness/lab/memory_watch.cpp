@@ -3,20 +3,15 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
+
+#include "harness/os/resources.hpp"
 
 namespace poolchaos {
 namespace {
 
 /// What the process has written to, whether in memory or in swap. Its program and libraries do not count.
 long long anonymous_bytes(const std::filesystem::path& process) {
-  std::ifstream status(process / "status");
-  long long total = 0;
-  for (std::string word; status >> word;) {
-    if (long long kibibytes = 0; (word == "RssAnon:" || word == "VmSwap:") && status >> kibibytes)
-      total += kibibytes << 10;
-  }
-  return total;
+  return sum_after({"RssAnon:", "VmSwap:"}, process / "status") << 10;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "harness/lab/orders.hpp"
 
+#include <array>
+
 #include "harness/job/guest_contract.hpp"
 #include "harness/lab/play/subject.hpp"
 
@@ -34,11 +36,22 @@ void Orders::offer_machine_for_saving() {
   char answer = 0;
   checked(::write(kCheckpoint, &answer, 1), "have the machine saved");
   checked(::read(kCheckpoint, &answer, 1), "have the machine saved");
+  has_offered_ = true;
   is_restored_ = answer == kRestored;
   outbox_.end_copy(is_restored_);
   // Waiting in the loop would let the clock race. The job was sent with the answer, so it is at most on its
   // way.
   for (awaits_job_ = true; awaits_job_;) reader_.drain();
+}
+
+void Orders::send_files_seen() {
+  if (!has_offered_ || !job_->options.is_reusable) return;
+  std::array<char, 4096> block{};
+  checked(::write(kCheckpoint, block.data(), 1), "ask for the files that were read");
+  outbox_.append(kFilesSeen, "");
+  while (const size_t size =
+             checked(::read(kCheckpoint, block.data(), block.size()), "list the files that were read"))
+    outbox_.append(kFilesSeen, {block.data(), size});
 }
 
 }  // namespace poolchaos

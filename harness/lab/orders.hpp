@@ -17,6 +17,8 @@ class Orders {
   /// Does nothing on a machine that is not to be saved. Otherwise it returns once for each run from that
   /// machine, with that run's job.
   void offer_machine_for_saving();
+  /// At the end of a run that may be reused: sends the files that the guest has looked at since.
+  void send_files_seen();
   bool is_to_be_saved() const { return is_to_be_saved_; }
   bool is_restored() const { return is_restored_; }
 
@@ -27,6 +29,7 @@ class Orders {
   std::optional<Job> job_;
   bool awaits_job_ = true;
   bool is_to_be_saved_;
+  bool has_offered_ = false;
   bool is_restored_ = false;
   LineSplitter lines_;
   Reader reader_;

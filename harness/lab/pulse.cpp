@@ -7,6 +7,8 @@ namespace poolchaos {
 Pulse::Pulse(EventLoop& loop, Outbox& outbox, Recorder& recorder, bool warp)
     : loop_(loop), outbox_(outbox), recorder_(recorder) {
   if (warp) {
+    // Sending costs as much as a call does, and this clock takes no time over such a delay.
+    outbox.delay_history(10s);
     watch_host_waits();
     tell_time();
   } else {

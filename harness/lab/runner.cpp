@@ -7,6 +7,7 @@
 
 #include "harness/job/account.hpp"
 #include "harness/job/guest_contract.hpp"
+#include "harness/lab/early_stop.hpp"
 #include "harness/lab/hang_watch.hpp"
 #include "harness/lab/memory_watch.hpp"
 #include "harness/lab/network/mounts.hpp"
@@ -15,6 +16,7 @@
 #include "harness/lab/play/replication.hpp"
 #include "harness/lab/play/stored_writes.hpp"
 #include "harness/lab/pulse.hpp"
+#include "harness/lab/usage.hpp"
 #include "harness/os/namespaces.hpp"
 
 namespace poolchaos {
@@ -54,10 +56,10 @@ class Runner {
         faults_->install_initial();
       }
       recorder_.begin(now(), start_);
-      const bool done = play();
+      const char* reason = play();
       end_workload();
       audit();
-      end({{"reason", done ? "done" : "duration"}});
+      end({{"reason", reason}});
       subject_->close();
     } catch (const EarlyEnd& early) {
       if (recorder_.begun() && !workload_ended_) end_workload();
@@ -113,9 +115,9 @@ class Runner {
     subject_->await_start();
   }
 
-  void start_subject() {
-    subject_ = KnownSubject::under(scenario_.subject().name)({job_, *lab_, outbox_, timeline_, *watch_});
-  }
+  void start_subject() { subject_ = KnownSubject::under(scenario_.subject().name)(site()); }
+
+  SubjectSite site() { return {job_, *lab_, outbox_, timeline_, *watch_}; }
 
   /// See docs/driver-protocol.md. With settings of the user's, a login might leave something behind.
   void offer_warm_up() const {
@@ -140,39 +142,54 @@ class Runner {
     }
   }
 
-  /// False if the scenario's duration cut it short.
-  bool play() {
+  /// Gives the reason why it ended.
+  const char* play() {
     const Instant end = recorder_.zero() + scenario_.duration;
     timeline_.end_at(end);
     if (!needs_.measure_memory_at.empty())
       memory_.emplace(loop_, recorder_, subject_->process(), scenario_.duration, needs_.measure_memory_at);
     watch_->start();
     faults_->start();
-    subject_->start();
+    Player* const player = subject_->player();
+    if (player != nullptr) {
+      player->start();
+      early_stop_.emplace(site(), *faults_, *player);
+    }
+    if (job_.options.measures_usage) measure_usage();
     if (scenario_.on_hang) hang_watch_.emplace(*scenario_.on_hang, scenario_, *lab_, *subject_);
     pulse_.emplace(loop_, outbox_, recorder_, scenario_.clock == "warp");
-    const auto keep_within_limits = [this] {
-      headroom_.look(subject_->calls_under_way(), lab_->observer.flows().open().size(), subject_->process());
+    const auto keep_within_limits = [this, player] {
+      headroom_.look(player != nullptr ? player->calls_under_way().size() : 0,
+                     lab_->observer.flows().open().size(), subject_->process());
     };
     timeline_.on_call(keep_within_limits);
+    const auto is_stopped = [this] { return early_stop_ && early_stop_->is_due(); };
     const auto finished = [&] {
       keep_within_limits();
+      if (is_stopped()) return true;
       return !needs_.whole_duration &&
              (subject_->over() || (timeline_.empty() && subject_->idle() && faults_->idle() &&
                                    !faults_->any_under_way() && watch_->idle()));
     };
     if (!loop_.run_until(finished, end - now())) {
       recorder_.note_lateness(end);
-      return false;
+      return "duration";
     }
+    if (is_stopped()) return "stopped";
     loop_.run_until([this] { return !subject_->may_yet_exit(); },
                     std::min(recorder_.zero() + needs_.await_exit, end) - now());
     loop_.run_until([] { return false; }, std::min(subject_->last_call_ended() + needs_.linger, end) - now());
-    return true;
+    return "done";
+  }
+
+  void measure_usage() {
+    recorder_.record("usage", usage_of_lab());
+    usage_timer_ = loop_.after(1s, [this] { measure_usage(); });
   }
 
   void end_workload() {
     workload_ended_ = true;
+    if (early_stop_) early_stop_->finish();
     subject_->stop();
     faults_->finish();
     if (memory_) memory_->sample();
@@ -215,6 +232,8 @@ class Runner {
   std::optional<FaultSchedule> faults_;
   std::optional<HangWatch> hang_watch_;
   std::optional<Pulse> pulse_;
+  std::optional<EarlyStop> early_stop_;
+  EventLoop::Handle usage_timer_;
 };
 
 void allow_many_descriptors() {
@@ -235,6 +254,7 @@ void run_lab(Fd channel) {
   Orders orders(loop, outbox, std::move(channel), is_to_be_saved);
   Runner runner(loop, outbox, orders);
   runner.run();
+  orders.send_files_seen();
   const bool sends_changes = orders.job().sends_changes();
   outbox.finish(!sends_changes);
   // Nothing is taken apart: the kernel does that faster, and does it even after SIGKILL.

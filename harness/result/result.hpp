@@ -177,6 +177,10 @@ struct Result {
   std::optional<Duration> postponed;
   bool escaped = false;
   bool interrupted = false;
+  /// Whether it ended before its hung calls did, since the verdicts were certain.
+  bool stopped = false;
+  /// Whether it is an earlier run's, whose inputs were the same.
+  bool reused = false;
   /// None unless the wire was read. Only then may there be an exit.
   std::optional<std::vector<WaitResult>> waits;
   std::optional<ExitResult> exit;

@@ -58,6 +58,16 @@ struct RunReport {
   std::map<std::string, std::string> pool_settings() const;
 };
 
+/// How far a batch of runs has got.
+struct BatchStatus {
+  size_t done = 0;
+  size_t total = 0;
+  /// The scenarios under way.
+  Names running;
+  /// None until there is something to go by.
+  std::optional<Duration> left;
+};
+
 /// The signal that cut any of them short, or 0.
 int interruption_of(const std::vector<RunReport>& reports);
 

@@ -20,6 +20,18 @@ const std::vector<CheckKind>& check_kinds();
 /// Those that every kind takes.
 const Keys& check_keys();
 
+/// How long a check lets calls take.
+struct CallLimit {
+  /// Empty means all.
+  std::string workload;
+  Duration within{};
+  /// Of `recovers`, its fault's position: calls that begin `within` after that must succeed too. Or else -1.
+  int after = -1;
+
+  /// By then a call is over the limit beyond doubt.
+  Duration overdue() const { return within + std::max<Duration>(within / 4, 1s); }
+};
+
 /// What the run must gather for its checks, beyond the calls themselves.
 struct Needs {
   /// Keep watching for this long after the last call.
@@ -38,6 +50,10 @@ struct Needs {
   bool probe_reuse = false;
   /// If there is any, the driver's memory is measured all along, and at these times too.
   std::vector<Duration> measure_memory_at;
+  /// A call that is over all of these has nothing more to show, unless one of the next two is set.
+  std::vector<CallLimit> call_limits;
+  bool end_of_each_call = false;
+  bool end_of_each_write = false;
 };
 
 }  // namespace poolchaos

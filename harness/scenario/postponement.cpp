@@ -52,4 +52,30 @@ void postpone(Scenario& scenario, Duration most) {
   scenario.postponed = delay;
 }
 
+void skip_waiting(Scenario& scenario, const Node& skip) {
+  const Duration from = skip.at("from").duration();
+  const Duration to = read_start(skip.at("to"), scenario.duration);
+  if (to <= from) skip.at("to").fail(R"(is not after "from")");
+  const auto sooner = [&](Duration time) { return time < to ? std::min(time, from) : time - (to - from); };
+  const auto move_start = [&](Duration& at, const std::string& name) {
+    if (at >= from && at < to) skip.fail(fmt::format(R"("{}" begins in that stretch)", name));
+    at = sooner(at);
+  };
+  for (Workload& workload : scenario.workloads) {
+    move_start(workload.at, workload.name);
+    workload.until = sooner(workload.until);
+  }
+  for (FaultSpec& fault : scenario.faults) {
+    if (!fault.at) continue;
+    if (fault.heal_after) fault.heal_after = sooner(*fault.at + *fault.heal_after) - sooner(*fault.at);
+    move_start(*fault.at, fault.name);
+  }
+  for (CheckSpec& check : scenario.checks) {
+    if (check.from) check.from = sooner(*check.from);
+    if (check.until) check.until = sooner(*check.until);
+  }
+  scenario.duration = sooner(scenario.duration);
+  scenario.skipped = to - from;
+}
+
 }  // namespace poolchaos

@@ -114,6 +114,8 @@ struct Scenario {
   long long seed = 1;
   /// What the seed drew of `postpone`. The times here include it, and those in `source` do not.
   Duration postponed{};
+  /// The waiting that `on_real_clock` has left out, which the times here lack likewise.
+  Duration skipped{};
   /// Which of a request's writes or logins a fault aims at, from 1, where the wire leaves a choice.
   long long turn = 1;
   std::vector<ServerSpec> servers;
@@ -187,6 +189,9 @@ Scenario read_resolved(const Json& resolved, const Path& shown_as);
 
 /// Makes the faults, and the work and checks around them, later by a part of `most` that the seed decides.
 void postpone(Scenario& scenario, Duration most);
+
+/// Leaves out the stretch of time that `skip` names, so that all after it comes sooner.
+void skip_waiting(Scenario& scenario, const Node& skip);
 
 /// Warnings about a pool that is valid but cannot work as meant, in the scenario that it belongs to, if any.
 Names advise(const Pool& pool, const Scenario* scenario);

@@ -244,6 +244,11 @@ const Keys& scenario_keys() {
       {"clock", choice(kClocks, "clock"), "warp skips idle time.", "real"},
       {"seed", integer(0), "", 1},
       {"postpone", kLength, "The faults, and the work around them, come later by up to this, by the seed."},
+      {"on_real_clock",
+       object({{"postpone", kLength, "In place of the scenario's."},
+               {"skip", object({{"from", kTime, "", kRequired}, {"to", kTime, "", kRequired}}),
+                "A stretch to leave out."}}),
+       "Less waiting, for when a warp scenario runs on the real clock."},
       {"portable", kFlag,
        "Whether --engine may move it. Default: if it has no SQL or server settings of its own."},
       {"servers", map_of(each("server")), "Default: one MariaDB named a."},
@@ -292,7 +297,12 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
   for (const Node& node : items_at(root, "checks", "check"))
     scenario.checks.push_back(read_check(node, scenario));
   read_expectations(scenario);
-  if (const auto most = root.duration_at("postpone")) postpone(scenario, *most);
+  auto most_postponed = root.duration_at("postpone");
+  if (const auto shorter = root.find("on_real_clock"); shorter && scenario.clock == "real") {
+    if (const auto skip = shorter->find("skip")) skip_waiting(scenario, *skip);
+    if (most_postponed) most_postponed = shorter->duration_at("postpone").value_or(*most_postponed);
+  }
+  if (most_postponed) postpone(scenario, *most_postponed);
   if (root.find("app")) play_through_app(scenario);
   if (const auto on_hang = root.find("on_hang"))
     scenario.on_hang = {on_hang->at("after").duration(), on_hang->at("command").command()};

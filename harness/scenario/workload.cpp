@@ -159,6 +159,8 @@ const Keys& workload_keys() {
       {"at", kTime, "When the first calls start.", "0s"},
       {"every", kLength, "Repeat this often."},
       {"until", kTime, "No call starts at or after this."},
+      {"until_recovered", kFlag, "Make fewer calls while they succeed, and none once recovery is shown.",
+       false},
       {"workers", integer(1, 10000), "Calls that each tick starts.", 1},
       {"retry", object({{"attempts", integer(1, 1000), "In all.", kRequired},
                         {"backoff", kTime, "The pause between."}})},
@@ -178,6 +180,8 @@ Workload read_workload(const Node& source, Duration run_duration) {
     if (until->duration() <= workload.at) until->fail("is not after \"at\", so no call would start");
     workload.until = std::min(until->duration(), run_duration);
   }
+  workload.until_recovered = node.json().value("until_recovered", false);
+  if (workload.until_recovered && !workload.every) node.at("until_recovered").fail("goes with \"every\"");
   workload.workers = static_cast<int>(node.at("workers").integer());
   workload.may_read_for_slow = node.at("without_slow").text() == "read";
   if (const auto retry = node.find("retry")) {

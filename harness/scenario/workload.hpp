@@ -63,6 +63,8 @@ struct Workload {
   std::vector<Action> actions;
   /// Whether its slow steps only keep a connection busy, so that an app's read can stand for them.
   bool may_read_for_slow = false;
+  /// Whether its calls are only there to show recovery, so that fewer will do once they succeed.
+  bool until_recovered = false;
 
   long long ticks() const;
   /// What a call's waits and slow steps add up to.

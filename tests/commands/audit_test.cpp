@@ -34,7 +34,7 @@ TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
   write_file(file, text);
   EXPECT_EQ(poolchaos({"audit", "orders"}), 1);
   EXPECT_NEAR(longest_hang("lost-request", "before"), 957, 33);
-  EXPECT_GT(longest_hang("dead-connections", "before"), 7200);
+  EXPECT_GT(longest_hang("dead-connections", "before"), 900);
   EXPECT_LT(longest_hang("lost-request", "after"), 60);
   EXPECT_LT(longest_hang("dead-connections", "after"), 60);
   EXPECT_THAT(

@@ -44,6 +44,31 @@ class SavedWarp : public Programs {
   }
 };
 
+TEST_F(SavedWarp, AnAuditReusesARunUntilAFileThatItReadChanges) {
+  write("gate/one.json",
+        R"({"version": 1, "clock": "warp", "params": {"hang_budget": "1m", "recovery_budget": "1m"},
+    
+    "on_hang": {"after": "1s", "command": ["/bin/cat", "late.txt"]},
+    "workload": [{"name": "w", "steps": [{"slow": "2s"}]}], "checks": [{"kind": "bounded", "within": "${hang_budget}"}]})");
+  write("p.json", R"({"version": 1, "max_size": 2})");
+  const auto audited = [&](const Names& options = {}) {
+    EXPECT_EQ(poolchaos(joined({"audit", "p.json", "--gate", "gate"}, options)), 0);
+    const Json stored = Json::parse(read_file(folder / "poolchaos-out/one/before/result.json"));
+    return (stored.value("reused", false) ? "reused " : "new ") + stored.at("on_hang").value("output", "");
+  };
+  write("late.txt", "first");
+  EXPECT_EQ(audited(), "new first");
+  EXPECT_EQ(audited(), "reused first");
+  EXPECT_THAT(output, HasSubstr("1 of 1 run was reused"));
+  EXPECT_EQ(audited({"--seed", "2"}), "new first");
+  EXPECT_EQ(audited({"--cold"}), "new first");
+  // The guest reads this only after its machine is saved.
+  write("late.txt", "second");
+  EXPECT_EQ(audited(), "new second");
+  write("p.json", R"({"version": 1, "max_size": 3})");
+  EXPECT_EQ(audited(), "new second");
+}
+
 TEST_F(SavedWarp, OneMachineServesEveryScenarioAndTheyShareNothing) {
   const std::string server = R"sql("servers": {"a": {"setup": "CREATE TABLE once (n INT)"}, "b": {}}, )sql";
   EXPECT_EQ(start_of(server + kOneWarpWrite + R"(, "dns": {"to": ["b"], "ttl": "1h"},

@@ -35,7 +35,7 @@ bool has_broken_down(const Record& record) {
   return any(record.events, [](const json& event) {
     const json& kind = event.at("event");
     return among(kind, {"fault_failed", "spoilt"}) ||
-           (kind == "end" && !among(event.at("reason"), {"done", "duration"})) ||
+           (kind == "end" && !among(event.at("reason"), {"done", "duration", "stopped"})) ||
            (kind == "late" && event.contains("doing") && event.at("by_s") > kMostLateness);
   });
 }

@@ -69,6 +69,16 @@ TEST(Protocol, UnknownOperationIsRefusedUnderItsId) {
   EXPECT_EQ(request.refusal, "unknown operation \"execute\"");
 }
 
+TEST(Protocol, ABatchsOperationsTakeTheNextIds) {
+  const std::string first = R"({"id":7,"op":"acquire","worker":3,"slot":1,"then":)";
+  const Request request = parse_request(first + R"([{"op":"query","sql":"x"},{"op":"release"}]})");
+  ASSERT_EQ(request.then.size(), 2);
+  EXPECT_EQ(request.then[0].sql, "x");
+  EXPECT_EQ(request.then[1].id, 9);
+  EXPECT_EQ(request.then[1].slot, 1);
+  EXPECT_TRUE(parse_request(first + R"([{"op":"close"}]})").refusal);
+}
+
 TEST(Protocol, OperationsNeedOnlyTheirOwnKeys) {
   EXPECT_EQ(parse_request(R"({"id":1,"op":"shutdown"})").refusal, std::nullopt);
   const Request end_call = parse_request(R"({"id":1,"op":"end_call","worker":4})");

@@ -22,13 +22,22 @@ void Worker::submit(Request request) {
 void Worker::serve() {
   for (;;) {
     const Request request = next_request();
-    try {
-      channel_.send(request.op == Op::acquire ? acquire(request)
-                                              : outcome_reply(request.id, use_slot(request)));
-    } catch (const std::exception& error) {
-      channel_.send(outcome_reply(request.id, Outcome::failure(error.what())));
-    }
+    bool goes_on = perform(request);
+    for (const Request& next : request.then) goes_on = goes_on && perform(next);
   }
+}
+
+bool Worker::perform(const Request& request) {
+  Outcome outcome;
+  try {
+    outcome = request.op == Op::acquire ? acquire(request) : use_slot(request);
+  } catch (const std::exception& error) {
+    outcome = Outcome::failure(error.what());
+  }
+  channel_.send(request.op == Op::acquire && !outcome.error
+                    ? acquire_reply(request.id, slots_.at(request.slot)->endpoint())
+                    : outcome_reply(request.id, outcome));
+  return !outcome.error;
 }
 
 Request Worker::next_request() {
@@ -39,15 +48,11 @@ Request Worker::next_request() {
   return request;
 }
 
-std::string Worker::acquire(const Request& request) {
-  if (slots_.contains(request.slot)) {
-    return outcome_reply(request.id, Outcome::failure(fmt::format("slot {} is in use", request.slot)));
-  }
+Outcome Worker::acquire(const Request& request) {
+  if (slots_.contains(request.slot)) return Outcome::failure(fmt::format("slot {} is in use", request.slot));
   Acquired acquired = lender_(*this);
-  if (acquired.error) return outcome_reply(request.id, {.error = std::move(acquired.error)});
-  const Endpoint endpoint = acquired.loan->endpoint();
-  slots_.emplace(request.slot, std::move(acquired.loan));
-  return acquire_reply(request.id, endpoint);
+  if (!acquired.error) slots_.emplace(request.slot, std::move(acquired.loan));
+  return {.error = std::move(acquired.error)};
 }
 
 Outcome Worker::use_slot(const Request& request) {

@@ -25,7 +25,9 @@ class Worker final : private BorrowerObserver {
  private:
   [[noreturn]] void serve();
   Request next_request();
-  std::string acquire(const Request& request);
+  // Replies, and says whether it succeeded.
+  bool perform(const Request& request);
+  Outcome acquire(const Request& request);
   Outcome use_slot(const Request& request);
 
   void phase_started(Phase phase, const Endpoint& endpoint) override;

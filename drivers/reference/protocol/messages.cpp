@@ -66,6 +66,16 @@ void read_arguments(const Json& message, Request& request) {
       [[fallthrough]];
     default:
       request.slot = integer_at(message, "slot");
+      for (Json next : message.value("then", Json::array())) {
+        const Op op = read_op(next.at("op").get<std::string>());
+        if (next.contains("then") || op < Op::acquire)
+          refuse_value(next, "then", "an operation on a connection");
+        const auto id = static_cast<std::uint64_t>(request.id) + request.then.size() + 1;
+        request.then.push_back({.id = static_cast<std::int64_t>(id), .op = op});
+        next["worker"] = message.at("worker");
+        next["slot"] = request.slot;
+        read_arguments(next, request.then.back());
+      }
       [[fallthrough]];
     case Op::end_call:
       request.worker = integer_at(message, "worker");
@@ -102,8 +112,8 @@ std::string hello_event(const std::map<std::string, std::string>& versions) {
                   {"protocol", 1},
                   {"name", "reference"},
                   {"engines", Json::array({"mariadb", "mysql", "postgresql"})},
-                  {"capabilities",
-                   Json::array({"timeouts", "ports", "statement_timeout", "cluster_events", "shutdown"})},
+                  {"capabilities", Json::array({"timeouts", "ports", "statement_timeout", "cluster_events",
+                                                "shutdown", "batch"})},
                   {"versions", versions}});
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "drivers/reference/pool/observers.hpp"
 #include "drivers/reference/protocol/pool_file.hpp"
@@ -41,6 +42,7 @@ struct Request {
   std::int64_t slot = 0;
   std::string sql;
   Timeout timeout;
+  std::vector<Request> then;  // each follows if those before it succeed
   ClusterEvent event;
   Database database;
   PoolFile pool;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/experiments/audit/proposal.hpp"
+#include "harness/host/batch.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
 #include "harness/os/interrupt.hpp"
@@ -13,7 +14,7 @@ namespace poolchaos {
 namespace {
 
 constexpr int kMostRounds = 6;
-const LabOptions kLab{.start_limit = 2min};
+const LabOptions kLab{.start_limit = 2min, .is_reusable = true};
 
 bool is_alike(const AuditedPool& one, const AuditedPool& other) {
   const auto nameless = [](Json file) {
@@ -53,7 +54,8 @@ class Auditor {
       : request_(request),
         progress_(progress),
         outputs_(request.out),
-        trials_(request.out / kExperimentsFolder, {kLab, request.warp, request.jobs}) {}
+        trials_(request.out / kExperimentsFolder, {kLab, request.warp, request.jobs},
+                progress.on_experiments) {}
 
   Audit make() {
     try {
@@ -282,8 +284,9 @@ class Auditor {
     }
     if (runs.empty()) return;
     progress_.on_gate(runs.front().pool_name, runs.size());
-    const Follower follow = [&](const PlannedRun& /*run*/) { return Progress{.on_end = progress_.on_run}; };
-    const auto reports = run_batch(runs, kLab, request_.warp, request_.jobs, follow, /*stops_at_error=*/true);
+
+    const auto reports = run_batch(runs, kLab, request_.warp, request_.jobs,
+                                   {.on_status = progress_.on_status}, /*stops_at_error=*/true);
     progress_.on_gate_end(reports);
     for (size_t i = 0; i < reports.size(); ++i) gate[places[i]] = {runs[i], reports[i], pool.file};
   }

@@ -25,9 +25,11 @@ struct AuditRequest {
 struct AuditProgress {
   std::function<void(const AuditedFile& file)> on_read;
   std::function<void(const std::string& pool, size_t runs)> on_gate;
-  std::function<void(const RunReport& run)> on_run;
+  std::function<void(const BatchStatus& status)> on_status;
   std::function<void(const std::vector<RunReport>& runs)> on_gate_end;
   std::function<void(const std::string& scenario)> on_proof;
+  /// With how many there have been in all.
+  std::function<void(size_t runs)> on_experiments;
 };
 
 struct SourceAudit {

@@ -7,7 +7,7 @@ constexpr Duration kLongStatement = 10min;
 /// The long statement comes first, so that the run is as long whether or not it is cut.
 constexpr Duration kHourBegins = kLongStatement + 30s;
 constexpr Duration kHourEnds = kHourBegins + 1h;
-constexpr Duration kPeak = 20s;
+constexpr Duration kPeak = 6s;
 
 CostFigures costs_in(const RunReport& run) {
   const History history = load_history(run.folder / "history.jsonl");
@@ -32,7 +32,8 @@ CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
       first_pool_(scenario.pools.front().file),
       is_external_(scenario.first_server(ServerSpec::Kind::external) != nullptr),
       trials_(trials) {
-  for (const char* key : {"faults", "postpone", "expect_fail", "on_hang"}) scenario_.erase(key);
+  for (const char* key : {"faults", "postpone", "on_real_clock", "expect_fail", "on_hang"})
+    scenario_.erase(key);
   scenario_["clock"] = "warp";
   scenario_["duration"] = written(kHourEnds + 1min);
   scenario_["workload"] = {
@@ -57,13 +58,14 @@ CostMeter::CostMeter(const Scenario& scenario, Trials& trials)
 Json CostMeter::steady_work(Json pool) const {
   Json trial = scenario_;
   pool["name"] = first_pool_.at("name");
-  trial["pools"].front() = pool;
+  // In one order of keys, so that a pool which its file gives back is not measured again.
+  trial["pools"].front() = nlohmann::json(pool);
   return trial;
 }
 
 Costs CostMeter::costs_of(const Json& pool) {
   if (is_external_) return {.not_measured = "an external server lives in real time"};
-  trials_.make(std::vector<Json>{steady_work(first_pool_), steady_work(pool)});
+  trials_.make(std::vector<Json>{steady_work(pool), steady_work(first_pool_)});
   const RunReport& before = trials_.of(steady_work(first_pool_));
   const RunReport& after = trials_.of(steady_work(pool));
   if (!before.was_judged()) return {.not_measured = why_not_passed(before), .of = "before"};

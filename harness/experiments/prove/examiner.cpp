@@ -95,17 +95,20 @@ Burden Examiner::burden_of(const Fix& fix) {
 }
 
 bool Examiner::holds(const Fix& fix) {
-  if (!cures(fix) || !cures_when_busy(fix)) return false;
+  if (!cures(fix)) return false;
   const std::string harm = harm_of(fix);
-  if (!harm.empty() && !accepts_harm_)
-    return note(fix, RemedyStatus::untried, "the scenario passed, but it " + harm, run_with(fix));
+  const bool may_hold = harm.empty() || accepts_harm_;
   const Json pool = applied(fix, failure_.pool());
   const std::vector<Variation> variations = variations_owed();
   // The first few, side by side. A fix that passed by luck seldom needs more.
-  std::vector<Json> scenarios{failure_.without_faults(pool)};
+  std::vector<Json> scenarios{failure_.when_busy(pool), failure_.without_faults(pool)};
+  std::erase(scenarios, Json());
   for (const Variation& each : variations | std::views::take(2 * kOtherTimesWanted))
     scenarios.push_back(repeats_.scenario_for(each, pool));
-  trials_.make(scenarios);
+  if (may_hold) trials_.make(scenarios);
+  if (!cures_when_busy(fix)) return false;
+  if (!may_hold)
+    return note(fix, RemedyStatus::untried, "the scenario passed, but it " + harm, run_with(fix));
   if (!spares_healthy_traffic(fix)) return false;
   for (const Variation& each : variations) {
     const auto objection = objection_at(each, fix);
@@ -196,7 +199,8 @@ bool Examiner::is_no_better_before(const WorkloadResult& fixed) {
   for (size_t nth = 0; nth < runs_to_rule_out(frequency()); ++nth) {
     const RunReport& run = trials_.of(failure_.again(healthy, nth));
     const WorkloadResult* old = run.result ? run.result->workload(fixed.name) : nullptr;
-    if (old != nullptr && (failure_.is_overlong(*old) || fixed.ok >= old->ok)) return true;
+    if (old != nullptr && (failure_.is_overlong(*old) || fixed.calls - fixed.ok <= old->calls - old->ok))
+      return true;
   }
   return false;
 }
@@ -215,7 +219,9 @@ bool Examiner::spares_healthy_traffic(const Fix& fix) {
     if (is_no_better_before(fixed)) continue;
     return note(fix, RemedyStatus::refuted,
                 fmt::format("the scenario passed, but with no fault {} of {} of {} succeed, where {} did",
-                            fixed.ok, counted(fixed.calls, "call"), old.name, old.ok),
+                            fixed.ok, counted(fixed.calls, "call"), old.name,
+                            old.calls == fixed.calls ? std::to_string(old.ok)
+                                                     : fmt::format("{} of {}", old.ok, old.calls)),
                 after);
   }
   return true;

@@ -29,6 +29,12 @@ class Machine {
   /// Its guest has sent kSaveNow. This returns what goes down the channel ahead of the job, which is sent
   /// again.
   virtual std::string save(std::string_view /*files_seen*/) { return ""; }
+  /// All that the lab sent in an earlier run of this very job, if that may be reused and none of its files
+  /// has changed. The machine then need not start.
+  virtual std::optional<std::string> earlier_output() const { return std::nullopt; }
+  /// Keeps this run's for that. `files_seen` is what the lab sent as kFilesSeen.
+  virtual void keep_output(const std::string& /*output*/, const std::string& /*files_seen*/) {}
+
   /// Whether it has a clock of its own. Such a one does not stop by itself, since that could lose output.
   virtual bool skips_time() const = 0;
   /// The file for what it prints.

@@ -10,6 +10,10 @@ class Bounded : public Check {
 
   bool needs_program_alive() const override { return true; }
 
+  void add_call_limit(Needs& needs) const override {
+    needs.call_limits.push_back({spec().workload, within_});
+  }
+
   Finding judge(const History& history) const override {
     Duration longest{};
     const auto judge_call = [&](const Call& call) -> Finding {

@@ -65,6 +65,8 @@ class Check {
   /// Whether it asks for a service that answers, which one that has died does not.
   virtual bool needs_program_alive() const { return counts_successes(); }
   virtual void add_needs(Needs& /*needs*/) const {}
+  /// Adds how long a hung call must be followed for this verdict to be certain.
+  virtual void add_call_limit(Needs& needs) const { needs.end_of_each_call = true; }
   /// How long recovery took, if this check measures that and it happened.
   virtual std::optional<Duration> recovery(const History& /*history*/) const { return std::nullopt; }
 
@@ -81,6 +83,8 @@ class Check {
   Finding judge_each(const History& history,
                      const std::function<std::optional<Finding>(const Call&)>& judge_call,
                      const std::function<std::string(size_t)>& all_passed) const;
+
+  const CheckSpec& spec() const { return spec_; }
 
   Node source_;
   const Scenario& scenario_;

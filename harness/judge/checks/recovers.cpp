@@ -32,6 +32,10 @@ class Recovers : public Check {
 
   bool counts_successes() const override { return true; }
 
+  void add_call_limit(Needs& needs) const override {
+    needs.call_limits.push_back({spec().workload, within_, static_cast<int>(fault_)});
+  }
+
   std::optional<Duration> recovery(const History& history) const override {
     const auto since = origin(history);
     if (!since) return std::nullopt;

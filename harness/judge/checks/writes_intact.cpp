@@ -22,6 +22,8 @@ class WritesIntact : public Check {
 
   void add_needs(Needs& needs) const override { needs.audit_writes = true; }
 
+  void add_call_limit(Needs& needs) const override { needs.end_of_each_write = true; }
+
   Sight sight() const override { return Sight::stored_writes; }
 
   Finding judge(const History& history) const override {

@@ -117,7 +117,8 @@ class CallStory {
     if (!waited()) {
       facts[0].kind = call_.error != nullptr ? &says::kFailedAtOnce : &says::kNoLongWait;
     } else if (!span_.operation->end) {
-      facts[0].other = "was still waiting when the run ended";
+      facts[0].other = history_.ending() == "stopped" ? "was still waiting when the run was stopped"
+                                                      : "was still waiting when the run ended";
     } else if (call_.end && call_.attempts == 1 && span_.length() * 2 < history_.duration_of(call_)) {
       facts[0].kind = &says::kWaitedInPart;
     } else {

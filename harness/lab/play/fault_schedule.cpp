@@ -152,6 +152,7 @@ void FaultSchedule::schedule_healing(size_t fault, Instant began) {
 
 void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> due) {
   if (install ? waiting_.erase(fault) == 0 : !in_force_.contains(fault)) return;
+  ++changes_;
   Json event{{"fault", fault}, {"name", specs_[fault].name}, {"kind", specs_[fault].kind->name}};
   if (due) event["due_s"] = lab_.recorder.seconds(*due);
   const FaultSite site = lab_.site_for(fault, application_);
@@ -162,13 +163,15 @@ void FaultSchedule::change(size_t fault, bool install, std::optional<Instant> du
                              now() + (spec.does(Effect::forgets) ? spec.source.at("after").duration() : 0s));
       faults_[fault]->install(site);
       in_force_.insert(fault);
+      if (!spec.heal_after) settled_[fault] = now();
       return lab_.recorder.record("fault_installed", std::move(event));
     }
     in_force_.erase(fault);
     faults_[fault]->heal(site);
     ++healing_;
-    faults_[fault]->when_healed(site, [this, event] {
+    faults_[fault]->when_healed(site, [this, event, fault] {
       --healing_;
+      settled_[fault] = last_healing_ = now();
       lab_.recorder.record("fault_healed", event);
       for (const Callback& callback : idle() ? std::exchange(awaiting_idle_, {}) : std::vector<Callback>())
         callback();

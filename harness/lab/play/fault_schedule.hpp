@@ -34,6 +34,14 @@ class FaultSchedule {
   /// One that has not begun never will.
   void end_now(size_t fault);
   bool is_waiting(size_t fault) const { return waiting_.contains(fault); }
+  /// How often a fault has begun or healed.
+  size_t changes() const { return changes_; }
+  bool have_all_begun() const { return waiting_.empty(); }
+  /// When it had healed, or else began if it never heals; none until then.
+  std::optional<Instant> settled(size_t fault) const {
+    return settled_.contains(fault) ? std::optional(settled_.at(fault)) : std::nullopt;
+  }
+  Instant last_healing() const { return last_healing_; }
   /// Whether it is in force, and is no single blow that is over.
   bool lasts(size_t fault) const { return in_force_.contains(fault) && specs_[fault].kind->can_heal(); }
   /// Calls back once no healing is under way, at once if none is.
@@ -62,6 +70,7 @@ class FaultSchedule {
   std::function<StatementFilter(const Trigger&)> aim_;
   Instant calm_until_ = Instant::max();
   size_t healing_ = 0;
+  size_t changes_ = 0;
   std::vector<std::unique_ptr<Fault>> faults_;
   /// For each fault that waits for an operation, how many such there have been.
   std::map<size_t, long long> seen_;
@@ -70,6 +79,8 @@ class FaultSchedule {
   std::set<size_t> waiting_;
   std::vector<Callback> awaiting_idle_;
   std::set<size_t> in_force_;
+  std::map<size_t, Instant> settled_;
+  Instant last_healing_ = Instant::min();
 };
 
 }  // namespace poolchaos

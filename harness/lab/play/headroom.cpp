@@ -5,20 +5,13 @@
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 
-#include <fstream>
-
 #include "harness/lab/play/subject.hpp"
+#include "harness/os/resources.hpp"
 
 namespace poolchaos {
 namespace {
 
 constexpr long long kLeastGrowth = 32;
-
-/// None if the file is missing, or says "max".
-std::optional<long long> number_in(const Path& file) {
-  long long number = 0;
-  return std::ifstream(file) >> number ? std::optional(number) : std::nullopt;
-}
 
 /// 0 for one that is gone, or is another user's.
 long long threads_of(const Path& process) {
@@ -78,14 +71,9 @@ std::vector<Headroom::Limit> Headroom::limits() const {
     found.push_back({"kernel.threads-max", *most, machine.procs});
   if (rlimit user{}; ::getrlimit(RLIMIT_NPROC, &user) == 0 && user.rlim_cur != RLIM_INFINITY)
     found.push_back({"ulimit -u", static_cast<long long>(user.rlim_cur), users_threads()});
-  for (const std::string& line : split(read_file("/proc/self/cgroup"), '\n')) {
-    if (!line.starts_with("0::")) continue;
-    for (Path group = line.substr(3);; group = group.parent_path()) {
-      const Path folder = "/sys/fs/cgroup" / group.relative_path();
-      if (const auto most = number_in(folder / "pids.max"))
-        found.push_back({"the cgroup's pids.max", *most, number_in(folder / "pids.current").value_or(0)});
-      if (!group.has_relative_path()) break;
-    }
+  for (const Path& folder : own_cgroups("pids")) {
+    if (const auto most = number_in(folder / "pids.max"))
+      found.push_back({"the cgroup's pids.max", *most, number_in(folder / "pids.current").value_or(0)});
   }
   return found;
 }

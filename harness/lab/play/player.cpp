@@ -11,6 +11,10 @@ void Player::start() {
 }
 
 bool Player::start_call(const Workload& workload) {
+  if (probes_ && workload.until_recovered) {
+    const auto next = probes_->next();
+    if (next != RecoveryProbes::Next::make) return next == RecoveryProbes::Next::leave_out;
+  }
   // That may be the fault that shuts the subject down.
   if (is_starting_) faults_.before_call(workload);
   if (!is_starting_) return false;
@@ -45,6 +49,8 @@ void Player::end(ActiveCall& call) {
   const long long id = call.id;
   lab_.recorder.record("call_end", {{"call", id}, {"outcome", call.failed ? "error" : "ok"}});
   last_call_ended_ = now();
+  if (probes_ && call.workload->until_recovered) probes_->note_end(call.began, call.failed);
+  if (on_call_end_) on_call_end_(call);
   calls_.erase(id);
   on_end(id);
 }

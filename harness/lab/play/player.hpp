@@ -2,6 +2,7 @@
 
 #include "harness/lab/play/fault_schedule.hpp"
 #include "harness/lab/play/lab.hpp"
+#include "harness/lab/play/recovery_probes.hpp"
 #include "harness/lab/play/server_watch.hpp"
 #include "harness/lab/play/timeline.hpp"
 
@@ -16,6 +17,15 @@ struct SubjectSite {
   ServerWatch& watch;
 };
 
+struct ActiveCall {
+  long long id = 0;
+  const Workload* workload = nullptr;
+  Instant began;
+  size_t next_action = 0;
+  int attempt = 1;
+  bool failed = false;
+};
+
 /// Starts calls on schedule, walks each through its steps, tries it again after an error, and records it all.
 /// A subclass says how a step is made.
 class Player {
@@ -25,7 +35,9 @@ class Player {
         lab_(site.lab),
         timeline_(site.timeline),
         faults_(faults),
-        watch_(site.watch) {}
+        watch_(site.watch) {
+    if (site.job.options.following != Following::to_the_end) probes_.emplace(site.job.needs, faults, lab_);
+  }
   virtual ~Player() = default;
 
   /// Puts the workloads that its subject plays on the timeline, once time zero is known.
@@ -36,23 +48,12 @@ class Player {
 
   virtual bool idle() const { return calls_.empty(); }
   bool all_succeeded() const { return calls_.empty() && !any_failed_; }
-  size_t calls_under_way() const { return calls_.size(); }
-  /// The start of the oldest call under way.
-  std::optional<Instant> oldest_call() const {
-    return calls_.empty() ? std::nullopt : std::optional(calls_.begin()->second.began);
-  }
+  /// By id, and so the oldest first.
+  const std::map<long long, ActiveCall>& calls_under_way() const { return calls_; }
+  void on_call_end(std::function<void(const ActiveCall&)> listener) { on_call_end_ = std::move(listener); }
   Instant last_call_ended() const { return last_call_ended_; }
 
  protected:
-  struct ActiveCall {
-    long long id = 0;
-    const Workload* workload = nullptr;
-    Instant began;
-    size_t next_action = 0;
-    int attempt = 1;
-    bool failed = false;
-  };
-
   /// Takes the call's next step. Once it has `failed`, that is to clean up, and then to retry or end.
   void advance(ActiveCall& call);
   bool is_stopped() const { return is_stopped_; }
@@ -77,6 +78,8 @@ class Player {
   void end(ActiveCall& call);
 
   std::map<long long, ActiveCall> calls_;
+  std::optional<RecoveryProbes> probes_;
+  std::function<void(const ActiveCall&)> on_call_end_;
   long long last_call_ = 0;
   Instant last_call_ended_;
   bool is_starting_ = true;

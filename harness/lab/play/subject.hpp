@@ -27,8 +27,7 @@ class Subject : public ApplicationControl {
   virtual void open(FaultSchedule& faults, Json& start) = 0;
   /// Finds out what the checks need to know of it before the workload.
   virtual void calibrate() {}
-  /// Puts the workloads on the timeline.
-  virtual void start() = 0;
+
   /// From now on no call goes any further.
   virtual void stop() = 0;
   /// Finds out what the checks need to know of it after the workload.
@@ -39,13 +38,17 @@ class Subject : public ApplicationControl {
   virtual bool idle() const = 0;
   /// Whether nothing more can happen, whatever is still on the timeline.
   virtual bool over() const { return false; }
-  virtual size_t calls_under_way() const = 0;
+  /// Null if it makes its own calls. Otherwise it is there from open() on.
+  virtual Player* player() { return nullptr; }
   /// Whether it is a program that has not exited.
   virtual bool may_yet_exit() const { return false; }
   virtual pid_t process() const = 0;
   virtual Instant last_call_ended() const = 0;
   /// The start of the oldest call under way.
-  virtual std::optional<Instant> oldest_call() const = 0;
+  virtual std::optional<Instant> oldest_call() {
+    const auto& calls = player()->calls_under_way();
+    return calls.empty() ? std::nullopt : std::optional(calls.begin()->second.began);
+  }
 };
 
 using KnownSubject = Registered<std::unique_ptr<Subject> (*)(const SubjectSite&)>;

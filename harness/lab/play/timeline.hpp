@@ -26,6 +26,7 @@ class Timeline {
   void on_call(Callback callback) { on_call_ = std::move(callback); }
   /// Nothing due at or after `end` will run.
   void end_at(Instant end) { end_ = end; }
+  bool has_nothing_due() const { return actions_.empty(); }
   bool empty() const { return actions_.empty() && !overruns_; }
 
  private:

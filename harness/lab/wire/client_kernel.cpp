@@ -5,8 +5,8 @@
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 
+#include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "harness/base/error.hpp"
 
@@ -51,14 +51,13 @@ long long ClientKernel::timeouts() const {
   const ssize_t size =
       checked(::pread(statistics_.get(), text.data(), text.size(), 0), "read TCP statistics");
   // A line of names, then a line of values.
-  std::istringstream values(std::string(text.data(), size));
-  std::string line;
-  std::getline(values, line);
-  std::istringstream names(line);
-  for (std::string name, value; names >> name && values >> value;) {
-    if (name == "TCPAbortOnTimeout") return std::stoll(value);
-  }
-  throw Error("the kernel's TCP statistics have no TCPAbortOnTimeout");
+  const std::string_view table(text.data(), size);
+  const size_t name = table.find(" TCPAbortOnTimeout ");
+  if (name == std::string_view::npos) throw Error("the kernel's TCP statistics have no TCPAbortOnTimeout");
+  size_t value = table.find('\n');
+  for (long column = std::count(text.data(), text.data() + name, ' '); column >= 0; --column)
+    value = table.find(' ', value) + 1;
+  return std::stoll(std::string(table.substr(value, 20)));
 }
 
 }  // namespace poolchaos

@@ -25,8 +25,8 @@ Observer::Observer(EventLoop& loop, Recorder& recorder, const Network& network, 
       capture_(std::bind_front(&Observer::note_packet, this), scenario.needs_payloads(),
                std::move(pcap_file)),
       drops_(Firewall::kLogGroup, kHeaderBytes, std::bind_front(&Observer::note_drop, this)),
-      on_packets_(loop.on_readable(capture_.fd(), [this] { catch_up(); })),
-      on_drops_(loop.on_readable(drops_.fd(), [this] { catch_up(); })) {
+      on_packets_(loop.on_readable(capture_.fd(), [this] { catch_up_within(1s); })),
+      on_drops_(loop.on_readable(drops_.fd(), [this] { catch_up_within(1s); })) {
   openers_.emplace(std::nullopt, Opener{ClientKernel(network.client())});
   if (scenario.subject().is_seen_on_the_wire) flows_.exchanges().emplace(recorder_);
   if (scenario.needs_payloads()) flows_.traffic().emplace();
@@ -49,14 +49,16 @@ void Observer::note_packet(std::span<const uint8_t> ip_packet, bool leaving, Ins
   opener.timeouts_explained = opener.kernel.timeouts();
 }
 
-void Observer::catch_up() {
+void Observer::catch_up_within(Duration delay) {
   read_packets();
   if (!drops_.drain()) recorder_.record("drops_uncounted", {});
   const auto has_given_up = [](const Opener& each) {
     return each.kernel.timeouts() > each.timeouts_explained;
   };
-  if (!flows_.unanswered().empty() && std::ranges::any_of(openers_ | std::views::values, has_given_up))
-    inspect({});
+  if (!flows_.unanswered().empty() && now() >= kernel_asked_ + delay) {
+    kernel_asked_ = now();
+    if (std::ranges::any_of(openers_ | std::views::values, has_given_up)) inspect({});
+  }
   watch_attempts();
   if (flows_.exchanges()) watch_waits();
   if ((suspects_all_ || !suspects_.empty()) && !second_look_)
@@ -139,7 +141,7 @@ void Observer::suspect(const TrackedConnection* connection, bool or_any) {
   } else if (or_any && (!std::exchange(suspects_all_, true) || flows_.open().size() <= kFewConnections)) {
     inspect(may_have_closed());
   }
-  catch_up();
+  catch_up_within(1s);
 }
 
 void Observer::inspect_suspects() {

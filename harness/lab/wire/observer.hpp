@@ -18,7 +18,10 @@ class Observer {
            Capture::File pcap_file);
 
   /// Records all that has happened so far, so that it precedes whatever the caller records next.
-  void catch_up();
+  void catch_up() { catch_up_within(0s); }
+  /// The same, but it may find out that much later that the kernel has given up on a connection. Asking
+  /// costs more than all the rest.
+  void catch_up_within(Duration delay);
   /// The pool may have closed this connection, if there is one, or else any: finds out now and again shortly.
   void suspect(const TrackedConnection* connection, bool or_any);
   /// Records the last of everything.
@@ -52,6 +55,7 @@ class Observer {
   Capture capture_;
   PacketLog drops_;
   unsigned packets_missed_ = 0;
+  Instant kernel_asked_;
   std::set<Flow> suspects_;
   bool suspects_all_ = false;
   /// Connections that were not open yet when last seen, and when they began.

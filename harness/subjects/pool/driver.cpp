@@ -105,6 +105,13 @@ void Driver::request(Json message, OnMessage on_reply) {
   requests_->send(to_text(message) + "\n", member<int>(message, "worker"));
 }
 
+void Driver::request_batch(Json message, Json then, OnMessage on_reply) {
+  const size_t further = then.size();
+  message["then"] = std::move(then);
+  request(std::move(message), std::move(on_reply));
+  for (size_t i = 0; i < further; ++i) awaited_[++last_id_] = [](const Json& /*reply*/) {};
+}
+
 void Driver::close() {
   closing_ = true;
   request({{"op", "close"}}, nullptr);
@@ -131,7 +138,10 @@ void Driver::receive(std::string_view line) {
                       line.substr(0, kShown));
   };
   try {
-    dispatch(Json::parse(line, limit_depth));
+    // A line with few brackets cannot be nested deeply, and is read faster without the callback.
+    dispatch(std::ranges::count(line, '{') + std::ranges::count(line, '[') <= kDeepestMessage
+                 ? Json::parse(line)
+                 : Json::parse(line, limit_depth));
   } catch (const Json::exception& problem) {
     const std::string_view cause = problem.what();
     throw breach(cause.substr(cause.find("] ") + 2));

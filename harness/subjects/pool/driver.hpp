@@ -29,6 +29,13 @@ class Driver {
   long long next_id() const { return last_id_ + 1; }
   void request(Json message, OnMessage on_reply);
 
+  /// Sends a request with further ones in its "then". Those get the next ids, and their replies go unheard
+  /// unless await() is called.
+  void request_batch(Json message, Json then, OnMessage on_reply);
+  void await(long long id, OnMessage on_reply) { awaited_.at(id) = std::move(on_reply); }
+  /// For one of a batch that the driver drops, since an earlier one has failed.
+  void forget(long long id) { awaited_.erase(id); }
+
   /// From now on it may exit, which `on_exit` hears of.
   void expect_exit(std::function<void(bool succeeded, const std::string& how)> on_exit) {
     on_exit_ = std::move(on_exit);

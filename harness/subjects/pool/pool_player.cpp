@@ -7,6 +7,11 @@
 namespace poolchaos {
 namespace {
 
+/// A call's attempts share their tags.
+std::string tag_of(const ActiveCall& call, const Action& action) {
+  return fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
+}
+
 Layer checked_layer(const Json& layer) {
   if (!contains(kPoolLayers, layer.get<std::string>())) {
     throw PartFailed(Driver::kLog, "the driver named a timeout layer {}; the choices are {}", to_text(layer),
@@ -18,7 +23,9 @@ Layer checked_layer(const Json& layer) {
 }  // namespace
 
 PoolPlayer::PoolPlayer(const SubjectSite& site, FaultSchedule& faults, Driver& driver)
-    : Player(site, faults), driver_(driver) {
+    : Player(site, faults),
+      driver_(driver),
+      batches_(driver.can("batch") && scenario_.clock == "warp" && !site.job.needs.probe_reuse) {
   driver_.on_event([this](const Json& event) { on_event(event); });
 }
 
@@ -123,28 +130,48 @@ void PoolPlayer::on_end(long long id) {
                           : free_worker();
 }
 
+/// In a batch a step begins a moment before the harness hears of it. So the calls that are most likely to
+/// be a finding go one step at a time: those after a fault has changed, and after any trouble.
+bool PoolPlayer::may_batch(const ActiveCall& call) const {
+  const std::vector<Action>& actions = call.workload->actions;
+  return batches_ && !shuts_down_ && calm_at_ == faults_.changes() && calls_under_way().size() == 1 &&
+         actions.size() == 3 &&
+         (actions[1].kind == Action::Kind::read || actions[1].kind == Action::Kind::write) &&
+         !faults_.watches(call.workload->name);
+}
+
+Json PoolPlayer::request_for(const Worker& worker, const std::string& operation, const Action& action,
+                             long long id) const {
+  Json request = Json::object();
+  request["op"] = operation;
+
+  if (action.operation() == "query") {
+    const auto number = lab_.engine.protocol().speaks_sql ? std::optional(id) : std::nullopt;
+    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_
+                         ? lab_.engine.protocol().plain_read
+                     : action.kind == Action::Kind::query
+                         ? action.sql
+                         : sql_for(*lab_.dialect, action, tag_of(*worker.call, action), number);
+  }
+  if (action.timeout) request["timeout"] = to_milliseconds(*action.timeout);
+  return request;
+}
+
 void PoolPlayer::send(Worker& worker, const std::string& operation, const Action& action) {
   const ActiveCall& call = *worker.call;
   faults_.before(call.workload->name, operation);
-  Json request{{"op", operation}, {"worker", worker.number}, {"slot", action.slot}};
-  Json event{{"call", call.id}, {"id", driver_.next_id()}, {"op", operation}};
+  const long long id = worker.sent_ahead.empty() ? driver_.next_id() : worker.sent_ahead.front();
+  Json event = Json::object();
+  event["call"] = call.id;
+  event["id"] = id;
+  event["op"] = operation;
   if (action.slot != 0) event["slot"] = action.slot;
   if (action.operation() == "query") {
-    // A call's attempts share their tags.
-    const std::string tag = fmt::format("{}.{}", call.id, &action - call.workload->actions.data());
-    const auto number = lab_.engine.protocol().speaks_sql ? std::optional(driver_.next_id()) : std::nullopt;
-    request["sql"] = action.kind == Action::Kind::read && !has_own_servers_
-                         ? lab_.engine.protocol().plain_read
-                     : action.kind == Action::Kind::query ? action.sql
-                                                          : sql_for(*lab_.dialect, action, tag, number);
     event["step"] = action.name();
     if (action.kind == Action::Kind::slow) event["length_s"] = to_seconds(action.length);
-    if (action.kind == Action::Kind::write) event["tag"] = tag;
+    if (action.kind == Action::Kind::write) event["tag"] = tag_of(call, action);
   }
-  if (action.timeout) {
-    request["timeout"] = to_milliseconds(*action.timeout);
-    event["timeout_s"] = to_seconds(*action.timeout);
-  }
+  if (action.timeout) event["timeout_s"] = to_seconds(*action.timeout);
   // Nobody knows how long these should take.
   const bool is_open_ended = action.kind == Action::Kind::lock || action.kind == Action::Kind::query ||
                              action.kind == Action::Kind::fetch;
@@ -157,20 +184,44 @@ void PoolPlayer::send(Worker& worker, const std::string& operation, const Action
     worker.flow = held->second.flow;
   }
   lab_.recorder.record("operation_start", std::move(event));
-  driver_.request(std::move(request), [this, &worker, operation, action](const Json& reply) {
+  const auto hear = [this, &worker, operation, action](const Json& reply) {
     on_reply(worker, operation, action, reply);
-  });
+  };
+  if (!worker.sent_ahead.empty()) {
+    worker.sent_ahead.erase(worker.sent_ahead.begin());
+    return driver_.await(id, hear);
+  }
+  Json request = request_for(worker, operation, action, id);
+  request["worker"] = worker.number;
+  request["slot"] = action.slot;
+  if (operation != "acquire" || !may_batch(call)) return driver_.request(std::move(request), hear);
+  const std::vector<Action>& actions = call.workload->actions;
+  worker.sent_ahead = {id + 1, id + 2};
+  driver_.request_batch(std::move(request),
+                        Json::array({request_for(worker, "query", actions[1], id + 1),
+                                     request_for(worker, "release", actions[2], id + 2)}),
+                        hear);
 }
 
 void PoolPlayer::on_reply(Worker& worker, const std::string& operation, const Action& action,
                           const Json& reply) {
   ActiveCall& call = *worker.call;
   const bool ok = reply.at("ok");
-  const bool was_slow = now() - *std::exchange(worker.due, std::nullopt) > kLeastTolerance;
+  const Instant due = *std::exchange(worker.due, std::nullopt);
+  const bool was_slow = now() - due > kLeastTolerance;
   if (!ok && operation == "abandon")
     throw PartFailed(Driver::kLog, "the driver refused abandon: {}", reply.at("error").value("message", ""));
-  lab_.observer.catch_up();
-  Json event{{"call", call.id}, {"id", reply.at("id")}};
+  for (const long long id : ok ? std::vector<long long>() : std::exchange(worker.sent_ahead, {}))
+    driver_.forget(id);
+  if (!ok || was_slow) {
+    calm_at_.reset();
+  } else if (operation == "release" && !call.failed && now() - call.began < kLeastTolerance) {
+    calm_at_ = faults_.changes();
+  }
+  lab_.observer.catch_up_within(ok && !was_slow && due != Instant::max() ? 1s : 0s);
+  Json event = Json::object();
+  event["call"] = call.id;
+  event["id"] = reply.at("id");
   if (const auto held = worker.held.find(action.slot); held != worker.held.end()) {
     if (const TrackedConnection* other = lab_.connection_in(reply);
         other != nullptr && other->id != held->second.id) {

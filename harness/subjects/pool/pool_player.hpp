@@ -46,6 +46,8 @@ class PoolPlayer : public Player {
     std::optional<Flow> flow;
     /// When the operation under way should end, on a healthy network; none between operations.
     std::optional<Instant> due;
+    /// The ids of the call's next requests, if they went with its first.
+    std::vector<long long> sent_ahead;
   };
 
   bool is_open() const { return open_error_ && open_error_->is_null(); }
@@ -57,6 +59,9 @@ class PoolPlayer : public Player {
   void end_wait_for_pool(ActiveCall& call);
   void require_open_pool() const;
   void send(Worker& worker, const std::string& operation, const Action& action);
+  bool may_batch(const ActiveCall& call) const;
+  Json request_for(const Worker& worker, const std::string& operation, const Action& action,
+                   long long id) const;
   void send_expecting_success(const Json& request, const Callback& then);
   void on_reply(Worker& worker, const std::string& operation, const Action& action, const Json& reply);
   Json describe_error(const Json& error) const;
@@ -68,6 +73,10 @@ class PoolPlayer : public Player {
   /// Those say in their answers who they are. Of others, the wire does.
   bool has_own_servers_ = !scenario_.own_server_names().empty();
   const bool executes_ = driver_.can("execute");
+  /// Only the warp clock gains by it, and a check of a connection's fate must see each release begin.
+  const bool batches_;
+  /// The count of the faults' changes when a call last had no trouble; none if one has had some since.
+  std::optional<size_t> calm_at_;
   const bool gives_ports_ = driver_.can("ports");
   const bool tells_timeouts_ = driver_.can("timeouts");
   const bool shuts_down_ = scenario_.first_fault(Effect::stops_application) != nullptr;

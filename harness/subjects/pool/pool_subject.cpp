@@ -62,7 +62,6 @@ class PoolSubject : public Subject {
     if (opened_.is_object()) start.update(opened_);
   }
 
-  void start() override { player_->start(); }
   void stop() override { player_->stop(); }
 
   void audit() override {
@@ -76,6 +75,8 @@ class PoolSubject : public Subject {
   }
 
   void close() override {
+    // Some pools spin while they close, which is slow to emulate, and a bundled driver has nothing to save.
+    if (job_.scenario.clock == "warp" && !job_.starts_users_code()) return;
     driver_.close();
     lab_.loop.run_until([this] { return !driver_.running(); }, kTimeToClose);
   }
@@ -83,10 +84,9 @@ class PoolSubject : public Subject {
   void notify(Json event) override { player_->notify(std::move(event)); }
   void shut_down() override { player_->shut_down(); }
   bool idle() const override { return player_->idle(); }
-  size_t calls_under_way() const override { return player_->calls_under_way(); }
+  Player* player() override { return &*player_; }
   pid_t process() const override { return driver_.id(); }
   Instant last_call_ended() const override { return player_->last_call_ended(); }
-  std::optional<Instant> oldest_call() const override { return player_->oldest_call(); }
 
  private:
   /// A pool that a fault keeps from opening is a finding. Any other that does not open is an error.

@@ -14,7 +14,7 @@ class ProgramSubject : public Subject {
 
   void introduce(Names needed, Json& start) override;
   void open(FaultSchedule& faults, Json& start) override;
-  void start() override {}
+
   void stop() override;
   void close() override;
   void notify(Json event) override;
@@ -22,11 +22,11 @@ class ProgramSubject : public Subject {
 
   bool idle() const override { return !process_->running(); }
   bool over() const override { return !process_->running() && site_.watch.idle(); }
-  size_t calls_under_way() const override { return 0; }
+
   bool may_yet_exit() const override { return process_->running(); }
   pid_t process() const override { return process_->id(); }
   Instant last_call_ended() const override { return now(); }
-  std::optional<Instant> oldest_call() const override { return lab_.observer.flows().exchanges()->oldest(); }
+  std::optional<Instant> oldest_call() override { return lab_.observer.flows().exchanges()->oldest(); }
 
  protected:
   /// Whether its exit is an error of the run unless it has tried to connect.

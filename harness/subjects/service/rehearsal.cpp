@@ -86,7 +86,7 @@ class Rehearser {
   }
 
   void await_storing(const std::string& tag) {
-    if (!looks_for_tags_ || is_stored(scenario_, lab_, tag)) return;
+    if (!looks_for_tags_ || found_.missed_a_tag || is_stored(scenario_, lab_, tag)) return;
     for (const Instant give_up = now() + kTimeToStore; now() < give_up;) {
       pause_for(lab_, kBetweenQuestions);
       if (!is_stored(scenario_, lab_, tag)) continue;
@@ -94,7 +94,7 @@ class Rehearser {
       return;
     }
     // The verdict says so, where a check rests on it.
-    looks_for_tags_ = false;
+    found_.missed_a_tag = true;
   }
 
   const Scenario& scenario_;
@@ -129,6 +129,22 @@ HealthyRequest rehearse_slow(const Scenario& scenario, Lab& lab) {
         describe(kRehearsedLength), error.is_null() ? "" : " (" + error.value("message", "") + ")");
   }
   return healthy;
+}
+
+void require_playable_steps(const Scenario& scenario, const Rehearsal& rehearsal, Lab& lab) {
+  if (const std::string& flaw = rehearsal.requests.at("slow").flaw; !flaw.empty()) throw Error("{}", flaw);
+  const auto holds_a_read_back = [](const Workload& each) {
+    return std::ranges::any_of(each.actions, &Action::is_held_back);
+  };
+  if (std::ranges::none_of(scenario.workloads, holds_a_read_back)) return;
+  // A first request may read what later ones find in a cache.
+  if (std::ranges::any_of(rehearsal.requests.at("read").transcripts.back(), reads_rows, &Statement::text))
+    return;
+  const std::string& hidden_by = lab.observer.flows().traffic()->hidden_by();
+  throw Error(
+      R"(the wire shows no table being read for the app's "read"{}, so it cannot stand for a slow step; )"
+      R"(name a request that reads one each time, or give the app file a "slow")",
+      hidden_by.empty() ? "" : ", under " + hidden_by);
 }
 
 }  // namespace poolchaos

@@ -22,6 +22,8 @@ struct Rehearsal {
   std::map<std::string, HealthyRequest> requests{{"read", {}}, {"write", {}}, {"slow", {}}};
   /// Whether a write was stored only after its answer.
   bool stores_late = false;
+  /// Whether the app's `written` did not list a write in time.
+  bool missed_a_tag = false;
 };
 
 /// The tag of the write that has that position among a rehearsal's transcripts. No call has number 0.
@@ -35,5 +37,8 @@ Rehearsal rehearse(const Scenario& scenario, Lab& lab);
 
 /// Makes the slow request once, and sees whether it keeps a statement running.
 HealthyRequest rehearse_slow(const Scenario& scenario, Lab& lab);
+
+/// Throws if the rehearsal has shown that no request can stand for the scenario's slow steps.
+void require_playable_steps(const Scenario& scenario, const Rehearsal& rehearsal, Lab& lab);
 
 }  // namespace poolchaos

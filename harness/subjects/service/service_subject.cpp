@@ -26,6 +26,10 @@ class ServiceSubject : public ProgramSubject {
   void introduce(Names needed, Json& start) override {
     ProgramSubject::introduce(needed, start);
     if (can_verify_writes(scenario_)) start["verifies_writes"] = true;
+    if (rehearsal_.missed_a_tag)
+      start["warnings"].push_back(fmt::format(
+          R"(the app's "written" did not list a write within {}; unless it does later, no write can count as stored)",
+          describe(kTimeToStore)));
     if (const auto [turns, target] = Targeting(scenario_, rehearsal_).turns(); turns > 1)
       start.update({{"turn", scenario_.turn}, {"turns", turns}, {"turns_at", target}});
   }
@@ -57,11 +61,10 @@ class ServiceSubject : public ProgramSubject {
   void calibrate() override {
     if (has_request(scenario_, "slow") && app_has(scenario_, "slow"))
       rehearsal_.requests["slow"] = rehearse_slow(scenario_, lab_);
+    if (job_.is_saved_listening()) require_playable_steps(scenario_, rehearsal_, lab_);
     if (job_.needs.probe_capacity > 0s && app_has(scenario_, "slow"))
       capacity_ = measure_capacity(scenario_, lab_);
   }
-
-  void start() override { player_->start(); }
 
   void stop() override {
     ProgramSubject::stop();
@@ -89,8 +92,10 @@ class ServiceSubject : public ProgramSubject {
 
   bool idle() const override { return player_->idle() && !(shutdown_began_ && process_->running()); }
   bool over() const override { return false; }
-  size_t calls_under_way() const override { return player_->calls_under_way(); }
-  std::optional<Instant> oldest_call() const override { return player_->oldest_call(); }
+  Player* player() override { return &*player_; }
+  std::optional<Instant> oldest_call() override {
+    return Subject::oldest_call();
+  }  // NOLINT(bugprone-parent-virtual-call)
 
  private:
   bool must_connect() const override { return false; }

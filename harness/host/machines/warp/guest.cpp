@@ -3,7 +3,7 @@
 #include "harness/host/machines/machine.hpp"
 #include "harness/host/machines/warp/monitor.hpp"
 #include "harness/host/machines/warp/qemu.hpp"
-#include "harness/host/machines/warp/saved_machines.hpp"
+#include "harness/host/machines/warp/saved_states.hpp"
 #include "harness/job/guest_contract.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/installed.hpp"
@@ -52,8 +52,17 @@ class Guest : public Machine {
     const Path booted = boot_warp_guest(options);
     const std::string user = as_fields(user_and_place());
     const std::string variables = as_fields(guests_environment());
-    if (!options.is_cold && may_save_machines())
-      saved_.emplace(warp_cache(), file_stamp(booted) + user + variables + job.saved_inputs());
+    if (!options.is_cold && may_save_machines()) {
+      const std::string inputs = file_stamp(booted) + user + variables;
+      saved_.emplace(warp_cache(), SavedStates::Of::machines, inputs + job.saved_inputs());
+      // The user's own code may go by the calendar, or draw on a generator that the seed does not reach.
+      if (job.options.is_reusable && !job.starts_users_code())
+        runs_.emplace(warp_cache(), SavedStates::Of::runs, inputs + job.to_line());
+      if (const auto earlier = runs_ ? runs_->find() : std::nullopt) {
+        earlier_output_ = read_file(*earlier);
+        return;
+      }
+    }
     const std::optional<Path> state = saved_ ? saved_->find() : std::nullopt;
     command_ = qemu_machine(find_qemu());
     // QEMU has "file:" only from 8.2, and from 10.0 refuses an "fd:" that is a file.
@@ -62,6 +71,7 @@ class Guest : public Machine {
         {"-incoming", "exec:command -p cat \"$POOLCHAOS_SNAPSHOT\"", "-seed", std::to_string(seed_)});
     command_.environment["POOLCHAOS_SNAPSHOT"] = state.value_or(booted);
     if (state) {
+      if (runs_) files_seen_ = read_file(state->parent_path() / "files");
       preface_ = fmt::format("{}{}\n", kRestored, seed_);
       return;
     }
@@ -75,7 +85,18 @@ class Guest : public Machine {
 
   std::string preface() const override { return preface_; }
 
+  std::optional<std::string> earlier_output() const override { return earlier_output_; }
+
+  void keep_output(const std::string& output, const std::string& files_seen) override {
+    try {
+      if (runs_) runs_->add(files_seen_ + files_seen, [&] { write_file(runs_->new_state(), output); });
+    } catch (const std::runtime_error& problem) {
+      announce(fmt::format("going on without keeping the run for later: {}", problem.what()));
+    }
+  }
+
   std::string save(std::string_view files_seen) override {
+    files_seen_ = files_seen;
     try {
       saved_->add(files_seen, [this] { monitor_->save(wall_limit_); });
     } catch (const std::runtime_error& problem) {
@@ -98,7 +119,11 @@ class Guest : public Machine {
  private:
   Duration wall_limit_;
   long long seed_;
-  std::optional<SavedMachines> saved_;
+  std::optional<SavedStates> saved_;
+  std::optional<SavedStates> runs_;
+  std::optional<std::string> earlier_output_;
+  /// Until the machine was saved.
+  std::string files_seen_;
   std::optional<Monitor> monitor_;
   std::string preface_;
 };

@@ -28,6 +28,7 @@ public final class Application {
     Application application = new Application(opener);
     Channel channel = application.channel;
     hello.getJSONObject("versions").put("java", System.getProperty("java.runtime.version"));
+    hello.append("capabilities", "batch");
     channel.send(hello.put("event", "hello").put("protocol", 1));
     for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
       application.handle(request);

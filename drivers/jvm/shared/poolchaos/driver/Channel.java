@@ -6,6 +6,7 @@ import java.io.BufferedReader;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import org.json.JSONObject;
@@ -16,8 +17,12 @@ final class Channel {
   private final OutputStream messages;
 
   Channel() throws IOException {
-    requests = new BufferedReader(new InputStreamReader(new FileInputStream("/dev/fd/3"), UTF_8));
-    messages = new FileOutputStream("/dev/fd/4");
+    this(new FileInputStream("/dev/fd/3"), new FileOutputStream("/dev/fd/4"));
+  }
+
+  Channel(InputStream from, OutputStream to) {
+    requests = new BufferedReader(new InputStreamReader(from, UTF_8));
+    messages = to;
   }
 
   /** Null once the harness has gone. */
@@ -26,7 +31,8 @@ final class Channel {
     return line == null ? null : new JSONObject(line);
   }
 
-  synchronized void send(JSONObject message) {
+  /** Takes an object, or its text. */
+  synchronized void send(Object message) {
     try {
       messages.write((message + "\n").getBytes(UTF_8));
     } catch (IOException e) {
@@ -35,7 +41,9 @@ final class Channel {
   }
 
   void succeed(JSONObject request, JSONObject reply) {
-    send(reply.put("id", request.get("id")).put("ok", true));
+    // Written out, since the library takes longer over a number than a release takes in all.
+    String rest = reply.isEmpty() ? "}" : "," + reply.toString().substring(1);
+    send("{\"id\":" + request.get("id") + ",\"ok\":true" + rest);
   }
 
   void fail(JSONObject request, JSONObject error) {

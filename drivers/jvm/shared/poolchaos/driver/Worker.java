@@ -2,6 +2,9 @@ package poolchaos.driver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +12,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.json.JSONArray;
 import org.json.JSONObject;
 
 /** One application thread. Spring binds a transaction to its thread, so all runs on this one. */
@@ -29,16 +33,36 @@ public final class Worker {
     thread = Executors.newSingleThreadExecutor(task -> new Thread(task, "worker-" + number));
   }
 
+  /** Serves requests as a run would, on the calling thread, and tells nobody. */
+  public static void rehearse(Lender pool, String lines) throws IOException {
+    Channel channel =
+        new Channel(new ByteArrayInputStream(lines.getBytes(UTF_8)), new ByteArrayOutputStream());
+    Worker worker = new Worker(0, pool, channel);
+    for (JSONObject request = channel.receive(); request != null; request = channel.receive()) {
+      worker.serve(request);
+    }
+  }
+
   void submit(JSONObject request) {
     thread.execute(() -> serve(request));
   }
 
   private void serve(JSONObject request) {
+    boolean goesOn = answer(request);
+    long id = request.getLong("id");
+    for (Object next : request.optJSONArray("then", new JSONArray())) {
+      goesOn = goesOn && answer(((JSONObject) next).put("id", ++id).put("slot", request.get("slot")));
+    }
+  }
+
+  /** Says whether it succeeded. */
+  private boolean answer(JSONObject request) {
     String operation = request.getString("op");
     Lease lease = leases.get(request.getInt("slot"));
     long began = System.nanoTime();
     try {
       channel.succeed(request, located(lease, perform(operation, lease, request)));
+      return true;
     } catch (Exception | OutOfMemoryError e) {
       long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
       channel.fail(
@@ -51,6 +75,7 @@ public final class Worker {
       e.printStackTrace();
       Application.giveUp("these versions of the libraries do not work together: " + e);
     }
+    return false;
   }
 
   private static JSONObject located(Lease lease, JSONObject reply) {

@@ -42,19 +42,24 @@ final class Connector {
           "localSocket",
           "pipe");
 
+  /** A process has one database driver, which is slow to say what it takes. */
+  private static Set<String> known;
+
   private final String name;
   private final JSONObject database;
   private final Driver driver;
-  private final Set<String> known;
+  
   private final Map<String, String> properties = new TreeMap<>();
 
   Connector(String name, JSONObject database) throws SQLException {
     this.name = name;
     this.database = database;
     driver = DriverManager.getDriver(url());
-    known = new HashSet<>(read().keySet());
-    known.addAll(aliases());
-    known.removeAll(RESERVED);
+    if (known == null) {
+      known = new HashSet<>(read().keySet());
+      known.addAll(aliases());
+      known.removeAll(RESERVED);
+    }
     chooseTls(database.optBoolean("tls"));
   }
 

@@ -7,20 +7,25 @@ import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.sql.Connection;
+import java.sql.DriverManager;
+
 import java.util.Properties;
+import java.util.StringJoiner;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.json.JSONObject;
 import poolchaos.driver.DnsCache;
+import poolchaos.driver.Worker;
 
 /** What a JVM that will be saved does before its hello, and what each run from it must undo. */
 final class WarmUp {
   private static final String LOOPBACK = "127.0.0.1";
+  private static final String POOL = "{max_size: 2, min_idle: 2, timeouts: {statement: 1000}}";
+  
 
   private WarmUp() {}
 
-  /** Takes the arguments of {@link Main}. It starts no pool, and looks no name up. */
+  /** Takes the arguments of {@link Main}. It leaves no pool open, and looks no name up. */
   static void run(String[] arguments, JSONObject database) {
     JSONObject descriptor = new JSONObject(arguments[0]);
     try {
@@ -32,53 +37,68 @@ final class WarmUp {
           new Connector(arguments[1], database.put("host", LOOPBACK).put("port", 1));
       Rehearsal.run(connector, false);
       connector.timeouts();
-      PoolFile.names(PoolLibrary.described(descriptor, new JSONObject(arguments[2])));
+      PoolLibrary library = PoolLibrary.described(descriptor, new JSONObject(arguments[2]));
+      PoolFile.names(library);
       if (database.has("socket")) {
         // Java has had these since 16.
         Object socket =
             Class.forName("java.net.UnixDomainSocketAddress")
                 .getMethod("of", String.class)
                 .invoke(null, database.getString("socket"));
-        logIn(connector, (SocketAddress) socket);
+        usePool(library, arguments[1], database, (SocketAddress) socket);
       }
     } catch (Exception | LinkageError e) {
       // This only saves time. Opening the pool will meet the same problem, and report it.
     }
   }
 
-  /**
-   * A driver's first login costs far more than its later ones. This one passes the lab's network
-   * by.
-   */
-  private static void logIn(Connector connector, SocketAddress socket) throws Exception {
-    Properties account = new Properties();
-    account.setProperty("user", connector.user());
-    account.setProperty("password", connector.password());
+  /** A first pool costs far more than a later one. This one passes the lab's network by. */
+  private static void usePool(
+      PoolLibrary library, String connector, JSONObject database, SocketAddress socket)
+      throws Exception {
+    // Pools keep their numbers and their login timeout in these.
+    Properties properties = (Properties) System.getProperties().clone();
     try (ServerSocketChannel listener =
-            ServerSocketChannel.open().bind(new InetSocketAddress(LOOPBACK, 0));
-        SocketChannel server = SocketChannel.open(socket)) {
-      Thread forwarder = new Thread(() -> forward(listener, server), "warm-up");
-      forwarder.start();
-      try (Connection connection =
-          connector
-              .driver()
-              .connect(connector.url(LOOPBACK, listener.socket().getLocalPort()), account)) {
-        connection.isValid(0);
-        Loan loan = new Loan(connection);
-        loan.begin(0);
-        loan.query("SELECT 1", 0);
-        loan.commit();
-      }
-      forwarder.join(1000);
+        ServerSocketChannel.open().bind(new InetSocketAddress(LOOPBACK, 0))) {
+      new Thread(() -> forward(listener, socket), "warm-up").start();
+      database.put("port", listener.socket().getLocalPort());
+      OpenPool pool = new OpenPool(library, new Connector(connector, database), new JSONObject(POOL));
+      pool.describe().toString();
+      Worker.rehearse(pool, calls());
+      pool.close();
+    } finally {
+      System.setProperties(properties);
+      DriverManager.setLoginTimeout(0);
     }
+    // Its sessions and threads have ended by then.
+    Thread.sleep(1000);
   }
 
-  private static void forward(ServerSocketChannel listener, SocketChannel server) {
-    try (SocketChannel client = listener.accept()) {
-      new Thread(() -> copy(server, client), "warm-up").start();
-      copy(client, server);
+  /** A plain call, and then the other steps with an error among them. */
+  private static String calls() {
+    JSONObject plain = request("acquire", null);
+    plain.append("then", request("query", "SELECT 1")).append("then", request("release", null));
+    StringJoiner lines = new StringJoiner("\n").add(plain.toString());
+    for (String step : "acquire begin commit begin query rollback release".split(" ")) {
+      lines.add(request(step, "SELECT nothing").toString());
+    }
+    return lines.toString();
+  }
+
+  private static JSONObject request(String operation, String sql) {
+    return new JSONObject("{id: 1, worker: 0, slot: 0}").put("op", operation).put("sql", sql);
+  }
+
+  private static void forward(ServerSocketChannel listener, SocketAddress socket) {
+    try {
+      while (true) {
+        SocketChannel client = listener.accept();
+        SocketChannel server = SocketChannel.open(socket);
+        new Thread(() -> copy(server, client), "warm-up").start();
+        new Thread(() -> copy(client, server), "warm-up").start();
+      }
     } catch (IOException over) {
-      // The login has failed, and that is told there.
+      // The listener has been closed.
     }
   }
 

@@ -6,11 +6,13 @@
 
 namespace poolchaos {
 
-/// The cache's saved machines for one set of inputs. Each is a folder with QEMU's state and a list of the
-/// files that the guest had looked at. A state holds the user's environment, so only the user can read them.
-class SavedMachines {
+/// What the cache has of a guest for one set of inputs: QEMU's state of a machine, or all that a run sent.
+/// Each is a folder with that state and a list of the files that the guest had looked at. A state may hold
+/// secrets, so only the user can read them.
+class SavedStates {
  public:
-  SavedMachines(const Path& cache, std::string_view inputs);
+  enum class Of { machines, runs };
+  SavedStates(const Path& cache, Of kind, std::string_view inputs);
 
   /// The state of one that is whole, and none of whose files has changed. It removes those that will never do
   /// again.
@@ -22,6 +24,7 @@ class SavedMachines {
 
  private:
   Path folder_;
+  uintmax_t limit_;
   std::string key_;
   Path new_folder_;
 };

@@ -1,4 +1,4 @@
-#include "harness/host/machines/warp/saved_machines.hpp"
+#include "harness/host/machines/warp/saved_states.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -22,7 +22,7 @@ uintmax_t saved_limit() {
   return read_size(Node(Document::of(environment(kLimitVariable).value_or("3GB"), kLimitVariable)));
 }
 
-struct SavedMachine {
+struct SavedState {
   Path folder;
   std::filesystem::file_time_type used;
   uintmax_t size = 0;
@@ -38,8 +38,8 @@ struct SavedMachine {
 };
 
 /// The most recently used first. Other processes add and remove them meanwhile.
-std::vector<SavedMachine> list_machines(const Path& folder) {
-  std::vector<SavedMachine> machines;
+std::vector<SavedState> list_machines(const Path& folder) {
+  std::vector<SavedState> machines;
   std::error_code gone;
   for (const std::string& name : names_in(folder)) {
     if (!is_directory(folder / name, gone)) continue;
@@ -47,7 +47,7 @@ std::vector<SavedMachine> list_machines(const Path& folder) {
     const bool has_state = !gone;
     machines.push_back({folder / name, last_write_time(folder / name, gone), has_state ? size : 0});
   }
-  std::ranges::sort(machines, std::greater(), &SavedMachine::used);
+  std::ranges::sort(machines, std::greater(), &SavedState::used);
   return machines;
 }
 
@@ -72,7 +72,7 @@ bool are_unchanged(const std::string& files_seen) {
 }
 
 /// Whoever is saving it holds a lock, which a killed process does not.
-bool was_abandoned(const SavedMachine& machine) {
+bool was_abandoned(const SavedState& machine) {
   const Fd lock(::open(machine.folder.c_str(), O_RDONLY | O_CLOEXEC));
   return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 && !exists(machine.seal());
 }
@@ -83,21 +83,20 @@ bool may_save_machines() {
   return environment(kLimitVariable) != "0";
 }
 
-SavedMachines::SavedMachines(const Path& cache, std::string_view inputs)
-    : folder_(cache / kSavedFolder),
+SavedStates::SavedStates(const Path& cache, Of kind, std::string_view inputs)
+    : folder_(cache / (kind == Of::machines ? kSavedFolder : "runs")),
+      limit_(kind == Of::machines ? saved_limit() : saved_limit() / 30),
       key_(cache_key(inputs)),
-      new_folder_(folder_ / fmt::format("{}-{:08x}", key_, std::random_device()())) {
-  saved_limit();
-}
+      new_folder_(folder_ / fmt::format("{}-{:08x}", key_, std::random_device()())) {}
 
-std::optional<Path> SavedMachines::find() const {
-  for (const SavedMachine& machine : list_machines(folder_)) {
+std::optional<Path> SavedStates::find() const {
+  for (const SavedState& machine : list_machines(folder_)) {
     if (!machine.folder.filename().string().starts_with(key_) || !exists(machine.seal())) continue;
     // So that nobody else takes it for unused.
     ::utimensat(AT_FDCWD, machine.folder.c_str(), nullptr, 0);
     if (const auto seal = CacheSeal::read(machine.seal()); !seal || !is_whole(*seal, machine.seal())) {
-      announce(
-          fmt::format("the saved machine {} is damaged, and is being made again", machine.folder.string()));
+      announce(fmt::format("the saved {} {} is damaged, and is being made again",
+                           folder_.filename() == kSavedFolder ? "machine" : "run", machine.folder.string()));
     } else if (are_unchanged(read_file(machine.folder / "files"))) {
       return machine.folder / "state";
     }
@@ -106,10 +105,10 @@ std::optional<Path> SavedMachines::find() const {
   return std::nullopt;
 }
 
-void SavedMachines::add(std::string_view files_seen, const std::function<void()>& save) const {
+void SavedStates::add(std::string_view files_seen, const std::function<void()>& save) const {
   make_directories(folder_);
   checked(::mkdir(new_folder_.c_str(), S_IRWXU), "make " + new_folder_.string());
-  const SavedMachine added{new_folder_};
+  const SavedState added{new_folder_};
   try {
     const Fd lock = open_file(new_folder_, O_RDONLY);
     checked(::flock(lock.get(), LOCK_SH), "lock " + new_folder_.string());
@@ -123,16 +122,16 @@ void SavedMachines::add(std::string_view files_seen, const std::function<void()>
   // One that was only just found may not have been opened yet.
   const auto just_now = std::filesystem::file_time_type::clock::now() - 2s;
   uintmax_t total = 0;
-  for (const SavedMachine& machine : list_machines(folder_)) {
+  for (const SavedState& machine : list_machines(folder_)) {
     total += machine.size;
-    if (machine.used < just_now && (total > saved_limit() || was_abandoned(machine))) machine.discard();
+    if (machine.used < just_now && (total > limit_ || was_abandoned(machine))) machine.discard();
   }
 }
 
 std::string describe_saved_machines(const Path& cache) {
-  const std::vector<SavedMachine> machines = list_machines(cache / kSavedFolder);
+  const std::vector<SavedState> machines = list_machines(cache / kSavedFolder);
   uintmax_t total = 0;
-  for (const SavedMachine& machine : machines) total += machine.size;
+  for (const SavedState& machine : machines) total += machine.size;
   return fmt::format("{} in {}, {} MB of at most {} MB ({})", machines.size(),
                      (cache / kSavedFolder).string(), total / 1'000'000, saved_limit() / 1'000'000,
                      kLimitVariable);
