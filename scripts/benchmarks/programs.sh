@@ -4,7 +4,7 @@
 
 # POOLCHAOS_BENCH_SERVICE names another Spring Boot project that makes target/orders.jar and has an app.json.
 app_gate() {
-  local saved cold gate=(exec gate --jobs 2 --app "$work/service/app.json")
+  local saved cold gate=(exec gate --clock warp --jobs 2 --app "$work/service/app.json")
   local -x DB_HOST=db.test
   build_service
   seconds_of "${gate[@]}" -- java -jar "$work/service/target/orders.jar" >/dev/null # Saves the machines.

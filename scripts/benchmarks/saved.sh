@@ -35,12 +35,12 @@ saved_one_query() {
 
 saved_reference() {
   first_pool_of warp/fifteen-minute-query
-  beside_cold "the 15 min hang, reference pool" 2.5 3 run "$work/hang.json"
+  beside_cold "the 15 min hang, reference pool" 2.5 3 run "$work/hang.json" --follow always
 }
 
 saved_druid() {
   first_pool_of libraries/druid-query-stalls-15-minutes
-  beside_cold "the 15 min hang, Druid" 4 3 run "$work/hang.json"
+  beside_cold "the 15 min hang, Druid" 4 3 run "$work/hang.json" --follow always
 }
 
 # megabytes_of ARGUMENT... The peak resident size of a run's largest process, which is QEMU.
@@ -79,6 +79,6 @@ saved_service() {
     workload: [{name: "warm", steps: [{http: $url}, {wait: "100ms"}, {http: $url}]}],
     faults: [{kind: "drop", on: {workload: "warm", before: "http", nth: 2}}],
     checks: [{kind: "bounded", within: "1m"}]}' >"$work/service.json"
-  beside_cold "a Spring Boot jar's 15 min hang" 6 1 exec "$work/service.json" -- \
+  beside_cold "a Spring Boot jar's 15 min hang" 6 1 exec "$work/service.json" --clock warp --follow always -- \
     java -jar "$work/service/target/orders.jar"
 }

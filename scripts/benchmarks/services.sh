@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# The part of scripts/bench that puts three public services through the gate. POOLCHAOS_BENCH_SERVICES names a folder
+# in which they are built; docs/performance.md has their commits.
+# shellcheck disable=SC2154  # scripts/bench sets the variables.
+
+# Prints the megabytes that the machine has in use for processes and for files in memory.
+megabytes_in_use() { awk '/^(AnonPages|Shmem|PageTables|KernelStack|SUnreclaim):/ { sum += $2 } END { print int(sum / 1000) }' /proc/meminfo; }
+
+# Prints what is free, within the limit of this process's own cgroup.
+megabytes_free() {
+  local group
+  group=$(sed -n 's/^0:://p' /proc/self/cgroup)
+  {
+    awk '/^MemAvailable:/ { print $2 * 1024 }' /proc/meminfo
+    cat "/sys/fs/cgroup$group/memory.max" "/sys/fs/cgroup/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)/memory.limit_in_bytes" 2>/dev/null || true
+  } | grep -v max | sort -n | awk 'NR == 1 { print int($1 / 1e6) }'
+}
+
+# POOLCHAOS_BENCH_ONLY names one of them.
+real_services() {
+  install_postgresql
+  install_redis
+  local service files=$root/scripts/benchmarks/services began free idle gate status
+  for service in ${POOLCHAOS_BENCH_ONLY:-miniflux kutt spring-petclinic}; do
+    rm -rf "$work/out"
+    began=$SECONDS free=$(megabytes_free) idle=$(megabytes_in_use) status=0
+    timeout 1h env -C "${POOLCHAOS_BENCH_SERVICES:?name the folder of the services}/$service" "$build/poolchaos" exec gate \
+      --engine postgresql --app "$files/$service.json" --jobs 2 --out "$work/out" -- "$files/start" "$service" >"$work/log" 2>&1 &
+    gate=$!
+    while kill -0 "$gate" 2>/dev/null; do megabytes_in_use && sleep 1; done >"$work/memory"
+    wait "$gate" || status=$?
+    ((status != 2)) || { cat "$work/log" >&2 && exit 2; }
+    jq -r '"  \(.scenario), \(.clock) clock: \(.verdict) in \(.wall_s | round) s"' "$work"/out/*/*/result.json
+    report "the gate on $service" $((SECONDS - began)) s '<=' 720
+    report "the same, checks that are unknown" "$(jq -s '[.[].checks[] | select(.verdict == "unknown")] | length' "$work"/out/*/*/result.json)" '' '==' 0
+    report "the same, peak memory, of $free MB free" $(($(percentile 100 <"$work/memory") - idle)) MB '<=' $((free * 3 / 4))
+  done
+}
