@@ -47,6 +47,15 @@ TEST_F(ProgramEvidence, AHungPingOrCommitFailsUnderTls) {
   EXPECT_GT(result_of("psql").at("waits").at(0).at("duration_s"), 1.5);
 }
 
+TEST_F(ProgramEvidence, AnErrorInALaterPacketOfAnAnswerCounts) {
+  EXPECT_EQ(exec(R"("servers": {"a": {"engine": "postgresql"}}, "checks": [{"kind": "succeeds"}])",
+                 {"--", "psql", "-c",
+                  "DO $$ BEGIN RAISE NOTICE 'first'; PERFORM pg_sleep(0.02); PERFORM 1 / 0; END $$", "-c",
+                  "SELECT 1"}),
+            1);
+  EXPECT_THAT(output, HasSubstr("with error 22012"));
+}
+
 TEST_F(ProgramEvidence, AStatementCloseOrAGoodbyeIsNoHang) {
   for (const auto& [tls, options] :
        {std::pair{"false", "False"}, {"false", "False, 32"}, {"true", "True"}, {"true", "True, 32"}}) {

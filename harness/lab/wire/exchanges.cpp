@@ -58,9 +58,9 @@ void Exchanges::client_received(int connection, const WireProtocol& protocol, co
 
   const bool is_answer = segment.payload > 0 || (segment.syn && !protocol.server_speaks_first());
   if (wait == waits_.end() || !is_answer) return;
-  const bool is_readable =
-      wait->second.what != WaitFor::rest_of_answer && !requests_.at(connection)->is_encrypted();
-  Json error = is_readable ? protocol.error_in(segment) : Json();
+  Json error = requests_.at(connection)->is_encrypted()       ? Json()
+               : wait->second.what == WaitFor::rest_of_answer ? protocol.error_in_rest(segment)
+                                                              : protocol.error_in(segment);
   if (!error.is_null()) error["message"] = "the server answered with an error";
   end(connection, error.is_null() ? "ok" : "error", error, when);
   answered_[connection] = when;

@@ -21,6 +21,8 @@ class WireProtocol {
   virtual std::unique_ptr<Requests> follow() const { return std::make_unique<Requests>(); }
   /// The `code` or `sqlstate`, if a server's answer visibly begins with an error; else null.
   virtual Json error_in(const Segment& /*segment*/) const { return {}; }
+  /// The same for a later piece of an answer, which may begin in the middle of a row.
+  virtual Json error_in_rest(const Segment& /*segment*/) const { return {}; }
   /// How many of the first bytes that a client sends come before its TLS handshake or, without TLS, its
   /// login. None until `sent` holds enough to tell.
   virtual std::optional<size_t> preamble_size(std::string_view /*sent*/) const { return 0; }

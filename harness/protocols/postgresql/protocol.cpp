@@ -94,6 +94,12 @@ class PostgresWire : public WireProtocol {
     return {};
   }
 
+  /// The server sends on after a notice, and after each statement of a pipeline, such as pgjdbc's BEGIN.
+  Json error_in_rest(const Segment& segment) const override {
+    const Json error = error_in(segment);
+    return error.is_object() && error.at("sqlstate").is_string() ? error : Json();
+  }
+
   std::optional<size_t> preamble_size(std::string_view sent) const override {
     // Requests for TLS or GSS encryption are the only messages of 8 bytes.
     size_t size = 0;
