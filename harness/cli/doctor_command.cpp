@@ -8,7 +8,6 @@
 #include "harness/host/machines/warp/saved_states.hpp"
 #include "harness/host/toolchains/jdk.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
-#include "harness/job/job.hpp"
 #include "harness/lab/network/firewall.hpp"
 #include "harness/lab/network/mounts.hpp"
 #include "harness/lab/network/network.hpp"

@@ -6,7 +6,6 @@
 #include "harness/experiments/compare.hpp"
 #include "harness/host/downloads.hpp"
 #include "harness/host/machines/warp/guest_files.hpp"
-#include "harness/host/run_folder.hpp"
 #include "reports/publish.hpp"
 
 namespace poolchaos {

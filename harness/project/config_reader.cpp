@@ -7,6 +7,7 @@
 
 #include "harness/base/pattern.hpp"
 #include "harness/host/toolchains/maven.hpp"
+#include "harness/host/toolchains/maven_project.hpp"
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/process.hpp"
@@ -24,19 +25,7 @@ Path compiled_reader(const Jdk& jdk) {
                 [&](const Path& folder) {
                   Names class_path;
                   for (const auto& [name, library] : libraries) class_path.push_back(library.jar);
-                  Names compile{jdk.program("javac"),
-                                "-J-XX:TieredStopAtLevel=1",
-                                "--release",
-                                "8",
-                                "-proc:none",
-                                "-d",
-                                "classes",
-                                "-cp",
-                                join(class_path, ":")};
-                  for (const Path& file : std::filesystem::recursive_directory_iterator(sources / "src")) {
-                    if (file.extension() == ".java") compile.push_back(file);
-                  }
-                  run_to_end({.arguments = compile, .folder = folder}, kJdkToolLimit);
+                  compile_java(jdk, {sources / "src"}, class_path, folder);
                   copy(sources / "resources", folder / "classes", std::filesystem::copy_options::recursive);
                   copy(libraries.at("org.json:json").jar, folder / "json.jar");
                 });

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/experiments/prove/fix_finder.hpp"
-#include "harness/experiments/prove/prove.hpp"
 
 namespace poolchaos {
 namespace {

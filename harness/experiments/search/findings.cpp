@@ -7,7 +7,6 @@
 #include "harness/base/pattern.hpp"
 #include "harness/os/own_files.hpp"
 #include "harness/scenario/check_kinds.hpp"
-#include "harness/scenario/node.hpp"
 
 namespace poolchaos {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "harness/base/json.hpp"
 #include "harness/os/files.hpp"
 #include "harness/result/result_file.hpp"
 

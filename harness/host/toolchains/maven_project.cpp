@@ -77,6 +77,11 @@ std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& fol
 void compile_driver(const Jdk& jdk, const Path& sources, const std::vector<Jar>& jars, const Path& folder) {
   Names class_path;
   for (const Jar& jar : jars) class_path.push_back(jar.file);
+  compile_java(jdk, {shared_java(), sources}, class_path, folder);
+}
+
+void compile_java(const Jdk& jdk, const std::vector<Path>& sources, const Names& class_path,
+                  const Path& folder) {
   Names compile{jdk.program("javac"),
                 "-J-XX:TieredStopAtLevel=1",
                 "--release",
@@ -87,7 +92,7 @@ void compile_driver(const Jdk& jdk, const Path& sources, const std::vector<Jar>&
                 "classes",
                 "-cp",
                 join(class_path, ":")};
-  for (const Path& top : {shared_java(), sources}) {
+  for (const Path& top : sources) {
     for (const Path& file : std::filesystem::recursive_directory_iterator(top)) {
       if (file.extension() == ".java") compile.push_back(file);
     }

@@ -22,7 +22,10 @@ pugi::xml_node add_coordinates(pugi::xml_node node, const std::string& name, con
 std::vector<Jar> resolve_jars(const Jdk& jdk, const Path& cache, const Path& folder,
                               const std::string& scope);
 
-/// Compiles those sources and the shared ones into `folder`/classes, for Java 8.
+/// Compiles all below those folders into `folder`/classes, for Java 8.
+void compile_java(const Jdk& jdk, const std::vector<Path>& sources, const Names& class_path,
+                  const Path& folder);
+/// The same for a driver, with the shared sources.
 void compile_driver(const Jdk& jdk, const Path& sources, const std::vector<Jar>& jars, const Path& folder);
 /// As build_inputs(), with the shared sources.
 std::string java_inputs(const Path& sources, const Pool& pool);

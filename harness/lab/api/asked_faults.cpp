@@ -1,7 +1,5 @@
 #include "harness/lab/api/asked_faults.hpp"
 
-#include <ranges>
-
 #include "harness/history/call.hpp"
 #include "harness/lab/api/http_server.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "harness/lab/network/address.hpp"
 #include "harness/lab/network/net_namespace.hpp"
 
 namespace poolchaos {

@@ -4,7 +4,6 @@
 #include <netlink/netfilter/log_msg.h>
 
 #include <array>
-#include <string>
 
 namespace poolchaos {
 

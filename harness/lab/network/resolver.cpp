@@ -9,7 +9,6 @@
 
 #include "harness/base/error.hpp"
 #include "harness/lab/network/netlink.hpp"
-#include "harness/scenario/engines.hpp"
 
 namespace poolchaos {
 namespace {

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "harness/base/text.hpp"
 #include "harness/history/recorder.hpp"
 #include "harness/lab/wire/exchanges.hpp"
 #include "harness/lab/wire/traffic.hpp"

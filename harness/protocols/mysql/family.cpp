@@ -1,7 +1,5 @@
 #include "harness/protocols/mysql/family.hpp"
 
-#include "harness/base/error.hpp"
-
 namespace poolchaos {
 
 Command MysqlFamily::command(const ServerSite& site) const {

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "harness/judge/diagnosis/wording.hpp"
 #include "harness/subjects/program/program_evidence.hpp"

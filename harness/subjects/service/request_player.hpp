@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "harness/lab/play/player.hpp"
 #include "harness/subjects/service/targeting.hpp"
 

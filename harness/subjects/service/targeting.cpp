@@ -1,7 +1,6 @@
 #include "harness/subjects/service/targeting.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "harness/lab/wire/sql_text.hpp"
 #include "harness/scenario/app.hpp"

@@ -1,6 +1,5 @@
 #include "harness/host/machines/warp/qemu.hpp"
 
-#include "harness/base/error.hpp"
 #include "harness/host/machines/warp/architecture.hpp"
 #include "harness/job/guest_contract.hpp"
 #include "harness/os/tools.hpp"

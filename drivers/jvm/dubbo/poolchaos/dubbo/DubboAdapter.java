@@ -131,11 +131,6 @@ public final class DubboAdapter implements Adapter {
       return new JSONObject().put("message", failure.toString().split("\n")[0]);
     }
 
-    @Override
-    public JSONObject describeFailure(Throwable failure, String operation, long elapsedMillis) {
-      return describeFailure(failure, elapsedMillis);
-    }
-
     /** The provider's own hooks decide what is closed when. */
     @Override
     public boolean closesAtOnce() {

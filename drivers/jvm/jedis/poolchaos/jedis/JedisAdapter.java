@@ -85,7 +85,7 @@ public final class JedisAdapter implements Adapter {
 
     @Override
     public Lease borrow() {
-      return new Borrowed(this, pool.getResource());
+      return new Borrowed(pool.getResource());
     }
 
     @Override
@@ -95,12 +95,7 @@ public final class JedisAdapter implements Adapter {
     }
 
     private String layer(Throwable failure, long elapsedMillis) {
-      if (Failure.find(
-              failure,
-              e ->
-                  e instanceof NoSuchElementException
-                      && String.valueOf(e.getMessage()).contains("Timeout waiting"))
-          != null) {
+      if (Failure.waitedForCommonsPool(failure)) {
         return "acquire";
       }
       // The failure of each address is a suppressed exception.
@@ -128,12 +123,10 @@ public final class JedisAdapter implements Adapter {
   }
 
   private static final class Borrowed implements Lease {
-    private final Open pool;
     private final Jedis jedis;
     private Transaction transaction;
 
-    Borrowed(Open pool, Jedis jedis) {
-      this.pool = pool;
+    Borrowed(Jedis jedis) {
       this.jedis = jedis;
     }
 
@@ -183,11 +176,6 @@ public final class JedisAdapter implements Adapter {
     @Override
     public void giveBack() {
       jedis.close();
-    }
-
-    @Override
-    public JSONObject describeFailure(Throwable failure, String operation, long elapsedMillis) {
-      return pool.describeFailure(failure, elapsedMillis);
     }
   }
 }

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.json.JSONObject;
 import poolchaos.driver.Lease;
-import poolchaos.driver.Lender;
 import poolchaos.driver.Redis;
 import poolchaos.driver.Sockets;
 
@@ -22,7 +21,7 @@ import poolchaos.driver.Sockets;
  * shared connection, but one of its own that is closed after the call.
  */
 final class Commands implements Lease {
-  private final Lender pool;
+
   private StatefulRedisConnection<String, String> connection;
 
   /** Null unless the connection is shared. */
@@ -32,10 +31,9 @@ final class Commands implements Lease {
   private JSONObject link;
 
   Commands(
-      Lender pool,
       StatefulRedisConnection<String, String> connection,
       Supplier<StatefulRedisConnection<String, String>> opener) {
-    this.pool = pool;
+
     this.connection = connection;
     this.opener = opener;
     commands(false);
@@ -101,11 +99,6 @@ final class Commands implements Lease {
     if (opener == null) {
       connection.close();
     }
-  }
-
-  @Override
-  public JSONObject describeFailure(Throwable failure, String operation, long elapsedMillis) {
-    return pool.describeFailure(failure, elapsedMillis);
   }
 
   private static final class Keyword implements ProtocolKeyword {

@@ -12,7 +12,6 @@ import io.netty.channel.ConnectTimeoutException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.NoSuchElementException;
 import java.util.Optional;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
@@ -154,8 +153,8 @@ public final class LettuceAdapter implements Adapter {
     @Override
     public Lease borrow() throws Exception {
       return shares
-          ? new Commands(this, shared(), this::connection)
-          : new Commands(this, pool.borrowObject(), null);
+          ? new Commands(shared(), this::connection)
+          : new Commands(pool.borrowObject(), null);
     }
 
     /** Closing one of the pool's gives it back. */
@@ -180,12 +179,7 @@ public final class LettuceAdapter implements Adapter {
     @Override
     public JSONObject describeFailure(Throwable failure, long elapsedMillis) {
       String layer = null;
-      if (Failure.find(
-              failure,
-              e ->
-                  e instanceof NoSuchElementException
-                      && String.valueOf(e.getMessage()).contains("Timeout waiting"))
-          != null) {
+      if (Failure.waitedForCommonsPool(failure)) {
         layer = "acquire";
       } else if (Failure.find(failure, ConnectTimeoutException.class::isInstance) != null) {
         layer = "connect";

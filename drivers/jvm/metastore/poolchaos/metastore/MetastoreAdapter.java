@@ -3,7 +3,6 @@ package poolchaos.metastore;
 import java.net.SocketTimeoutException;
 import java.util.Collections;
 import java.util.List;
-import java.util.NoSuchElementException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.commons.pool.BasePoolableObjectFactory;
@@ -118,8 +117,7 @@ public final class MetastoreAdapter implements Adapter {
 
     @Override
     public JSONObject describeFailure(Throwable failure, long elapsedMillis) {
-      boolean waited =
-          failure instanceof NoSuchElementException && failure.getMessage().contains("Timeout");
+      boolean waited = Failure.waitedForCommonsPool(failure);
       return Failure.describe(failure)
           .put("layer", waited ? "acquire" : timedOut(failure) ? "connect" : null);
     }

@@ -3,6 +3,7 @@ package poolchaos.driver;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.function.Predicate;
 import org.json.JSONObject;
 
@@ -15,6 +16,12 @@ public final class Failure {
   /** The outermost exception of the chain that matches, or null. */
   public static Throwable find(Throwable failure, Predicate<Throwable> matches) {
     return chain(failure).stream().filter(matches).findFirst().orElse(null);
+  }
+
+  /** Whether Commons Pool's wait for an object ran out. */
+  public static boolean waitedForCommonsPool(Throwable failure) {
+    Throwable none = find(failure, NoSuchElementException.class::isInstance);
+    return none != null && String.valueOf(none.getMessage()).contains("Timeout waiting");
   }
 
   /** The protocol's error, without a layer. Code and state come from one exception. */

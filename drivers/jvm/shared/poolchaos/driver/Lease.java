@@ -34,6 +34,11 @@ public interface Lease {
   /** The application forgets it, though the garbage collector never finds it. */
   default void abandon() {}
 
-  /** The protocol's error, with its layer, for an operation that failed after that long. */
-  JSONObject describeFailure(Throwable failure, String operation, long elapsedMillis);
+  /**
+   * The protocol's error, with its layer, for an operation that failed after that long. Null leaves
+   * that to its pool.
+   */
+  default JSONObject describeFailure(Throwable failure, String operation, long elapsedMillis) {
+    return null;
+  }
 }

@@ -51,7 +51,8 @@ public final class Worker {
     boolean goesOn = answer(request);
     long id = request.getLong("id");
     for (Object next : request.optJSONArray("then", new JSONArray())) {
-      goesOn = goesOn && answer(((JSONObject) next).put("id", ++id).put("slot", request.get("slot")));
+      goesOn =
+          goesOn && answer(((JSONObject) next).put("id", ++id).put("slot", request.get("slot")));
     }
   }
 
@@ -65,11 +66,10 @@ public final class Worker {
       return true;
     } catch (Exception | OutOfMemoryError e) {
       long elapsed = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
+      JSONObject error = lease == null ? null : lease.describeFailure(e, operation, elapsed);
       channel.fail(
           request,
-          lease == null
-              ? pool.describeFailure(e, elapsed)
-              : lease.describeFailure(e, operation, elapsed),
+          error == null ? pool.describeFailure(e, elapsed) : error,
           located(lease, new JSONObject()));
     } catch (Error e) {
       e.printStackTrace();

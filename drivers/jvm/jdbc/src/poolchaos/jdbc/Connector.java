@@ -48,7 +48,7 @@ final class Connector {
   private final String name;
   private final JSONObject database;
   private final Driver driver;
-  
+
   private final Map<String, String> properties = new TreeMap<>();
 
   Connector(String name, JSONObject database) throws SQLException {

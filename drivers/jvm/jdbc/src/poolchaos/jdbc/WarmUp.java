@@ -8,7 +8,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.sql.DriverManager;
-
 import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.concurrent.ThreadLocalRandom;
@@ -21,7 +20,6 @@ import poolchaos.driver.Worker;
 final class WarmUp {
   private static final String LOOPBACK = "127.0.0.1";
   private static final String POOL = "{max_size: 2, min_idle: 2, timeouts: {statement: 1000}}";
-  
 
   private WarmUp() {}
 
@@ -62,7 +60,8 @@ final class WarmUp {
         ServerSocketChannel.open().bind(new InetSocketAddress(LOOPBACK, 0))) {
       new Thread(() -> forward(listener, socket), "warm-up").start();
       database.put("port", listener.socket().getLocalPort());
-      OpenPool pool = new OpenPool(library, new Connector(connector, database), new JSONObject(POOL));
+      OpenPool pool =
+          new OpenPool(library, new Connector(connector, database), new JSONObject(POOL));
       pool.describe().toString();
       Worker.rehearse(pool, calls());
       pool.close();
