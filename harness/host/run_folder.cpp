@@ -137,14 +137,12 @@ bool holds_earlier_run(const Path& folder) {
 
 void set_earlier_run_aside(const Path& folder) {
   if (!is_directory(folder)) return;
-  const Fd lock = lock_run_folder(folder);
+  const FolderLock lock(folder);
   clear_run_folder(folder);
-  // Closing would not do: a child that another thread is starting has a copy until it runs its program.
-  ::flock(lock.get(), LOCK_UN);
 }
 
 void copy_run(const Path& from, const Path& to) {
-  const Fd lock = lock_run_folder(to);
+  const FolderLock lock(to);
   // The result is never there beside the files of another run.
   std::filesystem::remove(to / "result.json");
   for (const std::string& name : names_in(from)) {
@@ -152,21 +150,23 @@ void copy_run(const Path& from, const Path& to) {
       copy_file(from / name, to / name, std::filesystem::copy_options::overwrite_existing);
   }
   if (exists(from / "result.json")) write_whole(to / "result.json", read_file(from / "result.json"));
-  ::flock(lock.get(), LOCK_UN);
 }
 
-Fd lock_run_folder(const Path& folder) {
-  Fd lock = open_file(folder, O_RDONLY | O_DIRECTORY);
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+FolderLock::FolderLock(const Path& folder) : folder_(open_file(folder, O_RDONLY | O_DIRECTORY)) {
+  if (::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("another poolchaos is writing {}; wait for it, or choose another folder with --out",
                 folder.string());
   }
-  return lock;
+}
+
+FolderLock::~FolderLock() {
+  // Closing would not do: a child that another thread is starting has a copy until it runs its program.
+  ::flock(folder_.get(), LOCK_UN);
 }
 
 RunFolder::RunFolder(Path path, const Json& resolved_scenario) : path_(std::move(path)) {
   make_directories(path_);
-  lock_ = lock_run_folder(path_);
+  lock_.emplace(path_);
   clear_run_folder(path_);
   append("history.jsonl", "");
   write_scenario(resolved_scenario);

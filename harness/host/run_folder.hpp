@@ -16,6 +16,19 @@ inline constexpr const char* kExperimentsFolder = "proof.runs";
 inline constexpr const char* kTurnsFolder = "turns.runs";
 inline constexpr const char* kEarlierFolder = "earlier.run";
 
+/// Keeps other commands from writing in a folder for as long as it lives.
+class FolderLock {
+ public:
+  /// Throws if another poolchaos is writing there.
+  explicit FolderLock(const Path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  Fd folder_;
+};
+
 /// OUT/SCENARIO/POOL, held by one run at a time.
 class RunFolder {
  public:
@@ -29,7 +42,7 @@ class RunFolder {
 
  private:
   Path path_;
-  Fd lock_;
+  std::optional<FolderLock> lock_;
   std::map<std::string, Fd> files_;
 };
 
@@ -47,9 +60,6 @@ void copy_run(const Path& from, const Path& to);
 
 /// Whether a run has set an earlier one aside there.
 bool holds_earlier_run(const Path& folder);
-
-/// Throws if another poolchaos is writing there.
-Fd lock_run_folder(const Path& folder);
 
 /// Words that show the end of a log, to follow an error message.
 std::string end_of_log(const Path& log);

@@ -100,7 +100,7 @@ void load_proof(RunReport& report) {
 
 RunReport judge_again(const Path& folder) {
   RunReport report = begin_report(folder);
-  const Fd lock = lock_run_folder(folder);
+  const FolderLock lock(folder);
 
   const History history = load_history(folder / "history.jsonl");
   if (!history.start.is_null()) report.repeat = history.start.value("repeat", 0);

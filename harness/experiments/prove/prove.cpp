@@ -104,7 +104,7 @@ class Proof {
 
 void prove(const PlannedRun& run, TrialOptions options, const std::function<void(size_t)>& on_batch,
            RunReport& report) {
-  const Fd lock = lock_run_folder(report.folder);
+  const FolderLock lock(report.folder);
   options.secrets = run.secrets;
   options.lab.pcap = false;
   Trials trials(report.folder / kExperimentsFolder, options, on_batch);

@@ -258,7 +258,7 @@ class Search {
 
 SearchResult search(const SearchRequest& request, const SearchProgress& progress) {
   require_writable_folder(request.out / "search.runs");
-  const Fd lock = lock_run_folder(request.out / "search.runs");
+  const FolderLock lock(request.out / "search.runs");
   return Search(request, progress).make();
 }
 
