@@ -132,7 +132,7 @@ void Terminal::show_experiments(size_t runs) {
   replace_status(fmt::format("  {} so far", counted(runs, "experiment")));
 }
 
-void Terminal::show_batch(const BatchStatus& status) {
+void Terminal::show_batch(const BatchStatus& status, bool is_free) {
   constexpr Duration kBetweenLines = 30s;
   std::string words = fmt::format("  {} of {} done", status.done, counted(status.total, "run"));
   if (status.left) {
@@ -140,9 +140,10 @@ void Terminal::show_batch(const BatchStatus& status) {
                                : fmt::format(", about {} s left", (*status.left / 5s + 1) * 5);
   }
   words += "; running " + printable(join(status.running));
-  if (is_live_) return replace_status(words);
+  if (is_live_ && is_free) return replace_status(words);
   if (now() - last_told_ < kBetweenLines) return;
   last_told_ = now();
+  erase_status();
   write_out(words + "\n", stderr);
 }
 

@@ -25,8 +25,8 @@ class Terminal {
   /// The experiments on a run, while they last and once they are made.
   void show_experiments(size_t runs);
   void conclude_proof(const RunReport& report, const Path& fixed_pool, const Path& trade_off_pool);
-  /// Without a terminal, it is a line on standard error now and then.
-  void show_batch(const BatchStatus& status);
+  /// Without a terminal, or unless the status line `is_free`, it is a line on standard error now and then.
+  void show_batch(const BatchStatus& status, bool is_free = true);
   /// A status that the next line replaces. Where there is no terminal, only a milestone is printed.
   void show_progress(const std::string& status, bool is_milestone);
   void print(const std::string& line);

@@ -84,7 +84,7 @@ AuditProgress told_in_words(const AuditRequest& request, Terminal& terminal) {
       [&](const std::string& pool, size_t runs) {
         terminal.print(fmt::format("Running {} on the warp clock ({}).", counted(runs, "scenario"), pool));
       },
-      std::bind_front(&Terminal::show_batch, &terminal),
+      [&](const BatchStatus& status) { terminal.show_batch(status); },
       [&](const std::vector<RunReport>& runs) {
         const auto failed = std::ranges::find(runs, Standing::error, &RunReport::standing);
         terminal.erase_status();

@@ -203,7 +203,7 @@ int run_and_report(const Arguments& arguments, const Request& request, LabOption
     return own;
   }};
   Terminal terminal;
-  if (is_shared) progress.on_status = std::bind_front(&Terminal::show_batch, &terminal);
+  progress.on_status = [&](const BatchStatus& status) { terminal.show_batch(status, is_shared); };
   std::vector<RunReport> reports = run_batch(runs, with_files, warp, jobs, progress);
   if (will_prove) prove_failures(runs, {options, warp, jobs}, reports);
   // Only now, since a file that changes makes the saved machines stale that have looked at it.

@@ -87,7 +87,8 @@ Scenario trial_of(const std::vector<const Scenario*>& scenarios) {
     source["workload"].push_back(
         {{"name", "slow"}, {"at", "3050ms"}, {"steps", {{{"slow", "1s"}}}}, {"without_slow", "read"}});
   source.update({{"name", "trial"}, {"clock", "real"}, {"duration", "3100ms"}});
-  source["checks"] = {{{"kind", "server_connections"}, {"max", 1'000'000}}};
+  // This check only makes it last that long.
+  source["checks"] = {{{"kind", "memory"}, {"max_growth", "1GB"}}};
   return load_scenario(Document::of(source, model.source.file()), {});
 }
 

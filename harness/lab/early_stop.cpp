@@ -81,8 +81,11 @@ void EarlyStop::hurry_kernel() {
       lab_.observer.flows().unanswered().empty())
     return;
   has_hurried_ = true;
-  // A connection that has had no answer for 25 s ends at its next retransmission.
-  lab_.network.client().set("net.ipv4.tcp_retries2", "6");
+  // A connection that has had no answer for 25 s then ends at its next retransmission.
+  constexpr int kFewRetries = 6;
+  constexpr const char* kSetting = "net.ipv4.tcp_retries2";
+  if (std::stoi(lab_.network.client().get(kSetting)) <= kFewRetries) return;
+  lab_.network.client().set(kSetting, std::to_string(kFewRetries));
   lab_.recorder.record("kernel_hurried", {});
 }
 

@@ -42,7 +42,9 @@ TEST_F(Audits, GiveAServiceAHarmlessPatchThatItStartsWith) {
       AllOf(HasSubstr("With the proposal, 0 of 13 scenarios exceed a budget."), Not(HasSubstr("hunter2")),
             Not(HasSubstr("serverTimezone")), Not(HasSubstr("timeouts.socket")),
             HasSubstr("read-only-failover: set keepaliveTime to 30000"),
-            HasSubstr(": set socketTimeout to 40000"), HasSubstr("connections opened 10 (as before)")));
+            HasSubstr(": set socketTimeout to 40000"),
+            // HikariCP shortens each lifetime at random, so a few more may end within the hour.
+            testing::ContainsRegex(R"(connections opened 1[0-3] \()")));
   const Path out = folder / "poolchaos-out";
   EXPECT_THAT(read_file(out / "proposed.yml"),
               AllOf(Not(HasSubstr("validation-timeout")), Not(HasSubstr("lifetime"))));

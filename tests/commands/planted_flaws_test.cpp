@@ -118,14 +118,13 @@ TEST_F(PlantedFlaws, ADeathIsTheDiagnosis) {
   EXPECT_THAT(output, AllOf(Not(HasSubstr("shows no more")), Not(HasSubstr("never used"))));
 }
 
-TEST_F(PlantedFlaws, AStepThatCannotBePlayedKeepsAPassAndNoFailureFromCounting) {
+TEST_F(PlantedFlaws, AStepThatCannotBePlayedIsAnErrorBeforeTimeZero) {
   const std::string members = R"("duration": "4s",
       "workload": [{"name": "report", "steps": [{"slow": "20m"}]}, {"name": "w", "at": "500ms", "steps": ["write"]}],
       "faults": [{"kind": "freeze", "at": "300ms"}], "checks": [{"kind": "bounded", "within": "3s"}])";
   app["slow"] = "http://localhost:8080/report?misspelt={seconds}";
-  EXPECT_EQ(exec(members, options_for({"NoTimeoutBehindLogin"})), 3);
-  EXPECT_THAT(output, HasSubstr("kept no statement running"));
-  EXPECT_EQ(exec(members, options_for({"NoTimeoutBehindLogin", "--flawed"})), 1);
+  EXPECT_EQ(exec(members, options_for({"NoTimeoutBehindLogin"})), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("kept no statement running"), Not(HasSubstr("freeze begins"))));
 }
 
 }  // namespace

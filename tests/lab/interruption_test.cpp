@@ -46,12 +46,13 @@ TEST_F(Interruptions, LeaveAHangThatHasPassedItsLimitAFailure) {
 }
 
 TEST_F(Interruptions, OfAnAuditAreSaidFirst) {
-  EXPECT_EQ(terminate({"audit", "reference", "--jobs", "1", "--junit", "junit.xml"}, " dead-connections", 0s),
-            "exited with status 143");
+  EXPECT_EQ(
+      terminate({"audit", "reference", "--jobs", "1", "--junit", "junit.xml"}, "Running 13 scenarios", 2s),
+      "exited with status 143");
   expect_it_said_first("Interrupted by SIGTERM: ");
   EXPECT_LT(output.find("Interrupted"), output.find("As it is"));
   EXPECT_THAT(output,
-              testing::ContainsRegex("\nNot tested: 1[0-2] of 13 scenarios. The report is [^\n]*\n$"));
+              testing::ContainsRegex("\nNot tested: 1[0-3] of 13 scenarios. The report is [^\n]*\n$"));
 }
 
 TEST_F(Interruptions, ByTheWallLimitOfAWarpRunLeaveAFailureToo) {
@@ -60,7 +61,9 @@ TEST_F(Interruptions, ByTheWallLimitOfAWarpRunLeaveAFailureToo) {
   const double start = result().at("wall_s");
   write_scenario(
       R"("clock": "warp", "duration": "300d", "workload": [{"name": "w", "steps": [{"slow": "299d"}]}])");
-  EXPECT_EQ(poolchaos({"run", "s.json", "--wall-limit", fmt::format("{:.0f}s", 10 + 2 * start)}), 1);
+  EXPECT_EQ(poolchaos({"run", "s.json", "--follow", "always", "--wall-limit",
+                       fmt::format("{:.0f}s", 10 + 2 * start)}),
+            1);
   EXPECT_THAT(output, AllOf(HasSubstr("was still hung"), HasSubstr("reached the wall-time limit")));
 }
 
