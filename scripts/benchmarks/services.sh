@@ -13,7 +13,7 @@ megabytes_free() {
   {
     awk '/^MemAvailable:/ { print $2 * 1024 }' /proc/meminfo
     cat "/sys/fs/cgroup$group/memory.max" "/sys/fs/cgroup/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)/memory.limit_in_bytes" 2>/dev/null || true
-  } | grep -v max | sort -n | awk 'NR == 1 { print int($1 / 1e6) }'
+  } | grep -v max | sort -g | awk 'NR == 1 { print int($1 / 1e6) }'
 }
 
 # POOLCHAOS_BENCH_ONLY names one of them.
