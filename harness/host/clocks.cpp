@@ -11,7 +11,7 @@
 namespace poolchaos {
 namespace {
 
-// What the warp clock costs the host; docs/performance.md has the measurements.
+// Rough costs of the warp clock to the host. An error in them changes only which clock is chosen.
 constexpr double kEmulationSlowdown = 15;
 constexpr double kSecondsForAWakeUp = 0.0005;
 constexpr double kSecondsForARun = 2;

@@ -93,9 +93,8 @@ class ServiceSubject : public ProgramSubject {
   bool idle() const override { return player_->idle() && !(shutdown_began_ && process_->running()); }
   bool over() const override { return false; }
   Player* player() override { return &*player_; }
-  std::optional<Instant> oldest_call() override {
-    return Subject::oldest_call();
-  }  // NOLINT(bugprone-parent-virtual-call)
+  // NOLINTNEXTLINE(bugprone-parent-virtual-call): its calls are the player's requests, not the wire's.
+  std::optional<Instant> oldest_call() override { return Subject::oldest_call(); }
 
  private:
   bool must_connect() const override { return false; }
