@@ -9,11 +9,12 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-/// With an argument, a thread of it never rests. Its /cached touches no table.
+/// With an argument, a thread of it never rests. Its /cached touches no table, and its /ponderous is slow.
 constexpr const char* kBusyService = R"py(import http.server, subprocess, sys, threading, time
 class Service(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         sql = "SELECT 1" if self.path == "/cached" else "SELECT COUNT(*) FROM poolchaos_locks"
+        time.sleep(0.6 if self.path == "/ponderous" else 0)
         failed = subprocess.run(["mariadb", "-u", "poolchaos", "-e", sql, "poolchaos"], timeout=60).returncode
         self.send_response(500 if failed else 204)
         self.end_headers()
@@ -58,6 +59,14 @@ TEST_F(AutoClocks, RunABusyServiceOnTheRealOneAllAtOnce) {
               last_write_time(folder / "poolchaos-out/a/python3/result.json"));
   }
   EXPECT_FALSE(exists(folder / "poolchaos-out/trial.run"));
+}
+
+TEST_F(AutoClocks, DoNotOverlapTheProbesOfAServiceThatIsOnlySlow) {
+  write("app.json", R"({"read": "http://localhost:8080/ponderous"})");
+  write("some/a.json", R"({"version": 1, "checks": [{"kind": "succeeds"}],
+    "workload": [{"name": "w", "every": "250ms", "until": "3s", "until_recovered": true, "steps": ["read"]}]})");
+  EXPECT_EQ(poolchaos(arguments({"--shard", "1/3"}, {})), 0);
+  EXPECT_THAT(stored("a").dump(), testing::ContainsRegex(R"("calls":[2-5],)"));
 }
 
 TEST_F(AutoClocks, LeaveAQuietServicesLongWaitToTheWarpClock) {

@@ -10,7 +10,21 @@ void Player::start() {
   }
 }
 
+/// Probes that overlap only because the program is slow, as it is on the warp clock, would make its pool open
+/// new connections, and so shed a bad one that it would otherwise keep.
+bool Player::works_on_a_probe() const {
+  constexpr Duration kLongestWork = 2s;
+  const auto& exchanges = lab_.observer.flows().exchanges();
+  if (!exchanges) return false;
+  lab_.observer.catch_up();
+  if (now() - exchanges->oldest().value_or(now()) > kLongestWork / 4) return false;
+  return std::ranges::any_of(calls_, [&](const auto& each) {
+    return each.second.workload->until_recovered && now() - each.second.began < kLongestWork;
+  });
+}
+
 bool Player::start_call(const Workload& workload) {
+  if (workload.until_recovered && works_on_a_probe()) return true;
   if (probes_ && workload.until_recovered) {
     const auto next = probes_->next();
     if (next != RecoveryProbes::Next::make) return next == RecoveryProbes::Next::leave_out;

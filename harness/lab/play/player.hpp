@@ -73,6 +73,7 @@ class Player {
   ServerWatch& watch_;
 
  private:
+  bool works_on_a_probe() const;
   bool start_call(const Workload& workload);
   void pause(ActiveCall& call, Duration length);
   void end(ActiveCall& call);
