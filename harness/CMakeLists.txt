@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(simdjson REQUIRED)
 pkg_check_modules(LAB REQUIRED IMPORTED_TARGET
-  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent pugixml yaml-cpp libarchive libkmod libpq libcrypto re2)
+  libnl-3.0 libnl-route-3.0 libnl-nf-3.0 libnftables ldns libpcap libevent libevent_openssl pugixml yaml-cpp libarchive libkmod libpq openssl re2)
 
 # Not an archive, from which the linker would leave out the files that only register themselves.
 add_library(harness OBJECT)
@@ -16,10 +16,10 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${CMAKE_BINARY_DIR}/poolchaos-sources SYM
 target_link_libraries(harness PUBLIC
   PkgConfig::LAB PkgConfig::MYSQL Boost::program_options fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE simdjson::simdjson)
-add_sources_by_folder(harness base os scenario scenario/secrets history result judge judge/checks judge/diagnosis job
+add_sources_by_folder(harness base os scenario scenario/secrets scenario/service history result judge judge/checks judge/diagnosis job
   lab lab/network lab/wire lab/servers lab/faults lab/play lab/api protocols/* subjects/*
   host host/machines host/machines/warp host/toolchains
-  experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared inject cli ../reports)
+  experiments experiments/audit experiments/prove experiments/search project project/spring_boot project/declared project/compose inject cli ../reports)
 # These see every event or every call, some of them under emulation. The JSON parser's own assertions would take a tenth of its time.
 if(NOT CMAKE_BUILD_TYPE)
   set(unit ${CMAKE_BINARY_DIR}/units/UnifiedSource-harness)

@@ -1,9 +1,11 @@
 #include "harness/base/text.hpp"
 
+#include <event2/http.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <memory>
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -52,6 +54,17 @@ std::string suggest(std::string_view unknown, const Names& known) {
     return fmt::format("did you mean \"{}\"?", *nearest);
   }
   return "the choices are " + join(known);
+}
+
+std::string url_encoded(const std::string& text) {
+  const std::unique_ptr<char, void (*)(void*)> encoded(evhttp_encode_uri(text.c_str()), std::free);
+  return encoded.get();
+}
+
+std::string url_decoded(const std::string& text) {
+  size_t size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(evhttp_uridecode(text.c_str(), 0, &size), std::free);
+  return {decoded.get(), size};
 }
 
 std::string shell_word(const std::string& word) {

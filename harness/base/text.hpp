@@ -18,6 +18,10 @@ std::string replaced(std::string_view text, std::string_view old_part, std::stri
 /// Ends a message about an unknown name: `did you mean "x"?` if one is close, or else the choices.
 std::string suggest(std::string_view unknown, const Names& known);
 
+/// As one part of a URL, and back.
+std::string url_encoded(const std::string& text);
+std::string url_decoded(const std::string& text);
+
 /// Quoted for a shell, if it needs to be.
 std::string shell_word(const std::string& word);
 

@@ -89,8 +89,9 @@ int doctor_command(const Names& words) {
   ready = ready && findings.find(kMissing) == std::string::npos;
   if (!ready) std::cout << fmt::format("{:<8} or: --clock warp, which needs none of that\n", "");
   ready = examine("the reference pool", [] { return reference_driver().string(); }) && ready;
-  ready =
-      examine(kEngines[0].title, [] { return prepare_engine(kEngines[0].name).program.string(); }) && ready;
+  ready = examine(kEngines[0].title,
+                  [] { return prepare_engine({.engine = kEngines[0].name}).program.string(); }) &&
+          ready;
   examine(
       "a cache (optional)",
       [] {

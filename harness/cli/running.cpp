@@ -66,7 +66,7 @@ void add_running_options(Arguments& arguments) {
                    "its verdict sooner");
   arguments.one_of("follow", kFollowings,
                    "how long a hang is followed once the verdicts are certain (default: cheap); always also "
-                   "makes every call");
+                   "goes on probing for recovery");
   arguments.option("shard", "I/N", "make only every Nth run, beginning with the Ith");
   arguments.option("out", "DIR", "write each run to DIR/SCENARIO/POOL (default: poolchaos-out)");
   arguments.option("junit", "FILE", "also write the verdicts as JUnit XML");
@@ -259,6 +259,31 @@ Pool program_pool(const Names& command) {
   Json file{{"driver", "program"}, {"command", command}};
   file["command"][0] = found->lexically_normal();
   return read_pool(Node(Document::of(file, "the command line")), Path(program).filename());
+}
+
+Pool program_pool(const Names& command, const Json& app, const Path& file) {
+  if (!command.empty()) return program_pool(command);
+  const Names own = app.contains("image") ? Names{app.at("image")} : app.value("command", Names());
+  if (own.empty())
+    throw Error(R"({}: give it a "command" or an "image", or name the program after --)", file.string());
+  const Json pool{{"driver", "program"}, {"command", own}};
+  return read_pool(Node(Document::of(pool, file)),
+                   app.contains("image") ? "image" : Path(own.front()).filename());
+}
+
+Names dependencies_from(const Arguments& arguments, const Json& app) {
+  const Names known = app.is_object() ? keys_of(app.value("dependencies", Json::object())) : Names();
+  if (arguments.has("engine") && !known.empty())
+    throw Error(R"(--engine: the service file's "dependencies" say which engines there are)");
+  Names chosen;
+  for (const std::string& name : arguments.list("dependency")) {
+    if (known.empty())
+      throw Error(R"(--dependency {}: that needs a service file with "dependencies", given by --app)", name);
+    if (!contains(known, name))
+      throw Error("--dependency {}: no such dependency; {}", name, suggest(name, known));
+    if (!contains(chosen, name)) chosen.push_back(name);
+  }
+  return chosen;
 }
 
 }  // namespace poolchaos

@@ -3,7 +3,7 @@
 #include "harness/cli/running.hpp"
 #include "harness/experiments/compare.hpp"
 #include "harness/experiments/search/search.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/app.hpp"
 #include "reports/publish.hpp"
 #include "reports/search_text.hpp"
 #include "reports/terminal.hpp"
@@ -18,7 +18,7 @@ constexpr size_t kRunsForALine = 25;
 Arguments search_arguments() {
   Arguments arguments(
       "Usage: poolchaos search --pool FILE [OPTIONS]\n"
-      "       poolchaos search --app FILE [OPTIONS] -- COMMAND...\n\n"
+      "       poolchaos search --app FILE [OPTIONS] [-- COMMAND...]\n\n"
       "Draws scenarios at random, runs the pool through them on the warp clock, and holds it to what any "
       "sound "
       "pool\ngives. Each distinct failure is shrunk, and written to OUT/findings as a scenario.",
@@ -31,6 +31,7 @@ Arguments search_arguments() {
       "  poolchaos search --pool my-pool.json --for 10m --set hang_budget=30s");
   arguments.option("pool", "FILE", "a pool file, or a bundled pool's name");
   arguments.option("app", "FILE", "or the requests that drive a program, as for `poolchaos exec`");
+  arguments.repeatable("dependency", "NAME", "the service's database to aim at (default: its first)");
   arguments.one_of("engine", administered_engines(), "the server (default: the first that the pool can use)");
   arguments.option("runs", "N", "draw N scenarios (default: 100); shrinking takes more runs");
   arguments.option("for", "TIME", "or take about this much real time in all");
@@ -69,22 +70,33 @@ Pool pool_to_search(const Arguments& arguments, const Budgets& budgets) {
 }
 
 SearchRequest search_request(const Arguments& arguments, const Names& command) {
-  if (arguments.has("pool") == arguments.has("app") || arguments.has("app") == command.empty() ||
+  if (arguments.has("pool") == arguments.has("app") || (arguments.has("pool") && !command.empty()) ||
       !arguments.operands().empty())
     throw Error("name one pool file with --pool, or an --app and its command; see `poolchaos search --help`");
   if (arguments.has("runs") && arguments.has("for")) throw Error("give --runs or --for, not both");
   const Budgets budgets = budgets_from(arguments.assignments("set"));
-  const Json app = command.empty() ? Json() : load_app(*arguments.text("app"));
-  if (!app.is_null() && !app.contains("read") && !app.contains("write"))
-    throw Error(R"({}: a search needs a "read" or a "write")", *arguments.text("app"));
-  const Pool pool = command.empty() ? pool_to_search(arguments, budgets) : program_pool(command);
+  const auto file = arguments.text("app");
+  const Json app = file ? load_app(*file, !command.empty()) : Json();
+  const App service = file ? read_app(Node(Document::of(app, *file))) : App();
+  if (file && service.requests.empty())
+    throw Error(R"({}: a search needs a "read" or a "write", or "requests")", *file);
+  const Pool pool = file ? program_pool(command, app, *file) : pool_to_search(arguments, budgets);
+  const Names chosen = dependencies_from(arguments, app);
+  const std::string dependency = service.dependencies.empty() ? ""
+                                 : chosen.empty()             ? service.database
+                                                              : chosen.front();
+  if (chosen.size() > 1 ||
+      (!dependency.empty() && named(service.dependencies, dependency).kind != ServerSpec::Kind::own))
+    throw Error("a search aims at one database or Redis; name it with --dependency");
   const auto [shard, shards] = shard_from(arguments);
   const size_t runs = arguments.integer("runs", 1, 1'000'000).value_or(kUsualRuns);
   if (!arguments.has("for") && runs < shards)
     throw Error("--shard: {} cannot be spread over {}", counted(runs, "run"), counted(shards, "shard"));
   return {.pool = pool,
           .app = app,
-          .engine = arguments.text("engine").value_or(pool.usual_engine()),
+          .dependency = dependency,
+          .engine = !dependency.empty() ? named(service.dependencies, dependency).engine
+                                        : arguments.text("engine").value_or(pool.usual_engine()),
           .budgets = budgets,
           .runs = runs,
           .time = arguments.duration("for"),
@@ -92,9 +104,7 @@ SearchRequest search_request(const Arguments& arguments, const Names& command) {
           .shard = shard,
           .shards = shards,
           .is_guided = !arguments.has("unguided"),
-          .options = {{.start_limit = command.empty() ? 2min : 5min},
-                      warp_options(arguments),
-                      jobs_from(arguments)},
+          .options = {{.start_limit = file ? 5min : 2min}, warp_options(arguments), jobs_from(arguments)},
           .out = arguments.text("out").value_or("poolchaos-out")};
 }
 

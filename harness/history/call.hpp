@@ -100,6 +100,8 @@ struct Call {
   int attempt_begins = 0;
   int16_t attempts = 1;
   Word workload;
+  /// The name of the service's request that it makes, if that has one.
+  Word request;
   /// The layer that the error belongs to, if any.
   Word ended_by;
   /// False where the evidence cannot tell.

@@ -66,6 +66,7 @@ void History::add_call_event(const Event& event) {
     constexpr size_t kOfTheShortestCall = 3;
     call.operations.reserve(kOfTheShortestCall);
     call.operations.push_back(read_operation(event));
+    if (event.has("request")) call.request = event.text("request");
     count_borrower(call.operations.back(), 1, event.at());
     // Until the pool is open, nothing is known of its timers.
     if (call.operations.back().op == "open") call.fired_is_known = false;

@@ -5,7 +5,9 @@
 namespace poolchaos {
 
 std::string label(const Call& call) {
-  return fmt::format("{} at {}", call.workload.text(),
+  return fmt::format("{} at {}",
+                     call.request.empty() ? call.workload.text()
+                                          : fmt::format("{} ({})", call.request.text(), call.workload.text()),
                      describe(std::chrono::round<std::chrono::duration<long, std::centi>>(call.start)));
 }
 

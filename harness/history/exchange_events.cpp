@@ -46,6 +46,7 @@ void History::add_exchange(const Event& event) {
         return hit.kind == Hit::Kind::held || hit.last >= exchange.start;
       }))
     return;
+  if (event.flag("likely_due")) exchange.may_need_no_answer = false;
   if (event.text("outcome") != "hung") exchange.end = event.at();
   if (event.has("error")) exchange.error = keep_error(event.json().at("error"));
   if (event.text("outcome") == "ok") exchange.server = Word(connection.server);

@@ -51,15 +51,7 @@ bool History::add_finding(const Event& event) {
   } else if (kind == "server_unreachable") {
     unreachable.emplace(event.text("server"));
   } else if (kind == "server_writes") {
-    if (!event.flag("more")) audited.emplace(event.text("server"));
-    const auto primary = primaries.find(std::string(event.text("server")));
-    const bool counts = primary == primaries.end() || primary->second == primary->first;
-    const Json whole = event.json();
-    for (const Json& row : whole.at("tags")) {
-      const WriteTag tag = parse_tag(row.at(0).get<std::string>());
-      if (counts) writes[tag] += value_as<long long>(row.at(1));
-      if (!counts && start.contains("verifies_writes")) stored_elsewhere_.insert(tag);
-    }
+    add_writes(event);
   } else if (kind == "writes_listed") {
     fail_writes_not_stored();
   } else if (kind == "capacity_probe") {
@@ -77,6 +69,35 @@ bool History::add_finding(const Event& event) {
     return false;
   }
   return true;
+}
+
+void History::add_writes(const Event& event) {
+  if (!event.flag("more")) audited.emplace(event.text("server"));
+  const auto primary = primaries.find(std::string(event.text("server")));
+  const bool counts = primary == primaries.end() || primary->second == primary->first;
+  const Word request(event.text("request"));
+  auto& rows = request.empty() ? writes : writes_by_request_[request][std::string(event.text("dependency"))];
+  const Json whole = event.json();
+  for (const Json& row : whole.at("tags")) {
+    const WriteTag tag = parse_tag(row.at(0).get<std::string>());
+    // Two requests may write to one table.
+    if (!request.empty() && tag.first != 0 &&
+        (tag.first > std::ssize(calls) || calls.with_id(tag.first).request != request))
+      continue;
+    if (counts) rows[tag] += value_as<long long>(row.at(1));
+    if (!counts && start.contains("verifies_writes")) stored_elsewhere_.insert(tag);
+  }
+  if (request.empty()) return;
+  const auto by_dependency = writes_by_request_.at(request) | std::views::values;
+  for (const WriteTag& tag : by_dependency | std::views::join | std::views::keys) {
+    const auto [least, most] =
+        std::ranges::minmax(by_dependency | std::views::transform([&](const auto& each) {
+                              return each.contains(tag) ? each.at(tag) : 0;
+                            }));
+    // Tag 0 is of a write before time zero, which only shows that the query finds any.
+    writes[tag] = most > 1 || tag.first == 0 ? most : least;
+    if (writes[tag] == 0) writes.erase(tag);
+  }
 }
 
 void History::add_role(const Event& event) {
@@ -114,6 +135,8 @@ void History::add_run_event(const Event& event) {
     spoilt_at = event.at();
   } else if (kind == "unplayed" && unplayed.empty()) {
     unplayed = event.text("message");
+  } else if (kind == "missing") {
+    missing.emplace_back(event.text("message"));
   } else if (kind == "kernel_hurried") {
     kernel_hurried = event.at();
   } else if (kind == "wire_gap") {
@@ -150,7 +173,7 @@ void History::add_fault_event(const Event& event) {
   } else if (kind == "packets_shaped") {
     fault.packets = event.integer("packets");
   } else if (kind == "packet_dropped" || kind == "packet_forged" || kind == "connection_held" ||
-             kind == "connection_strayed" || kind == "dns") {
+             kind == "bad_answer" || kind == "connection_strayed" || kind == "dns") {
     ++fault.packets;
   }
 }

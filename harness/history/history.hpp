@@ -178,6 +178,8 @@ class History {
   std::map<std::string, std::string> primaries;
   std::vector<Promotion> promotions;
   /// How many rows have each tag at the end, over the servers that are `audited` and have no other primary.
+  /// Of a write that goes to several dependencies it is the count in one where it is there twice, or else the
+  /// least.
   std::map<WriteTag, long long> writes;
   std::set<std::string> audited;
   /// Whether a program's writes have been looked up, so that one which no server has is a failed call.
@@ -200,6 +202,8 @@ class History {
   Duration spoilt_at{};
   /// Why a step was not played as the scenario means it, if one was not.
   std::string unplayed;
+  /// What the program asked for and the lab lacks, each with what to add.
+  Names missing;
   /// When the client's kernel was told to give up on unanswered packets, if it was.
   std::optional<Duration> kernel_hurried;
 
@@ -237,6 +241,7 @@ class History {
  private:
   /// False if it is no answer to a question that the harness asked.
   bool add_finding(const Event& event);
+  void add_writes(const Event& event);
   void add_role(const Event& event);
   void add_run_event(const Event& event);
   void add_fault_event(const Event& event);
@@ -269,6 +274,8 @@ class History {
   int open_connections_ = 0;
   /// The tags that only a replica, or a primary that was replaced, has listed.
   std::set<WriteTag> stored_elsewhere_;
+  /// By a service's request and by dependency, the rows for each of its tags.
+  std::map<Word, std::map<std::string, std::map<WriteTag, long long>>> writes_by_request_;
   /// Each different error, once. Copies of a history share them.
   std::shared_ptr<std::set<CallError>> errors_ = std::make_shared<std::set<CallError>>();
 };

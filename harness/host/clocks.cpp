@@ -6,7 +6,7 @@
 #include "harness/os/cache.hpp"
 #include "harness/os/interrupt.hpp"
 #include "harness/os/resources.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 
 namespace poolchaos {
 namespace {
@@ -24,7 +24,8 @@ long long calls_in(const Scenario& scenario) {
   long long calls = 0;
   // About a third of those are made.
   for (const Workload& each : scenario.workloads)
-    calls += each.ticks() * each.workers / (each.until_recovered ? 3 : 1);
+    calls += each.ticks() * each.workers * static_cast<long long>(each.calls_in_a_round()) /
+             (each.until_recovered ? 3 : 1);
   return calls;
 }
 
@@ -40,10 +41,11 @@ double seconds_on_warp_clock(const std::vector<const Scenario*>& scenarios, cons
   double work = 0;
   double longest = 0;
   for (const Scenario* each : scenarios) {
-    const bool is_new = machines
-                            .emplace(to_text(each->source.json().value("servers", Json())),
-                                     each->needs_payloads(), Job{*each}.needs_relay())
-                            .second;
+    const bool is_new =
+        machines
+            .emplace(to_text(each->source.json().value("servers", Json())) + each->target().name,
+                     each->needs_payloads(), Job{*each}.needs_relay())
+            .second;
     const double length = to_seconds(likely_length(*each));
     const double cpu = (is_new ? appetite.start : 0) + appetite.idle * length +
                        appetite.call * static_cast<double>(calls_in(*each));
@@ -78,12 +80,14 @@ Scenario trial_of(const std::vector<const Scenario*>& scenarios) {
   Json source = model.source.json();
   for (const char* key : {"faults", "postpone", "on_real_clock", "expect_fail", "on_hang", "turn"})
     source.erase(key);
-  Json steps = Json::array({app_has(model, "write") ? "write" : "read"});
+  const auto has = [&](const char* step) { return model.app && !model.app->requests_for(step).empty(); };
+  Json steps = Json::array({has("write") ? "write" : "read"});
   const auto own = std::ranges::find_if(model.workloads, &Workload::is_http);
-  if (!source.contains("app") || (!app_has(model, "read") && !app_has(model, "write")))
+  if (!has("read") && !has("write"))
     steps = source.at("workload").at(own - model.workloads.begin()).at("steps");
   source["workload"] = {{{"name", "calls"}, {"at", "2100ms"}, {"workers", kCallsMeasured}, {"steps", steps}}};
-  if (std::ranges::any_of(scenarios, [](const Scenario* each) { return has_request(*each, "slow"); }))
+  if (!model.has_declared_dependencies() &&
+      std::ranges::any_of(scenarios, [](const Scenario* each) { return has_request(*each, "slow"); }))
     source["workload"].push_back(
         {{"name", "slow"}, {"at", "3050ms"}, {"steps", {{{"slow", "1s"}}}}, {"without_slow", "read"}});
   source.update({{"name", "trial"}, {"clock", "real"}, {"duration", "3100ms"}});
@@ -120,11 +124,13 @@ std::optional<Appetite> measure(const PlannedRun& first, const std::vector<const
   const double idle = growth("cpu_s", 2);
   // It grows under load, and some scenarios have a second server.
   constexpr long long kOfTheLabItself = 50 << 20;
-  return Appetite{.start = usage[1].value("cpu_s", 0.0),
-                  .idle = idle,
-                  .call = std::max(growth("cpu_s", usage.size() - 1) - idle, 0.0) / kCallsMeasured,
-                  .wake_ups = growth("switches", 2),
-                  .bytes = usage.back().value("bytes", 0LL) * 4 / 3 + kOfTheLabItself};
+  return Appetite{
+      .start = usage[1].value("cpu_s", 0.0),
+      .idle = idle,
+      .call = std::max(growth("cpu_s", usage.size() - 1) - idle, 0.0) /
+              static_cast<double>(kCallsMeasured * trial.scenario->workloads.front().calls_in_a_round()),
+      .wake_ups = growth("switches", 2),
+      .bytes = usage.back().value("bytes", 0LL) * 4 / 3 + kOfTheLabItself};
 }
 
 }  // namespace

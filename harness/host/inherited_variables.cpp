@@ -5,6 +5,7 @@
 
 #include "harness/base/passwords.hpp"
 #include "harness/job/account.hpp"
+#include "harness/scenario/service/app.hpp"
 
 namespace poolchaos {
 namespace {
@@ -63,6 +64,11 @@ InheritedVariables::InheritedVariables(const Scenario& scenario) {
   if (scenario.subject().reads_variables) {
     for (const auto& replaced_variable : database_variables(scenario))
       inherited.erase(replaced_variable.first);
+  }
+  if (scenario.app) {
+    for (const auto& replaced_variable : scenario.app->launch.environment)
+      inherited.erase(replaced_variable.first);
+    if (!scenario.app->launch.image.empty()) inherited.clear();
   }
   for (const auto& [name, value] : inherited) {
     const VariableFamily* family = family_of(name);

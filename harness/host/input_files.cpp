@@ -4,7 +4,7 @@
 
 #include "harness/base/error.hpp"
 #include "harness/os/installed.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/app.hpp"
 
 namespace poolchaos {
 namespace {

@@ -8,7 +8,7 @@
 #include "harness/job/outbox.hpp"
 #include "harness/judge/checks/check.hpp"
 #include "harness/os/namespaces.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 
 namespace poolchaos {
 namespace {
@@ -25,8 +25,55 @@ void validate_sysctls(const Scenario& scenario) {
       known.push_back(name.substr(0, name.rfind('.') + 1) + entry.path().filename().string());
     }
     const std::string hint = suggest(name, known);
-    scenario.source.at("client").at("sysctl").at(name).fail("this kernel has no such setting" +
-                                                            (hint.ends_with('?') ? "; " + hint : ""));
+    const bool is_own = scenario.source.json().contains(Json::json_pointer("/client/sysctl") / name);
+    if (!is_own && !scenario.source.find("app")) continue;
+    scenario.source.at(is_own ? "client" : "app")
+        .at("sysctl")
+        .at(name)
+        .fail("this kernel has no such setting" + (hint.ends_with('?') ? "; " + hint : ""));
+  }
+}
+
+/// A scenario, read for one of the app's dependencies if that has any.
+struct Candidate {
+  Scenario scenario;
+  std::string dependency;
+  std::string why_skipped;
+};
+
+void validate_parts(const Scenario& scenario, const std::string& clock) {
+  for (const FaultSpec& fault : scenario.faults) fault.kind->validate(fault, scenario);
+  for (const CheckSpec& check : scenario.checks) make_check(check, scenario);
+  if (clock == "real") validate_sysctls(scenario);
+}
+
+/// The one that it names, or whose server a fault names; or else all.
+Names dependencies_for(const Document& document, const Request& request) {
+  const Names all = keys_of(request.app.at("dependencies"));
+  if (!request.dependencies.empty() || !document.root.is_object())
+    return request.dependencies.empty() ? all : request.dependencies;
+  if (const Json own = document.root.value("dependency", Json()); own.is_string()) return {own};
+  for (const Json& fault : document.root.value("faults", Json::array())) {
+    const Json server = fault.is_object() ? fault.value("server", Json()) : Json();
+    if (server.is_string() && contains(all, server.get<std::string>())) return {server};
+  }
+  return all;
+}
+
+/// A scenario that is sound by itself, and does not suit that dependency, is skipped.
+Candidate read_for_dependency(const std::shared_ptr<const Document>& document, const std::string& dependency,
+                              const Request& request) {
+  try {
+    Scenario scenario = read_scenario_for(request.app, dependency, document, request.overrides);
+    const std::string lacking = what_is_lacking(scenario, {.driver = "program"}, scenario.engine_kind());
+    if (lacking.empty()) validate_parts(scenario, request.clock.value_or(scenario.clock));
+    return {std::move(scenario), dependency, lacking};
+  } catch (const BadValue& problem) {
+    try {
+      return {load_scenario(document, request.overrides, request.clock), dependency, problem.cause};
+    } catch (const BadValue&) {
+      throw BadValue(problem);
+    }
   }
 }
 
@@ -68,6 +115,8 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
                          suggest(host, scenario.server_names()));
   }
   if (subject_kind(pool, scenario.workloads).calls == SubjectKind::Calls::steps) {
+    if (scenario.dependencies.size() > 1 || scenario.engine_kind().protocol().url.empty())
+      return "its servers are not one database, so it needs a program; use `poolchaos exec`";
     return std::ranges::any_of(scenario.workloads, &Workload::is_http)
                ? "its http workloads need a program; use `poolchaos exec`"
                : "";
@@ -81,7 +130,8 @@ std::string why_it_cannot_play(const Scenario& scenario, const Pool& pool) {
   return "";
 }
 
-PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& request, int repeat) {
+PlannedRun plan_run(const Candidate& candidate, const Pool& pool, const Request& request, int repeat) {
+  const Scenario& scenario = candidate.scenario;
   const std::string suffix = repeat > 0 ? fmt::format(".repeat-{}", repeat) : "";
   PlannedRun run{.scenario_name = scenario.name,
                  .pool_name = pool.name,
@@ -95,12 +145,15 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
   Json resolved = resolve(scenario, pool, request);
   if (repeat > 1)
     resolved["seed"] = (resolved.at("seed").get<long long>() + repeat - 1) % (kLargestInteger + 1);
-  if (resolved.at("checks").empty()) {
+  if (!candidate.dependency.empty()) resolved["dependency"] = candidate.dependency;
+  if (!candidate.why_skipped.empty()) {
+    run.why_skipped = candidate.why_skipped;
+  } else if (resolved.at("checks").empty()) {
     run.why_skipped = "no check applies to this pool";
   } else if (request.engine.value_or(scenario.engine()) != scenario.engine() && !scenario.is_portable()) {
     run.why_skipped = fmt::format("it has SQL or server settings of its own, for {}", scenario.engine());
   } else if (!request.app.is_null()) {
-    run.why_skipped = why_app_cannot_play(Node(Document::of(request.app, "--app")), scenario);
+    run.why_skipped = why_app_cannot_play(read_app(Node(Document::of(request.app, "--app"))), scenario);
   } else {
     run.why_skipped = why_it_cannot_play(scenario, pool);
   }
@@ -109,21 +162,29 @@ PlannedRun plan_run(const Scenario& scenario, const Pool& pool, const Request& r
         what_is_lacking(scenario, pool, named(kEngines, request.engine.value_or(scenario.engine())));
   if (run.why_skipped.empty()) {
     run.scenario = read_resolved(resolved, scenario.source.file());
+    if (run.scenario->clock == "real") validate_sysctls(*run.scenario);
     if (run.scenario->clock == "warp" && scenario.first_server(ServerSpec::Kind::external) != nullptr)
-      scenario.source.at("servers").fail("an external server lives in real time, so it needs the real clock");
+      scenario.source.find("servers")
+          .value_or(scenario.source)
+          .fail("an external server lives in real time, so it needs the real clock");
   }
   return run;
 }
 
-std::vector<Scenario> load_scenarios(const Request& request) {
-  std::vector<Scenario> scenarios = request.scenarios;
+std::vector<Candidate> load_scenarios(const Request& request) {
+  std::vector<Candidate> scenarios;
+  for (const Scenario& scenario : request.scenarios) scenarios.push_back({scenario});
+  const bool has_dependencies = request.app.is_object() && !request.app.value("dependencies", Json()).empty();
   for (const Path& input : request.inputs) {
     const size_t before = scenarios.size();
     for (const Path& file : list_files({input})) {
       const auto document = Document::load(file);
       const FileKind kind = kind_of_file(*document);
-      if (kind == FileKind::scenario) {
-        scenarios.push_back(load_scenario(document, request.overrides, request.clock));
+      if (kind == FileKind::scenario && has_dependencies) {
+        for (const std::string& dependency : dependencies_for(*document, request))
+          scenarios.push_back(read_for_dependency(document, dependency, request));
+      } else if (kind == FileKind::scenario) {
+        scenarios.push_back({load_scenario(document, request.overrides, request.clock)});
       } else if (!is_directory(input)) {
         throw Error("{}: this is {} {}", file.string(),
                     kind == FileKind::pool  ? "a pool file; run a scenario with it: --pool"
@@ -135,8 +196,8 @@ std::vector<Scenario> load_scenarios(const Request& request) {
     if (scenarios.size() == before) throw Error("{}: there is no scenario in this folder", input.string());
   }
   std::set<std::string> declared;
-  for (const Scenario& scenario : scenarios) {
-    for (const auto& param : scenario.params.items()) declared.insert(param.key());
+  for (const Candidate& each : scenarios) {
+    for (const auto& param : each.scenario.params.items()) declared.insert(param.key());
   }
   for (const std::string& name : std::views::keys(request.overrides)) {
     if (declared.contains(name)) continue;
@@ -145,8 +206,11 @@ std::vector<Scenario> load_scenarios(const Request& request) {
   return scenarios;
 }
 
-std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
+std::vector<Pool> pools_for(const Candidate& candidate, const Request& request) {
+  const Scenario& scenario = candidate.scenario;
   std::vector<Pool> pools = request.pools;
+  // So each dependency's runs have their own folders, and their own known failures.
+  if (!candidate.dependency.empty()) pools.front().file["name"] = pools.front().name = candidate.dependency;
   for (const Path& file : list_files(request.pool_files)) pools.push_back(load_pool(file, scenario.params));
   if (pools.empty() && !request.pool_files.empty())
     throw Error("--pool: there is no pool file in that folder");
@@ -162,6 +226,9 @@ std::vector<Pool> pools_for(const Scenario& scenario, const Request& request) {
 std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const EngineKind& engine) {
   for (const std::string& used : scenario.uses()) {
     if (contains(engine.lacks, used)) return fmt::format(R"("{}" has no meaning on {})", used, engine.name);
+    const auto fault = std::ranges::find(fault_kinds(), used, &FaultKind::name);
+    if (fault != fault_kinds().end() && fault->effect == Effect::answers_badly && engine.name != "http")
+      return fmt::format(R"("{}" has no meaning on {})", used, engine.name);
     if (contains(pool.descriptor().value("lacks", Names()), used))
       return fmt::format(R"(the {} driver has no "{}")", pool.driver, used);
   }
@@ -171,20 +238,19 @@ std::string what_is_lacking(const Scenario& scenario, const Pool& pool, const En
 Scenario load_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides,
                        const std::optional<std::string>& clock) {
   Scenario scenario = read_scenario(document, overrides);
-  for (const FaultSpec& fault : scenario.faults) fault.kind->validate(fault, scenario);
-  for (const CheckSpec& check : scenario.checks) make_check(check, scenario);
-  if (clock.value_or(scenario.clock) == "real") validate_sysctls(scenario);
+  validate_parts(scenario, clock.value_or(scenario.clock));
   return scenario;
 }
 
 std::vector<PlannedRun> plan_runs(const Request& request) {
   std::vector<PlannedRun> runs;
   std::map<Path, std::string> taken;
-  for (const Scenario& scenario : load_scenarios(request)) {
-    for (const Pool& pool : pools_for(scenario, request)) {
+  for (const Candidate& candidate : load_scenarios(request)) {
+    const Scenario& scenario = candidate.scenario;
+    for (const Pool& pool : pools_for(candidate, request)) {
       for (int repeat = request.repeats > 1 ? 1 : 0; repeat <= (request.repeats > 1 ? request.repeats : 0);
            ++repeat) {
-        PlannedRun run = plan_run(scenario, pool, request, repeat);
+        PlannedRun run = plan_run(candidate, pool, request, repeat);
         const std::string what = fmt::format("{} with pool {}", scenario.source.file().string(), pool.where);
         const auto [first, is_new] = taken.emplace(run.folder, what);
         if (!is_new)

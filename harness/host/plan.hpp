@@ -23,6 +23,8 @@ struct Request {
   std::optional<Pool> driver;
   /// As a scenario's `app`, in place of any that they have; or null.
   Json app;
+  /// Those of its dependencies that are the target in turn. By default each is, unless a scenario names one.
+  Names dependencies;
   Overrides overrides;
   std::optional<long long> seed;
   std::optional<std::string> clock;

@@ -120,6 +120,7 @@ void conclude_run(const Scenario& scenario, const History& history, const Result
   }
   if (reason == "error") {
     report.error = history.end.at("message");
+    for (const std::string& missing : history.missing) report.error += "; " + missing;
     if (history.end.contains("log"))
       report.error += end_of_log(report.folder / Path(history.end.at("log")).filename());
   }

@@ -1,5 +1,6 @@
 #include "harness/host/supervisor.hpp"
 
+#include "harness/host/images.hpp"
 #include "harness/host/inherited_variables.hpp"
 #include "harness/host/run_folder.hpp"
 #include "harness/host/stored_runs.hpp"
@@ -13,6 +14,8 @@
 #include "harness/os/terminal_relay.hpp"
 #include "harness/os/tools.hpp"
 #include "harness/scenario/secrets/secret_filter.hpp"
+#include "harness/scenario/service/app.hpp"
+#include "harness/scenario/service/references.hpp"
 
 namespace poolchaos {
 namespace {
@@ -25,7 +28,9 @@ constexpr Duration kTimeToStop = 2s;
 /// Under emulation, a JVM's optimising compiler takes much of its start. Options that follow can undo this.
 Names command_of(const Scenario& scenario) {
   const Pool& pool = scenario.pools.front();
-  Names command = driver_command(pool, scenario.engine());
+  Names command = scenario.app && !scenario.app->launch.command.empty()
+                      ? scenario.app->launch.command
+                      : driver_command(pool, scenario.engine());
   if (scenario.clock == "warp" && !pool.command.empty() && Path(command.front()).filename() == "java")
     command.insert(command.begin() + 1, "-XX:TieredStopAtLevel=1");
   return command;
@@ -33,9 +38,13 @@ Names command_of(const Scenario& scenario) {
 
 Installation installation_for(const Scenario& scenario) {
   Installation installation;
+  if (scenario.app && !scenario.app->launch.image.empty())
+    installation.images[scenario.app->launch.image] = prepare_image(scenario.app->launch.image);
   for (const ServerSpec& server : scenario.servers) {
-    if (server.kind == ServerSpec::Kind::own && !installation.engines.contains(server.engine))
-      installation.engines[server.engine] = prepare_engine(server.engine);
+    if (server.kind == ServerSpec::Kind::own && !installation.engines.contains(server.installation_key()))
+      installation.engines[server.installation_key()] = prepare_engine(server);
+    if (!server.launch.image.empty())
+      installation.images[server.launch.image] = prepare_image(server.launch.image);
     if (server.provided.empty()) continue;
     const char* variable = server.proxy == "haproxy" ? "POOLCHAOS_HAPROXY" : "POOLCHAOS_PGBOUNCER";
     installation.provided[server.provided] =
@@ -60,21 +69,29 @@ Job prepare_job(const Scenario& scenario, LabOptions options, int repeat, const 
           std::stoll(read_file("/proc/sys/kernel/pid_max"))};
 }
 
-Secrets secrets_of(const PlannedRun& run, const InheritedVariables& variables) {
-  Names others = run.secrets;
+/// The scenario that the lab is given, with the values that its app refers to. `secrets` gets those.
+Scenario with_references_filled(const Scenario& scenario, Names& secrets) {
+  Json source = scenario.source.json();
+  if (!scenario.app || !has_references(source.at("app"))) return scenario;
+  source["app"] = with_values(source.at("app"), secrets);
+  return read_resolved(source, scenario.source.file());
+}
+
+Secrets secrets_of(const Scenario& scenario, Names others, const InheritedVariables& variables) {
   // The lab's own password is public.
-  for (const ServerSpec& server : run.scenario->servers) {
+  for (const ServerSpec& server : scenario.servers) {
     if (server.kind == ServerSpec::Kind::external)
-      others.push_back(account_of(*run.scenario, run.scenario->dependency_of(server.name)).password);
+      others.push_back(account_of(scenario, scenario.dependency_of(server.name)).password);
   }
-  return Secrets(Json::array({run.scenario->source.json(), variables.values()}), others);
+  return Secrets(Json::array({scenario.source.json(), variables.values()}), others);
 }
 
 class Supervisor {
  public:
-  Supervisor(const PlannedRun& run, const InheritedVariables& variables, const Secrets& secrets,
-             const LabOptions& options, const WarpOptions& warp, const Progress& progress)
-      : job_(prepare_job(*run.scenario, options, run.repeat, secrets)),
+  Supervisor(const PlannedRun& run, const Scenario& for_lab, const InheritedVariables& variables,
+             const Secrets& secrets, const LabOptions& options, const WarpOptions& warp,
+             const Progress& progress)
+      : job_(prepare_job(for_lab, options, run.repeat, secrets)),
         variables_(variables),
         secrets_(secrets),
         stored_(as_stored(run.scenario->source.json(), run.folder)),
@@ -315,8 +332,10 @@ RunReport supervise(const PlannedRun& run, const LabOptions& options, const Warp
     set_earlier_run_aside(run.folder);
     if (!run.scenario) return report;
     const InheritedVariables variables(*run.scenario);
-    secrets = secrets_of(run, variables);
-    Supervisor(run, variables, *secrets, options, warp, progress).run(report);
+    Names values = run.secrets;
+    const Scenario for_lab = with_references_filled(*run.scenario, values);
+    secrets = secrets_of(for_lab, values, variables);
+    Supervisor(run, for_lab, variables, *secrets, options, warp, progress).run(report);
   } catch (const Interrupted& interrupted) {
     report.interrupted_by = interrupted.signal;
     report.why_skipped = kInterrupted;

@@ -4,20 +4,12 @@
 
 namespace poolchaos {
 
-/// How a client logs in to a dependency's servers.
-struct Account {
-  std::string user;
-  std::string password;
-  std::string database;
-};
-
-/// The lab's own, or the external servers'. Throws if the variable with their password is not set.
+/// The lab's own, the one that a service declares, or the external servers'. Throws if the variable with
+/// their password is not set.
 Account account_of(const Scenario& scenario, const Dependency& dependency);
 
-/// The variables by which a program finds the database: poolchaos's own, and those that stock clients read.
+/// The variables by which a program finds its databases: poolchaos's own, and those that stock clients read.
+/// Where two would set one, it is the first that speaks SQL that does, whichever the target is.
 std::map<std::string, std::string> database_variables(const Scenario& scenario);
-
-/// As one part of a URL.
-std::string url_encoded(const std::string& text);
 
 }  // namespace poolchaos

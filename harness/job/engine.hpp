@@ -7,6 +7,7 @@
 #include "harness/base/registered.hpp"
 #include "harness/os/process.hpp"
 #include "harness/scenario/engines.hpp"
+#include "harness/scenario/servers.hpp"
 
 namespace poolchaos {
 
@@ -41,6 +42,10 @@ struct ServerSite {
   bool tls = false;
   bool read_only = false;
   ReplicationSite replication;
+  /// Of a service's dependency: the account that it has in place of the lab's own.
+  std::optional<Account> account;
+  /// Whether a session is for the subject's tables, and not for running the server.
+  bool is_for_data = false;
 };
 
 /// How a kind of server runs.
@@ -52,6 +57,13 @@ class Engine {
   virtual Path find_program() const = 0;
   /// Fills the empty folder `data` with a database that has the account and the tables for writes and locks.
   virtual void initialise(const Path& program, const Path& data) const = 0;
+  /// The same for a service's dependency, which gets its account later, and may expect the databases that a
+  /// new server has.
+  virtual void initialise_as_shipped(const Path& program, const Path& data) const {
+    initialise(program, data);
+  }
+  /// The program of that major version, if this machine has it or can fetch it.
+  virtual std::optional<Path> find_version(const std::string& /*version*/) const { return std::nullopt; }
   /// False if only the lab can, and not this process.
   virtual bool can_initialise_here() const { return true; }
   /// Changes whenever initialise() would give something else.
@@ -74,14 +86,29 @@ struct InstalledEngine {
   Path data;
 };
 
-/// What a scenario's servers run, by the name of the engine.
+/// An image as the host has unpacked it, with what its configuration says.
+struct InstalledImage {
+  Path root;
+  Names entrypoint;
+  Names command;
+  std::map<std::string, std::string> environment;
+  Path folder;
+  uid_t user = 0;
+};
+
+/// What a scenario's servers run.
 struct Installation {
+  /// By installation_key().
   std::map<std::string, InstalledEngine> engines;
+  /// Its app's too, by their names.
+  std::map<std::string, InstalledImage> images;
   /// The programs of the other servers that the host provides.
   std::map<std::string, std::string> provided;
 };
 
-/// Finds the engine's program, and initialises a data directory in the cache on first use.
-InstalledEngine prepare_engine(const std::string& name);
+/// Fills the empty folder `data` for that server.
+void initialise_data(const ServerSpec& server, const Path& program, const Path& data);
+/// Finds the server's program, and initialises a data directory in the cache on first use.
+InstalledEngine prepare_engine(const ServerSpec& server);
 
 }  // namespace poolchaos

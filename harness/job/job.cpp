@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, pcap_payload, skip_unsuppor
                                    asks_for_faults, is_shell, wants_files, following, is_reusable,
                                    measures_usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledEngine, program, data)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, engines, provided)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledImage, root, entrypoint, command, environment, folder, user)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, engines, images, provided)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallLimit, workload, within, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs, linger, follow_abandoned_work, follow_shutdown, whole_duration,
                                    await_exit, audit_writes, probe_capacity, probe_reuse, measure_memory_at,
@@ -39,8 +40,7 @@ bool Job::starts_users_code() const {
 bool Job::is_saved_listening() const {
   const auto meets_its_start = [this](const FaultSpec& fault) {
     // A firewall finds the same flows idle, if it begins once the app listens.
-    const bool can_wait =
-        scenario.source.find("app") && fault.does(Effect::forgets) && fault.scope.flows == "all";
+    const bool can_wait = scenario.app && fault.does(Effect::forgets) && fault.scope.flows == "all";
     return fault.at == 0s && !can_wait;
   };
   return scenario.subject().calls == SubjectKind::Calls::requests &&
@@ -66,11 +66,12 @@ std::string Job::saved_inputs() const {
     nlohmann::json& given = source["servers"][server.name];
     given.emplace("engine", server.engine);
     given["position"] = &server - scenario.servers.data();
+    given["copy_of"] = server.copy_of;
     if (!is_saved_listening()) given.erase("setup");
   }
   if (is_saved_listening()) {
     job["ports"] = scenario.http_ports();
-  } else {
+  } else if (!scenario.has_declared_dependencies()) {
     source.erase("app");
   }
   if (starts_users_code()) {

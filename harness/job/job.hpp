@@ -29,7 +29,7 @@ struct LabOptions {
   bool is_shell = false;
   /// Whether the files that the user's code writes on the warp clock are wanted on the host.
   bool wants_files = false;
-  /// With `to_the_end` it also makes every call of a workload that has `until_recovered`.
+  /// With `to_the_end`, a workload that has `until_recovered` also goes on to its end.
   Following following = Following::while_cheap;
   /// Whether a warp run may stand for a later one with the same inputs.
   bool is_reusable = false;

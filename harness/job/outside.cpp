@@ -39,8 +39,7 @@ Fd start_connecting(const sockaddr_storage& address) {
 
 /// The first of its addresses that takes a connection.
 sockaddr_storage reachable_address(const ServerSpec& server) {
-  const std::string port =
-      std::to_string(server.port != 0 ? server.port : named(kEngines, server.engine).port);
+  const std::string port = std::to_string(server.outside_port != 0 ? server.outside_port : server.port);
   const std::string failure =
       fmt::format("cannot reach server \"{}\" at {} port {}", server.name, server.host, port);
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};

@@ -30,6 +30,9 @@ class EscapeFinder {
     }
     // What it has never used, it has not left.
     if (!any_connection([&](const Connection& each) { return each.attempted <= began_; })) return "";
+    if (fault_.does(Effect::answers_badly) && !fault_.kind->only.empty() &&
+        was_served(ended_, [](const std::string& /*server*/) { return true; }))
+      return "it opens a new connection for each request";
     if (has_left()) return fmt::format("it has left that server, {}", fault_.scope.server);
     if (fault_.does(Effect::refuses_writes) && wrote_elsewhere())
       return fmt::format("it has left that server, {}, for its writes", fault_.scope.server);
@@ -43,8 +46,12 @@ class EscapeFinder {
   }
 
  private:
-  bool is_struck(const std::string& server) const {
-    return fault_.scope.server.empty() || fault_.scope.server == server;
+  bool is_struck(const std::string& server) const { return fault_.scope.has(server); }
+
+  /// What another dependency answers says nothing of this fault.
+  bool is_its_dependency(const std::string& server) const {
+    return std::ranges::any_of(scenario_.dependency_of(server).servers,
+                               [this](const std::string& each) { return is_struck(each); });
   }
 
   bool is_in_scope(const Connection& connection) const {
@@ -60,7 +67,9 @@ class EscapeFinder {
   void for_each_statement(const std::function<void(const Operation&)>& visit) const {
     for (const Operation& exchange : history_.exchanges.all()) {
       const auto is_under_way = [](const Call& /*call*/) { return true; };
-      if (exchange.step == "read" && history_.calls.any_during(exchange.start, exchange.start, is_under_way))
+      if (exchange.step == "read" &&
+          is_its_dependency(history_.connections.at(*exchange.connection).server) &&
+          history_.calls.any_during(exchange.start, exchange.start, is_under_way))
         visit(exchange);
     }
 

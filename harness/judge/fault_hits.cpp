@@ -9,8 +9,9 @@ namespace {
 
 class ImpactFinder {
  public:
-  ImpactFinder(const FaultSpec& fault, const FaultRecord& record, const History& history)
-      : fault_(fault), record_(record), history_(history) {}
+  ImpactFinder(const FaultSpec& fault, const FaultRecord& record, const Scenario& scenario,
+               const History& history)
+      : fault_(fault), record_(record), scenario_(scenario), history_(history) {}
 
   Impact find() const {
     if (!fault_.kind->capability.empty()) return {true};
@@ -46,13 +47,19 @@ class ImpactFinder {
   }
 
   bool in_scope(const Connection& connection) const {
-    return contains({"", connection.server, connection.opened_by}, fault_.scope.server);
+    return fault_.scope.has(connection.server) || fault_.scope.has(connection.opened_by);
   }
 
   bool meets(const Operation& operation) const {
-    return record_.overlaps(operation.start, operation.end.value_or(history_.elapsed)) &&
-           (!operation.connection || !history_.links.empty() ||
-            in_scope(history_.connections.at(*operation.connection)));
+    if (!record_.overlaps(operation.start, operation.end.value_or(history_.elapsed))) return false;
+    if (!operation.connection) return true;
+    const Connection& connection = history_.connections.at(*operation.connection);
+    // It may have gone on to that server, unless the one link is that of a copy before time zero.
+    const auto leads_on = [&](const Connection& link) {
+      return named(scenario_.servers, link.opened_by).copy_of.empty();
+    };
+    return in_scope(connection) || (scenario_.engine() == scenario_.dependency_of(connection.server).engine &&
+                                    std::ranges::any_of(history_.links | std::views::values, leads_on));
   }
 
   bool gave_new_address() const {
@@ -65,8 +72,10 @@ class ImpactFinder {
   /// A pool that connects and does not ask has ignored the move, and that is what such a scenario looks for.
   Impact move_of_name() const {
     Impact impact = hit_if(gave_new_address());
-    impact.has_tested = std::ranges::any_of(history_.attempts | std::views::keys, [&](Duration at) {
-      return at > record_.installed && record_.overlaps(at, at);
+    const Dependency& moved = scenario_.dependency_of(fault_.source.at("to").texts().front());
+    impact.has_tested = std::ranges::any_of(history_.attempts, [&](const auto& attempt) {
+      return attempt.first > record_.installed && record_.overlaps(attempt.first, attempt.first) &&
+             moved.has(history_.connections.at(attempt.second).server);
     });
     return impact;
   }
@@ -82,8 +91,7 @@ class ImpactFinder {
     const auto was_there = [&](const auto& entry) {
       const Connection& connection = entry.second;
       if (!in_scope(connection)) return false;
-      if (fault_.does(Effect::ends_sessions) &&
-          (!connection.opened || !contains({"", connection.server}, fault_.scope.server)))
+      if (fault_.does(Effect::ends_sessions) && (!connection.opened || !fault_.scope.has(connection.server)))
         return false;
       // The server's close comes before the record of the fault that caused it, but not before that was due.
       const bool may_be_its_doing = connection.opened && (connection.closed_how.starts_with("server_") ||
@@ -123,6 +131,7 @@ class ImpactFinder {
 
   const FaultSpec& fault_;
   const FaultRecord& record_;
+  const Scenario& scenario_;
   const History& history_;
 };
 
@@ -131,7 +140,7 @@ Impact impact_of(const FaultSpec& fault, size_t position, const Scenario& scenar
   if (record == history.faults.end() || !record->second.installed)
     return {false, fmt::format(R"(fault "{}" hit nothing: it never began)", fault.name)};
 
-  Impact impact = ImpactFinder(fault, record->second, history).find();
+  Impact impact = ImpactFinder(fault, record->second, scenario, history).find();
   if (impact.hit != false || fault.must_hit == true) return impact;
   const std::string way = way_of_escape(fault, record->second, scenario, history);
   if (way.empty()) return impact;

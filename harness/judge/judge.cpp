@@ -9,7 +9,7 @@
 #include "harness/judge/doubts.hpp"
 #include "harness/judge/fault_hits.hpp"
 #include "harness/result/result_file.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 
 namespace poolchaos {
 namespace {

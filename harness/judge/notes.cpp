@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "harness/base/pattern.hpp"
 #include "harness/judge/fault_hits.hpp"
 
 namespace poolchaos {
@@ -11,6 +12,19 @@ void add_note_on_skipping(const Scenario& scenario, Names& notes) {
   for (const FaultSpec& fault : scenario.faults) {
     if (fault.heal_after > 0s && fault.heal_after < fault.source.duration_at("for"))
       notes.back() += fmt::format(R"(, so fault "{}" lasted {})", fault.name, describe(*fault.heal_after));
+  }
+}
+
+void add_notes_on_versions(const Scenario& scenario, const History& history, Names& notes) {
+  static const Pattern kNumber(R"(\d+(\.\d+)*)");
+  for (const Dependency& dependency : scenario.dependencies) {
+    const ServerSpec& server = named(scenario.servers, dependency.servers.front());
+    const auto pointer = Json::json_pointer("/servers") / server.name / "version";
+    if (server.version.empty() || !history.start.contains(pointer)) continue;
+    const Match ran = kNumber.find(history.start.at(pointer).get<std::string>());
+    if (ran && !(ran[0] + ".").starts_with(server.version + "."))
+      notes.push_back(fmt::format(R"(dependency "{0}" asks for {1} {2}, and {1} {3} stood in)",
+                                  dependency.name, dependency.engine_kind().title, server.version, ran[0]));
   }
 }
 
@@ -33,7 +47,8 @@ void add_notes_on_opening(const History& history, Names& notes) {
 }  // namespace
 
 Names notes_on(const Scenario& scenario, const History& history, const std::vector<Impact>& impacts) {
-  Names notes;
+  Names notes = history.missing;
+  add_notes_on_versions(scenario, history, notes);
   // A run that broke off may not have counted what its faults hit.
   if (history.was_cut_short()) return notes;
   for (const Impact& impact : impacts) {

@@ -150,7 +150,9 @@ Json series_data(const std::vector<std::pair<Duration, int>>& points) {
 
 Json counts_data(const Scenario& scenario, const History& history) {
   std::vector<std::pair<Duration, int>> open;
+  const Names scope = scenario.usual_scope();
   for (const auto& [id, each] : history.connections) {
+    if (!contains(scope, each.server)) continue;
     if (each.opened) open.emplace_back(*each.opened, 1);
     if (each.opened && each.closed) open.emplace_back(*each.closed, -1);
   }
@@ -159,8 +161,8 @@ Json counts_data(const Scenario& scenario, const History& history) {
   std::vector<std::pair<Duration, int>> at_servers;
   std::map<std::string, int> latest;
   // A proxy's sockets would count each connection again.
-  const Names counted =
-      scenario.own_server_names().empty() ? scenario.server_names() : scenario.own_server_names();
+  const Names own = scenario.own_among(scenario.usual_scope());
+  const Names counted = own.empty() ? scenario.usual_scope() : own;
   for (const ServerSample& sample : history.samples) {
     if (!contains(counted, sample.server)) continue;
     latest[sample.server] = static_cast<int>(sample.sessions);
@@ -176,14 +178,18 @@ Json counts_data(const Scenario& scenario, const History& history) {
           {"servers", series_data(at_servers)}};
 }
 
-/// Every change of answer, and a sample of the rest.
-Json dns_data(const History& history) {
+/// Of the target's name: every change of answer, and a sample of the rest.
+Json dns_data(const Scenario& scenario, const History& history) {
+  std::vector<DnsAnswer> answers = history.dns;
+  std::erase_if(answers, [&](const DnsAnswer& each) {
+    return !each.failed && scenario.dependencies.size() > 1 &&
+           !scenario.target().has(each.answer.substr(0, each.answer.find(',')));
+  });
   Json list = Json::array();
-  for (size_t i = 0; i < history.dns.size() && list.size() < 2 * kMostPoints; ++i) {
-    const DnsAnswer& each = history.dns[i];
-    if (i % (history.dns.size() / kMostPoints + 1) == 0 || each.answer != history.dns[i - 1].answer) {
+  for (size_t i = 0; i < answers.size() && list.size() < 2 * kMostPoints; ++i) {
+    const DnsAnswer& each = answers[i];
+    if (i % (answers.size() / kMostPoints + 1) == 0 || each.answer != answers[i - 1].answer)
       list.push_back({{"at", to_seconds(each.at)}, {"answer", each.answer}, {"failed", each.failed}});
-    }
   }
   return list;
 }
@@ -230,7 +236,7 @@ Json timeline_data(const Scenario& scenario, const History& history, const Resul
                 {"total_connections", history.connections.size() + history.links.size()},
                 {"connections", connections_data(scenario, history)},
                 {"roles", roles_data(scenario, history)},
-                {"dns", dns_data(history)},
+                {"dns", dns_data(scenario, history)},
                 {"counts", counts_data(scenario, history)}};
   timeline.update(timeline_parts(result));
   return timeline;

@@ -17,7 +17,7 @@ constexpr Duration kTimeToNoticeHealing = 125s;
 
 bool makes_a_write(const ActiveCall& call) {
   return std::ranges::any_of(call.workload->actions, [](const Action& each) {
-    return each.kind == Action::Kind::write || each.stands_for == "write";
+    return each.kind == Action::Kind::write || each.stands_for == "write" || each.requests.size() > 1;
   });
 }
 

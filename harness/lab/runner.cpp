@@ -97,7 +97,11 @@ class Runner {
     watch_.emplace(*lab_, job_);
     // A driver otherwise starts while the servers do.
     if (!orders_.is_to_be_saved()) start_subject();
-    const Duration limit = job_.options.start_limit * lab_->engine.slowness;
+    const Duration limit =
+        job_.options.start_limit *
+        std::ranges::max(scenario_.dependencies | std::views::transform([](const Dependency& each) {
+                           return each.engine_kind().slowness;
+                         }));
     const auto starting = [this] {
       return std::find_if(lab_->servers.begin(), lab_->servers.end(),
                           [](const Server& each) { return !each.ready(); });
@@ -121,6 +125,7 @@ class Runner {
 
   /// See docs/driver-protocol.md. With settings of the user's, a login might leave something behind.
   void offer_warm_up() const {
+    if (scenario_.has_declared_dependencies()) return;
     const Account account = account_of(scenario_, scenario_.target());
     Json database{{"name", account.database}, {"user", account.user}, {"password", account.password}};
     if (lab_->servers.front().is_own() && scenario_.servers.front().settings.empty())
@@ -136,9 +141,8 @@ class Runner {
 
   void set_up_servers() {
     for (size_t i = 0; i < scenario_.servers.size(); ++i) {
-      if (!lab_->servers[i].is_own() || !scenario_.servers[i].replica_of.empty()) continue;
-      lab_->servers[i].run_now(subject_->setup_sql());
-      lab_->servers[i].run_now(scenario_.servers[i].setup);
+      if (lab_->servers[i].is_own() && scenario_.servers[i].source().empty())
+        lab_->servers[i].set_up(subject_->setup_sql());
     }
   }
 

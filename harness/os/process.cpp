@@ -45,7 +45,7 @@ class ChildSetUp {
         null_(open_file("/dev/null", O_RDWR)),
         report_(out_of_the_way(report.write.get())),
         parents_end_(report.read.get()) {
-    for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (char** entry = environ; *entry != nullptr && command.root.empty(); ++entry) {
       const std::string assignment = *entry;
       if (!command.environment.contains(assignment.substr(0, assignment.find('='))))
         variables_.push_back(assignment);
@@ -78,6 +78,7 @@ class ChildSetUp {
       write_own("/proc/self/uid_map", user_map_);
       write_own("/proc/self/gid_map", group_map_);
     }
+    if (!command_.root.empty()) require(::chroot(command_.root.c_str()), "enter its image");
     if (!command_.folder.empty()) require(::chdir(command_.folder.c_str()), "enter its folder");
     ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
     for (const auto& [target, source] : descriptors_)

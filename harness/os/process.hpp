@@ -24,6 +24,8 @@ struct Command {
   std::map<int, int> descriptors;
   /// The working folder, if not ours.
   Path folder;
+  /// What becomes its root folder, in which its program and `folder` lie. It then inherits no variables.
+  Path root;
   /// A network namespace to join, or -1.
   int network = -1;
   /// CLONE_NEW* flags.

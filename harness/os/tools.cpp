@@ -1,5 +1,7 @@
 #include "harness/os/tools.hpp"
 
+#include <sys/utsname.h>
+
 #include <map>
 #include <mutex>
 
@@ -74,6 +76,20 @@ bool install_tool(const std::string& recipe) {
   if (!succeeded.contains(recipe)) succeeded[recipe] = run_installer(*installer, recipe);
   if (!succeeded.at(recipe)) throw Error("the run needs {}, and `{} {}` failed", recipe, *installer, recipe);
   return true;
+}
+
+void try_fetching(const std::string& recipe) {
+  utsname system{};
+  ::uname(&system);
+  if (!exists(data_folder() / fmt::format("pins/conda-{}/{}.txt", system.machine, recipe)) ||
+      !find_program("micromamba"))
+    return;
+  try {
+    install_tool(recipe);
+  } catch (const Error&) {
+    // The installer has said why, and the run's result says what stood in.
+    return;
+  }
 }
 
 std::vector<Path> cached_tool_folders() {

@@ -28,6 +28,8 @@ Path require_tool(const Tool& tool);
 /// Runs the program in POOLCHAOS_INSTALLER, once for each recipe. False if there is none; throws if it fails.
 bool install_tool(const std::string& recipe);
 
+/// The same for one that a run can do without, if pins/ has it from conda-forge and micromamba is there.
+void try_fetching(const std::string& recipe);
 /// The folders of the programs that scripts/install has put into the cache.
 std::vector<Path> cached_tool_folders();
 

@@ -1,7 +1,5 @@
 #include "harness/project/lab_pool.hpp"
 
-#include <event2/http.h>
-
 #include <algorithm>
 
 #include "harness/base/error.hpp"
@@ -27,11 +25,6 @@ std::string why_not_property(const std::string& name, const std::string& value) 
   if (has_match(name, R"(^druid\.stat|^config\.decrypt)")) return "it does not change timeouts";
   if (has_match(name + "=" + value, "^readOnly=|^targetServerType=.*(secondary|slave)")) return kWrites;
   return has_match(name, "factory$|interceptors$|classname$|^logger$|plugins?$") ? kOwnClasses : "";
-}
-
-std::string url_decoded(const std::string& text) {
-  const std::unique_ptr<char, void (*)(void*)> decoded(evhttp_uridecode(text.c_str(), 1, nullptr), std::free);
-  return decoded.get();
 }
 
 /// Any other may need the application's tables, roles or time zones, and its failure would look like an
@@ -209,7 +202,7 @@ class LabPoolMaker {
       const std::string value = equals == std::string::npos ? "" : pair.substr(equals + 1);
       if (!trimmed(pair).empty())
         take_property(*key, trimmed(pair.substr(0, equals)),
-                      source_.connector != "mariadb" ? url_decoded(value) : value);
+                      source_.connector != "mariadb" ? url_decoded(replaced(value, "+", " ")) : value);
     }
   }
 

@@ -28,10 +28,13 @@ struct Protocol {
   std::string writable_query;
   /// A command that connects, given the variables.
   std::string client;
-  /// This and the variables that its stock clients read may use {scheme}, {host}, {port}, {user}, {password}
-  /// and {database}. The variables may use {url} too.
-  std::string url = "{scheme}://{user}:{password}@{host}:{port}/{database}";
+  /// This and the variables that its stock clients read may use {scheme}, {host}, {port}, {user}, {password},
+  /// {database} and {login}, which is "USER:PASSWORD@" or empty. The variables may use {url} too. It is empty
+  /// for what is no database.
+  std::string url = "{scheme}://{login}{host}:{port}/{database}";
   std::map<std::string, std::string> variables;
+  /// Further ones, for clients that would insist on TLS where the server has none.
+  std::map<std::string, std::string> variables_without_tls;
 };
 
 using KnownProtocol = Registered<Protocol>;
@@ -45,7 +48,7 @@ struct EngineKind {
   std::string password = kAccount;
   /// What has no meaning on it, as Scenario::uses() names that.
   Names lacks;
-  /// If not, it has no Engine and no Dialect, and the host provides its program.
+  /// If not, it has no Engine and no Dialect.
   bool is_administered = true;
   /// It may take this many times the start limit.
   int slowness = 1;
@@ -73,7 +76,10 @@ inline const std::vector<EngineKind> kEngines{
      "",
      {"write", "slow", "fetch", "lock", "transaction", "tls", "sql", "freeze", "stall"},
      false,
-     20}};
+     20},
+    {"http", "HTTP", "http", 80, "", {"sql", "read_only", "promote"}, false},
+    // What a command or an image speaks, unless it says otherwise.
+    {"tcp", "TCP", "tcp", 0, "", {"sql", "read_only", "promote", "kill_connections"}, false}};
 
 /// The engines that can take one another's place in a scenario.
 inline Names administered_engines() {

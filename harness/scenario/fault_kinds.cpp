@@ -29,9 +29,17 @@ void needs_own_servers(const FaultSpec& spec, const Scenario& scenario) {
 
 void needs_processes(const FaultSpec& spec, const Scenario& scenario) {
   for (const ServerSpec& server : scenario.servers) {
-    if (server.kind == ServerSpec::Kind::external && contains({"", server.name}, spec.scope.server))
+    if (server.kind == ServerSpec::Kind::external && spec.scope.has(server.name))
       scenario.require_own_servers(spec.source, spec.kind->name, server.name);
   }
+}
+
+void needs_stand_in(const FaultSpec& spec, const Scenario& scenario) {
+  const auto is_one = [&](const std::string& server) {
+    return named(scenario.servers, server).kind == ServerSpec::Kind::stand_in;
+  };
+  if (std::ranges::none_of(spec.scope.servers, is_one))
+    spec.source.fail(fmt::format(R"("{}" needs a server with "engine": "http")", spec.kind->name));
 }
 
 /// How many of the scenario's other shapes are in force when this one begins, as far as their times show.
@@ -74,7 +82,7 @@ void validate_promotion(const FaultSpec& spec, const Scenario& scenario) {
 void validate_address_move(const FaultSpec& spec, const Scenario& scenario) {
   const Node to = spec.source.at("to");
   if (to.texts().size() != 1) to.fail("an address moves to one server");
-  (to.json().is_string() ? to : to.items().front()).one_of(scenario.server_names(), "server");
+  (to.json().is_string() ? to : to.items().front()).one_of(scenario.target().servers, "server");
   if (scenario.target().to.size() != 1)
     spec.source.fail(R"(moves the name's one address, but "dns" gives it several)");
   const auto moves_too = [&](const FaultSpec& other) { return other.kind == spec.kind; };
@@ -121,7 +129,8 @@ const std::vector<FaultKind>& fault_kinds() {
       {.name = "dns_flip", .help = "The name moves.", .effect = moves_name,
        .keys = {{"to", list_of(kText), "The servers that the name moves to.", kRequired}, kFor},
        .validate = [](const FaultSpec& spec, const Scenario& scenario) {
-         spec.source.at("to").some_of(scenario.server_names(), "server");
+         const Names to = spec.source.at("to").some_of(scenario.server_names(), "server");
+       spec.source.at("to").some_of(scenario.dependency_of(to.front()).servers, "server of that engine");
        },
        .miss = "nobody was given the new address"},
       {.name = "address_move", .help = "The name keeps its address, and that moves.", .effect = moves_address,
@@ -157,7 +166,27 @@ const std::vector<FaultKind>& fault_kinds() {
       {.name = "read_only", .help = "The server refuses writes.", .effect = refuses_writes, .keys = {kFor, kServer},
        .validate = needs_own_servers, .miss = "no write went to the server meanwhile", .only = "writes"},
       {.name = "kill_connections", .help = "The server ends the pool's sessions.", .effect = ends_sessions,
-       .keys = {kServer}, .validate = needs_own_servers, .miss = "there was no session to end"},
+       .keys = {kServer},
+     .validate = [](const FaultSpec& spec, const Scenario& scenario) {
+       for (const std::string& server : spec.scope.servers) {
+         if (named(scenario.servers, server).kind != ServerSpec::Kind::stand_in) scenario.require_own_servers(spec.source, spec.kind->name, server);
+       }
+     },
+     .miss = "there was no session to end"},
+    {.name = "stall_reply", .help = "An HTTP reply stops after its headers.", .effect = answers_badly,
+     .keys = {kFor, kServer}, .validate = needs_stand_in, .miss = "no request came meanwhile",
+     .story = "sent the headers of its reply, and then nothing"},
+    {.name = "trickle_reply", .help = "An HTTP reply comes a byte at a time, and does not end.", .effect = answers_badly,
+     .keys = {{"every", kLength, "The pause between bytes.", "1s"}, kFor, kServer},
+     .validate = needs_stand_in, .miss = "no request came meanwhile",
+     .story = "sent its reply a byte at a time, which a timeout on each read does not notice"},
+    {.name = "http_error", .help = "Each HTTP request gets an error status.", .effect = answers_badly,
+     .keys = {{"status", integer(400, 599), "Such as 503 or 429.", 503},
+              {"retry_after", kLength, "Sent as Retry-After."}, kFor, kServer},
+     .validate = needs_stand_in, .miss = "no request came meanwhile", .story = "answered with an error status"},
+    {.name = "close_on_reuse", .help = "A kept HTTP connection is closed as its next request arrives.", .effect = answers_badly,
+     .keys = {kFor, kServer}, .validate = needs_stand_in, .miss = "no connection was used for a second request",
+     .only = "reused connections", .story = "closed a kept connection just as it was used again"},
       {.name = "promote", .help = "A replica becomes a primary. The old one is not told.", .effect = promotes,
        .keys = {{"server", kText, "The replica.", kRequired},
                 {"notify", kFlag, "Then tell the pool that its source is down, and that it is up.", false}},

@@ -25,6 +25,8 @@ enum class Effect {
   stops_server,
   ends_sessions,
   refuses_writes,
+  /// An HTTP stand-in does what its `story` says.
+  answers_badly,
   promotes,
   tells_pool,
   stops_application
@@ -47,6 +49,8 @@ struct FaultKind {
   std::string capability;
   /// Whether it heals at once, unless it has a `for`.
   bool heals_by_itself = false;
+  /// Of one that answers badly: what the server did to a request, as in "server a {story}".
+  std::string story;
 
   bool can_heal() const { return contains(names_of(keys), "for"); }
   bool needs_relay() const { return effect == Effect::holds; }

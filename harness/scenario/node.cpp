@@ -122,14 +122,15 @@ Names Node::texts() const {
   return found;
 }
 
-Names Node::command() const {
+Names Node::command(const Path& folder) const {
   Names words = texts();
   const std::string program = words[0];
   if (document_->is_resolved) return words;
   const bool is_path = program.find('/') != std::string::npos;
   std::vector<Path> also = cached_tool_folders();
   also.emplace_back("/usr/sbin");
-  const auto found = is_path ? absolute(file()).parent_path() / program : find_program(program, also);
+  const auto found = is_path ? (folder.empty() ? absolute(file()).parent_path() : folder) / program
+                             : find_program(program, also);
   if (!found || ::access(found->c_str(), X_OK) != 0) {
     fail(fmt::format("no such program \"{}\"{}", is_path ? found->string() : program,
                      is_path ? ", or it is not executable" : " on PATH"));

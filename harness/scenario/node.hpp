@@ -95,9 +95,9 @@ class Node {
   std::string key_as_name(const std::string& key) const;
   /// One text, or a list of them.
   Names texts() const;
-  /// A list that is not empty: a program and its arguments. The program is found on PATH or from the file's
-  /// folder, and comes back in full.
-  Names command() const;
+  /// A list that is not empty: a program and its arguments. The program is found on PATH or from `folder`, by
+  /// default the file's, and comes back in full.
+  Names command(const Path& folder = {}) const;
   bool flag() const;
   long long integer(long long least = LLONG_MIN, long long most = LLONG_MAX) const;
   Duration duration() const;

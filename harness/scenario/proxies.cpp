@@ -27,15 +27,20 @@ std::string as_word(const Json& value) {
 }
 
 /// Of two values the later counts, so the user's come after the defaults and before what the lab relies on.
-Names pgbouncer_lines(const Node& node, const ServerSpec& server) {
+Names pgbouncer_lines(const Node& node, const ServerSpec& server, const ServerSpec& backend) {
+  const auto quoted = [](const std::string& text) {
+    return "'" + replaced(replaced(text, "'", "''"), "\n", " ") + "'";
+  };
+  const Account account = server.account.value_or(Account{kAccount, kAccount, kAccount});
   Names hosts;
   std::ranges::transform(server.backends, std::back_inserter(hosts), host_of);
-  Names lines{"[databases]",
-              fmt::format("{0} = host={1} user={0} password={2}", kAccount, join(hosts, ","),
-                          named(kEngines, "postgresql").password),
-              "[pgbouncer]", "max_client_conn = 4096",
-              // pgjdbc sends it.
-              "ignore_startup_parameters = extra_float_digits"};
+  Names lines{
+      "[databases]",
+      fmt::format("* = host={} port={} user={}{}", join(hosts, ","), backend.port, quoted(account.user),
+                  account.password.empty() ? "" : " password=" + quoted(account.password)),
+      "[pgbouncer]", "max_client_conn = 4096",
+      // pgjdbc sends it.
+      "ignore_startup_parameters = extra_float_digits"};
   for (const auto& [name, value] : proxy_settings(node))
     lines.push_back(fmt::format("{} = {}", name, as_word(value)));
   lines.insert(lines.end(),
@@ -48,7 +53,7 @@ Names pgbouncer_lines(const Node& node, const ServerSpec& server) {
 }
 
 /// The first backend serves, and the others stand by.
-Names haproxy_lines(const Node& node, const ServerSpec& server) {
+Names haproxy_lines(const Node& node, const ServerSpec& server, int backend_port) {
   Names lines{"global",          "nbthread 1", "maxconn 4096",         "no strict-limits",
               "listen database", "mode tcp",   "bind {address}:{port}"};
   if (server.backends.size() > 1) lines.emplace_back("default-server check");
@@ -58,7 +63,7 @@ Names haproxy_lines(const Node& node, const ServerSpec& server) {
                                         : "no " + name);
   }
   for (const std::string& backend : server.backends) {
-    lines.push_back(fmt::format("server {} {}:{{port}}{}", backend, host_of(backend),
+    lines.push_back(fmt::format("server {} {}:{}{}", backend, host_of(backend), backend_port,
                                 backend == server.backends.front() ? "" : " backup"));
   }
   return lines;
@@ -66,16 +71,15 @@ Names haproxy_lines(const Node& node, const ServerSpec& server) {
 
 }  // namespace
 
-void read_proxy(const Node& node, ServerSpec& server) {
-  server.kind = ServerSpec::Kind::command;
-  server.provided = server.proxy = server.engine;
-  server.backends = node.at("backends").texts();
+void write_proxy_files(const Node& node, ServerSpec& server, const std::vector<ServerSpec>& servers) {
+  const ServerSpec& backend = named(servers, server.backends.front());
+  server.account = backend.account;
   if (server.proxy == "pgbouncer") {
-    server.command = {kProvidedProgram, "{folder}/proxy.conf"};
-    server.files["proxy.conf"] = join(pgbouncer_lines(node, server), "\n") + "\n";
+    server.launch.command = {kProvidedProgram, "{folder}/proxy.conf"};
+    server.files["proxy.conf"] = join(pgbouncer_lines(node, server, backend), "\n") + "\n";
   } else {
-    server.command = {kProvidedProgram, "-db", "-f", "{folder}/proxy.conf"};
-    server.files["proxy.conf"] = join(haproxy_lines(node, server), "\n") + "\n";
+    server.launch.command = {kProvidedProgram, "-db", "-f", "{folder}/proxy.conf"};
+    server.files["proxy.conf"] = join(haproxy_lines(node, server, backend.port), "\n") + "\n";
   }
 }
 

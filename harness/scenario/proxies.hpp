@@ -7,7 +7,7 @@ namespace poolchaos {
 
 inline const Names kProxies{"pgbouncer", "haproxy"};
 
-/// Fills in all but its engine, which is its backends'.
-void read_proxy(const Node& node, ServerSpec& server);
+/// Fills in its command and files, and takes its backends' account.
+void write_proxy_files(const Node& node, ServerSpec& server, const std::vector<ServerSpec>& servers);
 
 }  // namespace poolchaos

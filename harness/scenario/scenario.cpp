@@ -4,16 +4,18 @@
 
 #include <algorithm>
 
+#include "harness/scenario/service/app.hpp"
+
 namespace poolchaos {
 
 bool Scope::has_link(const std::string& opener, const std::string& to) const {
-  if (peer.empty()) return server.empty() || server == to || server == opener;
+  if (peer.empty()) return has(to) || has(opener);
   const std::string from = opener.empty() ? kClientSide : opener;
   return (server == to && peer == from) || (server == from && peer == to);
 }
 
 bool Scenario::is_portable() const {
-  if (own_server_names().size() < servers.size()) return false;
+  if (own_server_names().size() < servers.size() || dependencies.size() > 1) return false;
   if (const auto claim = source.find("portable")) return claim->flag();
   const auto has_own_sql = [](const Workload& workload) { return workload.has(Action::Kind::query); };
   const auto is_special = [](const ServerSpec& server) {
@@ -35,11 +37,13 @@ Names Scenario::uses() const {
     }
   }
   for (const ServerSpec& server : servers) {
+    if (!target().has(server.name)) continue;
     if (server.tls) used.insert("tls");
     if (server.tls && !server.replica_of.empty()) used.insert("replica under tls");
     if (server.is_synchronous) used.insert("sync");
   }
   for (const FaultSpec& fault : faults) {
+    if (!target().has(fault.scope.servers.front())) continue;
     used.insert(fault.kind->name);
     if (fault.on && !fault.on->sql.empty()) used.insert("sql");
   }
@@ -51,12 +55,19 @@ const FaultSpec* Scenario::first_fault(Effect effect) const {
   return found == faults.end() ? nullptr : &*found;
 }
 
-Names Scenario::own_server_names() const {
-  Names names;
-  for (const ServerSpec& server : servers) {
-    if (server.kind == ServerSpec::Kind::own) names.push_back(server.name);
-  }
+bool Scenario::has_declared_dependencies() const {
+  return app && !app->dependencies.empty();
+}
+
+Names Scenario::own_among(Names names) const {
+  std::erase_if(
+      names, [this](const std::string& each) { return named(servers, each).kind != ServerSpec::Kind::own; });
   return names;
+}
+
+bool Scenario::starts_replicating(const std::string& server) const {
+  return !named(servers, server).source().empty() ||
+         std::ranges::count(servers, server, &ServerSpec::source) > 0;
 }
 
 const std::string& Scenario::first_primary_of(const std::string& server) const {
@@ -78,7 +89,8 @@ const ServerSpec* Scenario::first_server(ServerSpec::Kind kind) const {
 void Scenario::require_own_servers(const Node& place, const std::string& needer,
                                    const std::string& name) const {
   for (const ServerSpec& server : servers) {
-    if (server.kind != ServerSpec::Kind::own && (name.empty() || name == server.name))
+    if (server.kind != ServerSpec::Kind::own &&
+        contains(name.empty() ? usual_scope() : Names{name}, server.name))
       place.fail(fmt::format("\"{}\" needs a server that the harness administers, and {}", needer,
                              server.why_not_own()));
   }
@@ -92,10 +104,12 @@ const Dependency& Scenario::dependency_of(const std::string& server) const {
 Json Scenario::portable_source() const {
   Json portable = source.json();
   for (const ServerSpec& server : servers) {
-    if (!server.command.empty() && server.provided.empty())
-      portable["servers"][server.name]["command"] = server.command;
+    if (server.kind != ServerSpec::Kind::command || !server.provided.empty() || server.account) continue;
+    if (!server.launch.command.empty()) portable["servers"][server.name]["command"] = server.launch.command;
+    if (!server.launch.image.empty()) portable["servers"][server.name]["image"] = server.launch.image;
   }
-  if (on_hang) portable["on_hang"]["command"] = on_hang->command;
+  if (const auto own = source.find("app")) portable["app"] = portable_app(*own);
+  if (source.find("on_hang") && on_hang) portable["on_hang"]["command"] = on_hang->command;
   return portable;
 }
 
@@ -111,7 +125,7 @@ std::set<uint16_t> Scenario::http_ports() const {
   std::set<uint16_t> ports;
   for (const Workload& workload : workloads) {
     for (const Action& action : workload.actions) {
-      if (action.http) ports.insert(action.http->port);
+      for (const HttpRequest& request : action.requests) ports.insert(request.port);
     }
   }
   return ports;

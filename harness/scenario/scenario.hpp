@@ -21,8 +21,10 @@ inline constexpr const char* kClientSide = "client";
 
 /// Which packets a fault acts on.
 struct Scope {
-  /// Every server if empty.
+  /// The one that the fault names, if it names one.
   std::string server;
+  /// That one; or else every server, but for those of a service's other dependencies.
+  Names servers;
   /// Only that server's link to this one, or to kClientSide, if set.
   std::string peer;
   /// "all", "existing" or "new".
@@ -32,6 +34,7 @@ struct Scope {
 
   /// Whether it is about a connection to `to` from `opener`, which is empty for the client.
   bool has_link(const std::string& opener, const std::string& to) const;
+  bool has(const std::string& name) const { return contains(servers, name); }
 };
 
 /// Fires once, just before the `nth` such operation of a workload, or at the `nth` such statement on the
@@ -104,6 +107,8 @@ struct HangCommand {
   Names command;
 };
 
+struct App;
+
 struct Scenario {
   Node source;
   std::string name;
@@ -121,6 +126,10 @@ struct Scenario {
   std::vector<ServerSpec> servers;
   /// Each server belongs to one.
   std::vector<Dependency> dependencies;
+  /// The position of the target among them. Its servers come first.
+  size_t target_position = 0;
+  /// Null if it has none.
+  std::shared_ptr<const App> app;
   std::map<std::string, std::string> sysctl;
   std::vector<Pool> pools;
   /// By pool name.
@@ -131,11 +140,15 @@ struct Scenario {
   std::optional<HangCommand> on_hang;
 
   /// The dependency that steps and faults are about.
-  const Dependency& target() const { return dependencies.front(); }
+  const Dependency& target() const { return dependencies.at(target_position); }
+  /// Whether its servers are those that its app declares.
+  bool has_declared_dependencies() const;
+  /// The servers that a fault or a check is about, unless it names one.
+  Names usual_scope() const { return has_declared_dependencies() ? target().servers : server_names(); }
   const Dependency& dependency_of(const std::string& server) const;
   const std::string& engine() const { return target().engine; }
-  /// Its steps and faults by name, and whichever it has of "slow in a transaction", "tls", "sync", "replica
-  /// under tls" and a trigger's "sql": all that an engine or a driver may lack.
+  /// Its steps and its target's faults by name, and whichever it has of "slow in a transaction", "tls",
+  /// "sync", "replica under tls" and a trigger's "sql": all that an engine or a driver may lack.
   Names uses() const;
   const EngineKind& engine_kind() const { return target().engine_kind(); }
   /// Whether it runs on any engine: it says so, or has no SQL or server settings of its own.
@@ -143,16 +156,19 @@ struct Scenario {
   /// Null if there is none.
   const FaultSpec* first_fault(Effect effect) const;
   Names server_names() const { return names_of(servers); }
-  /// Those that the harness administers.
-  Names own_server_names() const;
+  /// Those that the harness administers, among all or among some.
+  Names own_server_names() const { return own_among(server_names()); }
+  Names own_among(Names names) const;
   /// The server that it follows at the start, directly or not; or itself.
   const std::string& first_primary_of(const std::string& server) const;
   /// Whether it is a replica, or has one.
   bool replicates(const std::string& server) const;
+  /// Likewise, but a copy counts too.
+  bool starts_replicating(const std::string& server) const;
   /// Null if there is none.
   const ServerSpec* first_server(ServerSpec::Kind kind) const;
-  /// Throws, at `place`, if a server that `needer` is about is not the harness's own. No name means all
-  /// servers.
+  /// Throws, at `place`, if a server that `needer` is about is not the harness's own. No name means the
+  /// usual scope.
   void require_own_servers(const Node& place, const std::string& needer, const std::string& name = "") const;
   /// Of a resolved scenario.
   const SubjectKind& subject() const { return subject_kind(pools.front(), workloads); }
@@ -179,6 +195,10 @@ const Keys& scenario_keys();
 
 /// Beyond the types of its keys, a fault is validated by its kind, and a check by its class.
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides);
+/// The same, with the servers that it would have with that app, and that `dependency` of the app's for its
+/// target. Its steps and its `source` stay as they are written.
+Scenario read_scenario_for(const Json& app, const std::string& dependency,
+                           const std::shared_ptr<const Document>& document, const Overrides& overrides);
 /// One more fault for that scenario, whose kind has not validated it yet.
 FaultSpec read_fault(const Node& node, const Scenario& scenario);
 /// An item of an `expect_fail` list.

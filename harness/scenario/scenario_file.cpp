@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/app.hpp"
+#include "harness/scenario/service/dependencies.hpp"
+#include "harness/scenario/service/steps.hpp"
 #include "harness/scenario/types.hpp"
 
 namespace poolchaos {
@@ -54,39 +56,11 @@ std::string read_own_name(const Node& node, const std::string& kind, const std::
   return given->name();
 }
 
-/// All of a scenario's servers make one.
-void read_dependency(Scenario& scenario) {
-  const ServerSpec& first = scenario.servers.front();
-  Dependency& database = scenario.dependencies.emplace_back(
-      Dependency{kDatabaseHost, first.engine, scenario.server_names(), {first.name}});
-  const auto dns = scenario.source.find("dns");
-  if (!dns) return;
-  if (const auto names = dns->find("names")) {
-    for (const Node& name : names->items()) {
-      const auto is_allowed = [](unsigned char each) {
-        return std::isalnum(each) != 0 || each == '-' || each == '_' || each == '.';
-      };
-      if (!std::ranges::all_of(name.name(), is_allowed) || name.name() == "localhost" ||
-          name.name().find_first_not_of("0123456789.") == std::string::npos)
-        name.fail(R"(expected a host name that needs DNS, such as "orders-db.internal")");
-      database.aliases.push_back(name.name());
-    }
-  }
-  if (const auto to = dns->find("to")) database.to = to->some_of(scenario.server_names(), "server");
-  database.ttl = dns->duration_at("ttl").value_or(0s);
-}
-
-void read_client(Scenario& scenario) {
-  const auto client = scenario.source.find("client");
-  if (!client) return;
-  const auto sysctl = client->find("sysctl");
-  if (!sysctl) return;
-  for (const auto& [name, value] : sysctl->members()) {
-    if (!name.starts_with("net.") || name.find('/') != std::string::npos) {
-      value.fail("only net.* settings belong to the client's namespace");
-    }
-    scenario.sysctl[name] = value.json().is_number_integer() ? to_text(value.json()) : value.text();
-  }
+/// Where both set one, the scenario's counts.
+void read_sysctls(Scenario& scenario) {
+  if (const auto client = scenario.source.find("client"))
+    scenario.sysctl = texts_by_name(client->find("sysctl"));
+  if (scenario.app) scenario.sysctl.insert(scenario.app->sysctl.begin(), scenario.app->sysctl.end());
 }
 
 void read_pools(Scenario& scenario) {
@@ -106,6 +80,12 @@ void read_pools(Scenario& scenario) {
     }
     if (contains(names_of(scenario.pools), pool.name))
       value.fail(fmt::format("two pools are named \"{}\"", pool.name));
+    if (scenario.dependencies.size() > 1 && !scenario.app && pool.driver != "program") {
+      scenario.source.at("servers")
+          .at(scenario.dependencies[1].servers.front())
+          .fail(fmt::format(R"(differs from "{}" in "engine"; one pool must be able to reach them all)",
+                            scenario.servers.front().name));
+    }
     scenario.pools.push_back(std::move(pool));
   }
   if (scenario.pools.empty()) pools->fail("there is no pool; leave \"pools\" out to run the reference pool");
@@ -224,6 +204,7 @@ FaultSpec read_fault(const Node& node, const Scenario& scenario) {
   if (const auto server = node.find("server"))
     fault.scope.server = server->one_of(scenario.server_names(), "server");
   if (const auto between = node.find("between")) read_link(*between, scenario, fault.scope);
+  fault.scope.servers = fault.scope.server.empty() ? scenario.usual_scope() : Names{fault.scope.server};
   fault.scope.flows = node.json().value("flows", fault.scope.flows);
   const std::string direction = node.json().value("direction", "");
   fault.scope.to_server = direction != "to_client";
@@ -257,24 +238,30 @@ const Keys& scenario_keys() {
                {"ttl", kTime, "Default 0s."},
                {"names", list_of(kName, true), "Further names that resolve as db.test does."}}),
        "What db.test resolves to."},
-      {"client",
-       object({{"sysctl", map_of(left_to_reader({{"type", {"integer", "string"}}})), "Any of net.*"}})},
+      {"client", object({{"sysctl", kSysctls, "Any of net.*"}})},
       {"pools", map_of(either(Json::value_t::string, kText, each("pool"))),
        "Name to a pool, or to a pool file's path."},
       {"expect_fail", map_of(list_of(known_failure_type(), true)),
        "Pool name to the checks that must fail for it."},
       {"workload", list_of(each("workload"), true)},
-      {"app", app_type(), "The requests that stand for the steps, for a program."},
+      {"app", app_type(),
+       "A service file: the requests that stand for the steps, and all that the service needs."},
+      {"dependency", kName,
+       "With app: the one of its dependencies that db.test, servers and faults stand for."},
       {"turn", integer(1),
        "With app: aim only at this one of a request's writes or logins. Default: each in turn."},
       {"faults", list_of(each("fault"), true)},
       {"checks", list_of(each("check")), "", kRequired},
-      {"on_hang", object({{"after", kLength, "", kRequired}, {"command", list_of(kText), "", kRequired}}),
-       "Run once when a call has hung. {pid} is the process under test."}};
+      {"on_hang", kHangCommand, "Run once when a call has hung. {pid} is the process under test."}};
   return keys;
 }
 
 Scenario read_scenario(const std::shared_ptr<const Document>& document, const Overrides& overrides) {
+  return read_scenario_for(nullptr, "", document, overrides);
+}
+
+Scenario read_scenario_for(const Json& app, const std::string& dependency,
+                           const std::shared_ptr<const Document>& document, const Overrides& overrides) {
   Node(document).allow(names_of(scenario_keys()));
   read_version(Node(document));
   const Json params = read_params(document, overrides);
@@ -288,8 +275,10 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
                     .seed = root.at("seed").integer(),
                     .turn = root.integer_at("turn").value_or(1),
                     .servers = read_servers(root)};
-  read_dependency(scenario);
-  read_client(scenario);
+  if (const auto given = app.is_null() ? root.find("app") : Node(Document::of(app, "--app")))
+    scenario.app = std::make_shared<App>(read_app(*given));
+  place_dependencies(scenario, dependency);
+  read_sysctls(scenario);
   read_pools(scenario);
   read_workloads(scenario);
   for (const Node& node : items_at(root, "faults", "fault"))
@@ -303,7 +292,8 @@ Scenario read_scenario(const std::shared_ptr<const Document>& document, const Ov
     if (most_postponed) most_postponed = shorter->duration_at("postpone").value_or(*most_postponed);
   }
   if (most_postponed) postpone(scenario, *most_postponed);
-  if (root.find("app")) play_through_app(scenario);
+  if (scenario.app && app.is_null()) play_through_app(scenario);
+  if (scenario.app) scenario.on_hang = scenario.app->on_hang;
   if (const auto on_hang = root.find("on_hang"))
     scenario.on_hang = {on_hang->at("after").duration(), on_hang->at("command").command()};
   return scenario;

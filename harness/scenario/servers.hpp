@@ -3,14 +3,39 @@
 #include <map>
 
 #include "harness/scenario/engines.hpp"
+#include "harness/scenario/routes.hpp"
 
 namespace poolchaos {
 
 inline constexpr const char* kProvidedProgram = "{program}";
 
+/// How a client logs in to a dependency's servers.
+struct Account {
+  std::string user;
+  std::string password;
+  std::string database;
+};
+
+/// How a server's program, or a service's, is started.
+struct Launch {
+  /// With an image it may be empty, for the image's own.
+  Names command;
+  /// As skopeo names one. The command then runs inside it.
+  std::string image;
+  /// In place of the image's.
+  std::optional<Names> entrypoint;
+  std::map<std::string, std::string> environment;
+  /// Where it runs, unless that is left to the lab.
+  Path folder;
+};
+
+/// From its `image`, `entrypoint` and `env`. Paths start from `folder`.
+Launch read_launch(const Node& node, const Path& folder);
+
 struct ServerSpec {
-  /// The harness administers only its own. Of a `command` it has the process, and of an `external` nothing.
-  enum class Kind { own, command, external };
+  /// The harness administers only its own. Of a `command` it has the process, and of an `external` nothing. A
+  /// `stand_in` for an HTTP API runs in the lab's own process.
+  enum class Kind { own, command, external, stand_in };
 
   std::string name;
   /// The engine, or the one whose protocol it speaks.
@@ -25,8 +50,18 @@ struct ServerSpec {
   std::string replica_of;
   bool is_synchronous = false;
 
-  /// Of a `command`: the program with its arguments, and the files to write in its folder.
-  Names command;
+  /// A primary that it follows until time zero, so that it has the service's tables, seeds and sessions.
+  std::string copy_of;
+  /// Where it listens in the lab; and of a stand-in, where it speaks TLS if not there.
+  int port = 0;
+  int second_port = 0;
+  /// Of a service's dependency: the account to make in place of the lab's own, and the version that it asks
+  /// for.
+  std::optional<Account> account;
+  std::string version;
+  std::vector<Route> routes;
+  /// Of a `command`: how it starts, and the files to write in its folder.
+  Launch launch;
   std::map<std::string, std::string> files;
 
   /// Of a command whose program the host provides, in place of kProvidedProgram: its engine's name.
@@ -36,15 +71,19 @@ struct ServerSpec {
   std::string proxy;
   Names backends;
 
-  /// Of an `external`. The port is 0 for the engine's usual one.
+  /// Of an `external`.
   std::string host;
-  int port = 0;
+  int outside_port = 0;
   std::string user;
   std::string database;
   std::string password_variable;
 
   /// `server "a" is external`, to begin a refusal.
   std::string why_not_own() const;
+  /// The server that it follows when the lab starts, if any.
+  const std::string& source() const { return replica_of.empty() ? copy_of : replica_of; }
+  /// Servers with the same one run the same program, and start from the same data.
+  std::string installation_key() const { return account ? fmt::format("{} {}", engine, version) : engine; }
 };
 
 /// A group of servers that the subject reaches under one name, with one engine and one account.
@@ -59,10 +98,17 @@ struct Dependency {
   Names aliases;
 
   const EngineKind& engine_kind() const { return named(kEngines, engine); }
+  bool has(const std::string& server) const { return contains(servers, server); }
 };
 
 const Keys& server_keys();
 
+/// Those of a service's dependency, which is a server with an account and names.
+const Keys& dependency_keys();
+/// The `dependencies` of a service, whose commands run in `folder`.
+std::vector<ServerSpec> read_declared_servers(const Node& dependencies, const Path& folder);
+/// A list of names that the lab's resolver can answer for.
+Names read_host_names(const Node& names);
 /// The `servers` of a scenario, which may have none.
 std::vector<ServerSpec> read_servers(const Node& scenario);
 

@@ -85,6 +85,35 @@ inline const Type kName = checked_by({{"type", "string"}, {"minLength", 1}}, &No
 inline const Type kTexts = either(Json::value_t::string, kText, list_of(kText, true));
 inline const Type kFlag = checked_by({{"type", "boolean"}}, &Node::flag);
 inline const Type kAnyObject = checked_by({{"type", "object"}}, &Node::members);
+inline std::string scalar_text(const Node& value) {
+  return value.json().is_number() || value.json().is_boolean() ? to_text(value.json()) : value.text();
+}
+/// Text, or a number or a flag that stands for its text.
+inline const Type kScalar = checked_by({{"type", {"string", "number", "boolean"}}}, scalar_text);
+inline const Type kHeaderValue = checked_by({{"type", "string"}}, [](const Node& value) {
+  if (value.text().find_first_of("\r\n") != std::string::npos) value.fail("a header is one line");
+});
+inline const Type kVariables = checked_by(map_of(kScalar).schema, [](const Node& variables) {
+  for (const auto& [name, value] : variables.members()) {
+    if (name.empty() || name.find('=') != std::string::npos) value.fail("is not the name of a variable");
+    scalar_text(value);
+  }
+});
+/// Of those, or of none.
+inline std::map<std::string, std::string> texts_by_name(const std::optional<Node>& scalars) {
+  std::map<std::string, std::string> texts;
+  if (!scalars) return texts;
+  for (const auto& [name, value] : scalars->members()) texts[name] = scalar_text(value);
+  return texts;
+}
+inline const Type kSysctls =
+    checked_by(map_of(left_to_reader({{"type", {"integer", "string"}}})).schema, [](const Node& settings) {
+      for (const auto& [name, value] : settings.members()) {
+        if (!name.starts_with("net.") || name.find('/') != std::string::npos)
+          value.fail("only net.* settings belong to the client's namespace");
+        if (!value.json().is_number_integer()) value.text();
+      }
+    });
 inline const Type kVersion = left_to_reader({{"const", 1}});
 /// A duration; one that is not zero; and one that a driver gets.
 inline const Type kTime = checked_by(definition("duration"), &Node::duration);
@@ -99,5 +128,8 @@ inline const Type kCacheTime{{{"anyOf", {definition("duration"), {{"const", "for
                                if (value.json() == "forever") return value.json();
                                return Json(value.duration() == 0s ? 0 : read_milliseconds(value));
                              }};
+
+inline const Type kHangCommand =
+    object({{"after", kLength, "", kRequired}, {"command", list_of(kText), "", kRequired}});
 
 }  // namespace poolchaos::types

@@ -77,7 +77,7 @@ void append_step(const Node& step, StepContext context, std::vector<Action>& act
   } else if (timeout) {
     timeout->fail("goes with " + join(kStatementSteps));
   } else if (key == "http") {
-    append(ActionKind::http).http = std::make_shared<HttpRequest>(read_http_request(value));
+    append(ActionKind::http).requests = {read_http_request(value)};
   } else if (key == "wait") {
     append(ActionKind::wait).length = value.duration();
   } else if (key == "nested") {
@@ -124,6 +124,13 @@ Duration Workload::planned_length() const {
 
 long long Workload::ticks() const {
   return every ? (until - at - 1us) / *every + 1 : 1;
+}
+
+size_t Workload::calls_in_a_round() const {
+  size_t most = 1;
+  for (const Action& action : actions)
+    most = std::max(most, action.is_held_back ? 1 : action.requests.size());
+  return most;
 }
 
 bool Workload::has(Action::Kind kind) const {
@@ -189,7 +196,9 @@ Workload read_workload(const Node& source, Duration run_duration) {
     workload.backoff = retry->duration_at("backoff").value_or(0s);
   }
   append_steps(node.at("steps"), {}, workload.actions);
-  const auto suits_a_program = [](const Action& each) { return each.http || each.kind == ActionKind::wait; };
+  const auto suits_a_program = [](const Action& each) {
+    return each.kind == ActionKind::http || each.kind == ActionKind::wait;
+  };
   if (!workload.is_http()) {
     workload.actions.insert(workload.actions.begin(), {ActionKind::acquire});
     workload.actions.push_back({ActionKind::release});

@@ -38,10 +38,12 @@ struct Action {
   long long number = 0;
   /// Replaces the pool's statement timeout.
   std::optional<Duration> timeout;
-  std::shared_ptr<const HttpRequest> http;
+  /// Of `http`. Where there are several, each goes to a call of its own.
+  std::vector<HttpRequest> requests;
   /// Of an app's request: the step that it stands for.
   std::string stands_for;
-  /// Of an app's read that stands for `slow`: the router holds its statement's reply back for `length`.
+  /// Of an app's `slow` step that has no request of its own: one of `requests` stands for it, and the router
+  /// holds its statement's reply back for `length`.
   bool is_held_back = false;
 
   /// The driver operation that carries it out; empty for a wait.
@@ -67,6 +69,8 @@ struct Workload {
   bool until_recovered = false;
 
   long long ticks() const;
+  /// How many calls each worker makes in a tick, one after another.
+  size_t calls_in_a_round() const;
   /// What a call's waits and slow steps add up to.
   Duration planned_length() const;
   bool has(Action::Kind kind) const;

@@ -88,6 +88,17 @@ install_postgresql() {
     cache_tool postgresql unpacked postgresql- 'usr/lib/postgresql/*/bin/*'
 }
 
+# Under a name of its own, so that it is used only where a service asks for that version.
+conda_postgresql() {
+  from_conda_forge "$tool/prefix" "postgresql$1"
+  ln -s ../prefix/bin/postgres "$tool/staged/postgres$1"
+}
+
+install_postgresql_of_version() {
+  has "postgres$1" || has micromamba || fail "fetching PostgreSQL $1 needs micromamba"
+  cache_tool "postgresql$1" conda_postgresql "$1"
+}
+
 # The server's own package has only its service, and a link to this program.
 unpacked_redis() {
   unpack_package "$tool" redis-tools
@@ -99,6 +110,8 @@ install_redis() { [[ -n ${POOLCHAOS_REDIS:-} ]] || has redis-server || cache_too
 
 install_pgbouncer() { has pgbouncer || cache_tool pgbouncer unpacked pgbouncer usr/sbin/pgbouncer; }
 
+install_skopeo() { has skopeo || cache_tool skopeo unpacked skopeo usr/bin/skopeo; }
+install_umoci() { has umoci || cache_tool umoci unpacked umoci usr/bin/umoci; }
 install_haproxy() { has haproxy || cache_tool haproxy unpacked haproxy usr/sbin/haproxy; }
 
 patroni_from_pip() {

@@ -67,7 +67,7 @@ TEST_P(ServerFaults, AServerLeftDownStillShowsItsRows) {
 }
 
 TEST(MariaDbsData, HasNoOldRecordsAfterTheEndOfItsLog) {
-  const std::string log = read_file(prepare_engine("mariadb").data / "ib_logfile0");
+  const std::string log = read_file(prepare_engine({.engine = "mariadb"}).data / "ib_logfile0");
   // A fresh log has a header of 12 KiB, and then a checkpoint or two.
   EXPECT_LT(log.find_last_not_of('\0'), 13U << 10);
 }

@@ -54,7 +54,7 @@ bool draws_on_chance(const Scenario& scenario) {
   };
   const auto is_unknown = [](const ServerSpec& server) {
     return server.kind == ServerSpec::Kind::external ||
-           (!server.command.empty() && server.provided.empty()) ||
+           (server.kind == ServerSpec::Kind::command && server.provided.empty()) ||
            std::ranges::any_of(server.setup, draws_numbers);
   };
   const auto is_random = [](const FaultSpec& fault) {

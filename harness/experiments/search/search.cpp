@@ -34,7 +34,8 @@ class Search {
       : request_(request),
         progress_(progress),
         kept_(request.out / "search.runs"),
-        target_{request.pool.file, request.pool.name, request.engine, request.budgets, request.app},
+        target_{request.pool.file, request.pool.name, request.engine,
+                request.budgets,   request.app,       request.dependency},
         trials_(kept_ / "trials.run", request.options),
         summary_{target_.name, target_.engine, target_.budgets, request.seed} {}
 

@@ -10,6 +10,8 @@ struct SearchRequest {
   Pool pool;
   /// If that is a program, as a scenario's `app`.
   Json app;
+  /// The one of its dependencies that the faults aim at, if it has any.
+  std::string dependency;
   std::string engine;
   Budgets budgets;
   /// How many scenarios to draw, over all the shards; or else how much real time to take.

@@ -14,6 +14,7 @@ struct Target {
   Budgets budgets;
   /// Of a program, as a scenario's `app`; else null.
   Json app;
+  std::string dependency;
   /// None if it has no limit, or does not say.
   std::optional<long long> max_size;
   /// Its limits on waits.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/scenario/service/app.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -74,11 +76,19 @@ Json workload_of(const Work& work, Duration until) {
 }
 
 /// A failure of one often brings the later ones with it.
+App app_of(const Target& target) {
+  return read_app(Node(Document::of(target.app, "--app")));
+}
+
+bool has_slow(const Target& target) {
+  return target.app.contains("slow") && contains({"", app_of(target).database}, target.dependency);
+}
+
 Json checks_of(const TestCase& test_case, const Target& target) {
   const std::string hang = written(target.budgets.hang);
   Json checks{{{"kind", "writes_intact"}}, {{"kind", "bounded"}, {"within", hang}}};
   const bool may_lose_writes = has(test_case, promotes) && target.lacks("sync");
-  if (may_lose_writes || (!target.app.is_null() && !target.app.contains("written"))) checks.erase(0);
+  if (may_lose_writes || (!target.app.is_null() && !app_of(target).has_written())) checks.erase(0);
   if (has(test_case, stops_application)) return checks;
   if (!test_case.faults.empty()) {
     const size_t last =
@@ -87,26 +97,28 @@ Json checks_of(const TestCase& test_case, const Target& target) {
                       {"after", name_of(test_case, last)},
                       {"within", written(target.budgets.recovery)}});
   }
-  if (target.max_size || target.app.contains("slow"))
-    checks.push_back({{"kind", "capacity"}, {"within", hang}});
+  if (target.max_size || has_slow(target)) checks.push_back({{"kind", "capacity"}, {"within", hang}});
   if (target.max_size && std::ranges::none_of(test_case.faults, strands_sessions))
     checks.push_back({{"kind", "server_connections"}, {"at_end", *target.max_size}});
   return checks;
 }
 
 /// The one request of the app's that comes nearest to those steps.
-Json nearest_request(const Json& steps, const Json& app) {
+Json nearest_request(const Json& steps, const Target& target) {
+  const Json& app = target.app;
   const Json first = steps[0].contains("transaction") ? Json("write") : steps[0];
-  if (app.contains("slow") && (first.contains("slow") || steps == kHoldBriefly))
+  if (has_slow(target) && (first.contains("slow") || steps == kHoldBriefly))
     return first.contains("slow") ? first : Json{{"slow", "100ms"}};
-  return app.contains("write") && (first == "write" || !app.contains("read")) ? "write" : "read";
+  return (app.contains("write") || app.contains("requests")) && (first == "write" || !app.contains("read"))
+             ? "write"
+             : "read";
 }
 
 /// Leaves in a scenario only what requests can play and show.
-void fit_to_app(Json& scenario, const Json& app) {
+void fit_to_app(Json& scenario, const Target& target) {
   bool victim_writes = false;
   for (Json& workload : scenario["workload"]) {
-    const Json step = nearest_request(workload.at("steps"), app);
+    const Json step = nearest_request(workload.at("steps"), target);
     const bool writes = step == "write";
     victim_writes = victim_writes || (writes && workload.at("name") == kVictim);
     workload["steps"] = Json::array({writes ? Json{{"transaction", {"write"}}} : step});
@@ -120,7 +132,8 @@ void fit_to_app(Json& scenario, const Json& app) {
                               : is_late && victim_writes ? "commit"
                                                          : "query"}};
   }
-  scenario["app"] = app;
+  scenario["app"] = target.app;
+  if (!target.dependency.empty()) scenario["dependency"] = target.dependency;
 }
 
 }  // namespace
@@ -184,7 +197,7 @@ Json scenario_of(const TestCase& test_case, const Target& target, const std::str
   scenario["workload"] = workloads;
   scenario["faults"] = faults_of(test_case);
   scenario["checks"] = checks;
-  if (!target.app.is_null()) fit_to_app(scenario, target.app);
+  if (!target.app.is_null()) fit_to_app(scenario, target);
   return scenario;
 }
 

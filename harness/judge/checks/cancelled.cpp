@@ -165,7 +165,7 @@ class Cancelled : public Check {
   }
 
   Duration within_ = source_.at("within").duration();
-  Names servers_ = scenario_.server_names();
+  Names servers_ = scenario_.usual_scope();
 };
 
 const KnownCheck kCancelled("cancelled", construct_check<Cancelled>);

@@ -14,9 +14,10 @@ bool shows_success(const Call& call) {
   return call.outcome() == "ok" && (call.workload != kWireWorkload || call.operations.front().step == "read");
 }
 
-/// The step that a later call must get through to show that this call's trouble is over; empty if any will
-/// do.
+/// The step or request that a later call must get through to show that this call's trouble is over; empty if
+/// any will do.
 std::string troubled_step(const Call& call) {
+  if (!call.request.empty()) return call.request.text();
   const Operation* operation = call.error != nullptr     ? call.failed_operation()
                                : call.operations.empty() ? nullptr
                                                          : &call.operations.back();
@@ -74,6 +75,7 @@ class Recovers : public Check {
       const bool was_troubled = !troubles.empty();
       if (was_troubled) {
         troubles.erase("");
+        troubles.erase(call.request.text());
         for (const Operation& operation : call.operations) troubles.erase(operation.step.text());
       }
       if (was_troubled || lasting_success == nullptr) first_attempt = lasting_success = &call;

@@ -44,7 +44,7 @@ class ServerConnections : public Check {
  public:
   ServerConnections(const CheckSpec& spec, const Scenario& scenario) : Check(spec, scenario) {
     if (!max_ && !at_end_) source_.fail(R"(say what to expect, with "max" or "at_end")");
-    if (servers_.empty()) servers_ = scenario.server_names();
+    if (servers_.empty()) servers_ = scenario.usual_scope();
     const auto server = source_.find("server");
     if (server) servers_ = {server->one_of(scenario.server_names(), "server")};
     for (const std::string& name : servers_) {
@@ -140,7 +140,7 @@ class ServerConnections : public Check {
  private:
   std::optional<long long> max_ = source_.integer_at("max");
   std::optional<long long> at_end_ = source_.integer_at("at_end");
-  Names servers_ = scenario_.own_server_names();
+  Names servers_ = scenario_.own_among(scenario_.usual_scope());
 };
 
 const KnownCheck kServerConnections("server_connections", construct_check<ServerConnections>);

@@ -5,6 +5,7 @@
 #include "harness/judge/checks/subject_evidence.hpp"
 #include "harness/judge/checks/writes.hpp"
 #include "harness/judge/diagnosis/call_story.hpp"
+#include "harness/scenario/service/steps.hpp"
 
 namespace poolchaos {
 namespace {
@@ -136,7 +137,7 @@ class WritesIntact : public Check {
   }
 
   std::optional<long long> max_in_doubt_ = source_.integer_at("max_in_doubt");
-  Names servers_ = scenario_.own_server_names();
+  Names servers_ = servers_with_writes(scenario_);
 };
 
 const KnownCheck kWritesIntact("writes_intact", construct_check<WritesIntact>);

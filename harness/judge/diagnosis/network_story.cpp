@@ -63,6 +63,11 @@ class NetworkTeller {
                              .at = hit.first});
     } else if (fault.does(Effect::moves_address)) {
       tell_move(id, hit.fault);
+    } else if (fault.does(Effect::answers_badly)) {
+      say(Cause::closed, {.kind = &says::kAnsweredBadly,
+                          .connection = id,
+                          .fault = hit.fault,
+                          .subject = fault.kind->story});
     } else if (hit.kind == Hit::Kind::held) {
       fact.kind = &says::kHeld;
       fact.at = std::max(record.installed, std::optional(history_.connection(id).attempted));
@@ -107,8 +112,7 @@ class NetworkTeller {
       const Duration until =
           is_kill ? *record.installed + kLeastTolerance : record.healed.value_or(history_.elapsed);
       const Duration from = connection.opened ? record.due.value_or(*record.installed) : *record.installed;
-      if (contains({"", connection.server}, fault.scope.server) && connection.closed >= from &&
-          connection.closed <= until)
+      if (fault.scope.has(connection.server) && connection.closed >= from && connection.closed <= until)
         return story_.facts.push_back({.kind = &says::kServerStruck, .fault = index, .at = record.installed});
     }
   }
@@ -236,7 +240,9 @@ class NetworkTeller {
     if (!flip) return;
     const Names to = inquiry_.scenario.faults.at(*flip).source.at("to").texts();
     const Duration moved = *history_.faults.at(*flip).installed;
-    if (contains(to, connection.server)) return;
+    if (contains(to, connection.server) ||
+        !inquiry_.scenario.dependency_of(to.front()).has(connection.server))
+      return;
     Fact fact{
         .kind = &says::kOlderThanMove, .connection = id, .fault = flip, .at = moved, .subject = join(to)};
     story_.is_old_server = connection.attempted < moved;

@@ -27,6 +27,7 @@ inline constexpr FactKind kDropped{
 inline constexpr FactKind kHeld{"held",
                                 "from {at}{until} the peer acknowledged connection {connection} and never "
                                 "answered, so the kernel saw nothing wrong"};
+inline constexpr FactKind kAnsweredBadly{"answered_badly", "under fault {fault}, server {server} {subject}"};
 inline constexpr FactKind kRetransmitted{
     "kernel_retransmitted", "the kernel retransmitted {counted} before giving up", event, "time"};
 inline constexpr FactKind kProbed{"kernel_probed",

@@ -144,7 +144,9 @@ void AskedFaults::note(const Json& event) {
   if (event.contains("connection")) asked.connections.insert(event.at("connection").get<int>());
   if (kind == "fault_failed") asked.problem = event.at("message");
   if (kind == "packets_shaped") asked.packets = event.at("packets");
-  if (contains({"packet_dropped", "packet_forged", "connection_held", "connection_strayed", "dns"}, kind))
+  if (contains(
+          {"packet_dropped", "packet_forged", "connection_held", "bad_answer", "connection_strayed", "dns"},
+          kind))
     ++asked.packets;
   if (kind != "fault_installed") return;
   asked.began = now();
@@ -152,8 +154,7 @@ void AskedFaults::note(const Json& event) {
   if (!fault.kind->takes_server_down() && !fault.does(Effect::ends_sessions)) return;
   // The observer has yet to hear of their end.
   for (const auto& [id, connection] : lab_.observer.flows().open()) {
-    if (contains({"", lab_.servers[connection->flow.server].name()}, fault.scope.server))
-      asked.connections.insert(id);
+    if (fault.scope.has(lab_.servers[connection->flow.server].name())) asked.connections.insert(id);
   }
 }
 
@@ -164,8 +165,7 @@ void AskedFaults::note_effect(Asked& asked, const Json& event) {
   const Json error = event.value("error", Json::object());
   const bool was_refused =
       CallError{member<long long>(error, "code"), member<std::string>(error, "sqlstate")}.is_read_only();
-  const bool was_tried =
-      event.at("event") == "connection_attempt" && contains({"", event.at("server")}, fault.scope.server);
+  const bool was_tried = event.at("event") == "connection_attempt" && fault.scope.has(event.at("server"));
   if (event.contains("connection") &&
       ((fault.does(Effect::refuses_writes) && was_refused) || (fault.kind->takes_server_down() && was_tried)))
     asked.connections.insert(event.at("connection").get<int>());

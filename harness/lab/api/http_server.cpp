@@ -7,6 +7,7 @@
 
 #include <map>
 
+#include "harness/lab/network/http_message.hpp"
 #include "harness/scenario/node.hpp"
 
 namespace poolchaos {
@@ -15,26 +16,11 @@ namespace {
 constexpr long kLongestRequest = 64 << 10;
 constexpr long kMostBuffered = 256 << 20;
 
-std::string method_of(const evhttp_request* request) {
-  static const std::map<evhttp_cmd_type, std::string> kNames{{EVHTTP_REQ_GET, "GET"},
-                                                             {EVHTTP_REQ_POST, "POST"},
-                                                             {EVHTTP_REQ_PUT, "PUT"},
-                                                             {EVHTTP_REQ_DELETE, "DELETE"}};
-  const auto found = kNames.find(evhttp_request_get_command(request));
-  return found == kNames.end() ? "" : found->second;
-}
-
 std::string body_of(evhttp_request* request) {
   evbuffer* bytes = evhttp_request_get_input_buffer(request);
   std::string body(evbuffer_get_length(bytes), '\0');
   evbuffer_remove(bytes, body.data(), body.size());
   return body;
-}
-
-std::string url_decoded(const std::string& text) {
-  size_t size = 0;
-  const std::unique_ptr<char, void (*)(void*)> decoded(evhttp_uridecode(text.c_str(), 0, &size), std::free);
-  return {decoded.get(), size};
 }
 
 /// libevent keeps a request whose client has gone until it is answered.
@@ -77,9 +63,9 @@ HttpServer::HttpServer(EventLoop& loop, const NetNamespace& network, std::vector
 }
 
 void HttpServer::dispatch(evhttp_request* request) const {
-  const std::string path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
+  const std::string path = path_of(request);
   // libevent leaves the body of an unusual method unread, and would take it for the next request.
-  if (method_of(request).empty())
+  if (!contains({"GET", "POST", "PUT", "DELETE"}, method_of(request)))
     evhttp_add_header(evhttp_request_get_output_headers(request), "Connection", "close");
   Names methods;
   try {

@@ -8,7 +8,9 @@ class DnsFail : public Fault {
  public:
   using Fault::Fault;
 
-  void install(const FaultSite& site) override { site.resolver.fail(site.fault, source_.at("mode").text()); }
+  void install(const FaultSite& site) override {
+    site.resolver.fail(site.fault, source_.at("mode").text(), packets_.spared);
+  }
   void heal(const FaultSite& site) override { site.resolver.restore(site.fault); }
 };
 

@@ -25,8 +25,8 @@ class Stall : public Fault {
  public:
   Stall(const FaultSpec& spec, const Scenario& scenario)
       : Fault(spec, scenario),
-        protocol_(wire_protocol_of(scenario.engine())),
-        tls_(scenario.servers.front().tls),
+        protocol_(wire_protocol_of(scenario.servers[servers_.front()].engine)),
+        tls_(scenario.servers[servers_.front()].tls),
         turn_(scenario.turn) {}
 
   void install(const FaultSite& site) override {

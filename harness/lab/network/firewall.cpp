@@ -28,7 +28,11 @@ constexpr std::string_view kFlowToClient = "ip daddr . tcp dport . ip saddr";
 /// which way a packet goes; between servers only conntrack knows who opened the connection.
 Names link_matches(const PacketFilter& filter, bool to_server, bool between_servers) {
   const auto at_server = [&](const char* end) {
-    return filter.server ? fmt::format(" ip {} {}", end, dotted(server_address(*filter.server))) : "";
+    std::string match =
+        filter.server ? fmt::format(" ip {} {}", end, dotted(server_address(*filter.server))) : "";
+    for (const size_t spared : filter.spared)
+      match += fmt::format(" ip {} != {}", end, dotted(server_address(spared)));
+    return match;
   };
   Names matches{fmt::format(R"({} "{}"{})", to_server ? "iifname" : "oifname", Network::kClientLink,
                             at_server(to_server ? "daddr" : "saddr"))};

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "harness/lab/network/nftables.hpp"
 
@@ -19,12 +21,15 @@ struct PacketFilter {
   std::string only;
   /// Only the server's link to this address.
   std::optional<Address> peer;
+  /// Servers whose connections it leaves alone.
+  std::vector<size_t> spared;
 
   /// Whether it is about that connection, which is or is not new.
   bool covers(const Flow& flow, bool is_new) const {
     const Address other_end =
         server == flow.server ? flow.as_dialled().client_address() : server_address(flow.server);
-    return (!server || server == flow.server || server == flow.opener) && (!peer || peer == other_end) &&
+    return std::ranges::count(spared, flow.server) == 0 &&
+           (!server || server == flow.server || server == flow.opener) && (!peer || peer == other_end) &&
            (flows == "all" || (flows == "new") == is_new);
   }
 };

@@ -6,12 +6,10 @@
 
 #include "harness/base/error.hpp"
 #include "harness/base/owned.hpp"
+#include "harness/lab/network/http_message.hpp"
 
 namespace poolchaos {
 namespace {
-
-/// libevent's own default would end a hang after 50 s. The scenario's duration is the limit.
-constexpr int kLongerThanAnyRun = 400 * 24 * 3600;
 
 struct HttpExchange {
   EventLoop& loop;
@@ -41,20 +39,13 @@ struct HttpExchange {
   }
 };
 
-evhttp_cmd_type method_named(const std::string& name) {
-  static const std::map<std::string, evhttp_cmd_type> kMethods{
-      {"GET", EVHTTP_REQ_GET},     {"POST", EVHTTP_REQ_POST},     {"PUT", EVHTTP_REQ_PUT},
-      {"PATCH", EVHTTP_REQ_PATCH}, {"DELETE", EVHTTP_REQ_DELETE}, {"HEAD", EVHTTP_REQ_HEAD}};
-  return kMethods.at(name);
-}
-
 }  // namespace
 
 EventLoop::Handle send_http(EventLoop& loop, const HttpRequest& request, size_t body_kept,
                             std::function<void(const HttpAnswer&)> on_end) {
   const auto exchange = std::make_shared<HttpExchange>(HttpExchange{loop, std::move(on_end), body_kept});
   exchange->connection.reset(evhttp_connection_base_new(loop.base(), nullptr, "127.0.0.1", request.port));
-  evhttp_connection_set_timeout(exchange->connection.get(), kLongerThanAnyRun);
+  evhttp_connection_set_timeout(exchange->connection.get(), kSecondsBeyondAnyRun);
   evhttp_request* message = evhttp_request_new(HttpExchange::on_response, exchange.get());
   evhttp_request_set_chunked_cb(message, HttpExchange::on_bytes);
   evkeyvalq* headers = evhttp_request_get_output_headers(message);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/base/error.hpp"
+#include "harness/lab/network/firewall.hpp"
 
 namespace poolchaos {
 namespace {
@@ -37,6 +38,19 @@ int call_with_address(int (*call)(int, const sockaddr*, socklen_t), const Fd& so
 }
 
 }  // namespace
+
+void lead_clients_to(const Fd& listener, const Relay::Place& place) {
+  sockaddr_in own{};
+  socklen_t size = sizeof own;
+  checked(::getsockname(listener.get(), reinterpret_cast<sockaddr*>(&own), &size), "open the relay");
+  place.network->inside([&] {
+    Nftables().run(
+        fmt::format("table ip relay {{ chain in {{ type nat hook prerouting priority 0; tcp dport {} dnat to "
+                    "{}:{}; }}; }}\n",
+                    place.port, dotted(server_address(place.server)), ntohs(own.sin_port)));
+    keep_flows_for_good();
+  });
+}
 
 /// One direction of a relayed connection.
 struct RelayStream {
@@ -85,8 +99,8 @@ struct RelayStream {
 
 class Relay::Link : public std::enable_shared_from_this<Link> {
  public:
-  Link(Relay& relay, RelayedConnection connection, Fd client)
-      : relay_(relay), connection_(std::move(connection)), client_(std::move(client)) {}
+  Link(Relay& relay, const NetNamespace& network, RelayedConnection connection, Fd client)
+      : relay_(relay), network_(network), connection_(std::move(connection)), client_(std::move(client)) {}
 
   /// Moves what can be moved, and waits for the rest.
   void pump() {
@@ -144,13 +158,12 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
       server_ = std::move(*outside);
       return;
     }
-    server_ = tcp_socket_in(*relay_.listeners_[connection_.flow.server].network);
+    server_ = tcp_socket_in(network_);
     // Each opener has an address of its own, since two may use one port.
     const std::optional<size_t> opener = connection_.flow.opener;
     call_with_address(::bind, server_, INADDR_LOOPBACK + (opener ? *opener + 1 : 0),
                       connection_.flow.client_port);
-    if (call_with_address(::connect, server_, INADDR_LOOPBACK,
-                          relay_.listeners_[connection_.flow.server].port) != 0 &&
+    if (call_with_address(::connect, server_, INADDR_LOOPBACK, connection_.flow.server_port) != 0 &&
         errno != EINPROGRESS) {
       down_.ended = down_.was_reset = true;
     }
@@ -166,6 +179,7 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   }
 
   Relay& relay_;
+  const NetNamespace& network_;
   RelayedConnection connection_;
   Fd client_;
   Fd server_;
@@ -175,39 +189,40 @@ class Relay::Link : public std::enable_shared_from_this<Link> {
   EventLoop::Handle delay_;
 };
 
-Relay::Relay(EventLoop& loop, const std::vector<std::pair<const NetNamespace*, uint16_t>>& servers_and_ports,
-             OnHeld on_held, Dial dial)
+Relay::Relay(EventLoop& loop, const std::vector<Place>& places, OnHeld on_held, Dial dial)
     : loop_(loop), on_held_(std::move(on_held)), dial_(std::move(dial)) {
-  for (const auto& [network, port] : servers_and_ports) {
-    const size_t server = listeners_.size();
-    Fd socket = tcp_socket_in(*network);
-    checked(call_with_address(::bind, socket, server_address(server), port), "bind the relay");
+  for (const Place& place : places) {
+    Fd socket = tcp_socket_in(*place.network);
+    checked(call_with_address(::bind, socket, server_address(place.server), place.is_taken ? 0 : place.port),
+            "bind the relay");
     checked(::listen(socket.get(), SOMAXCONN), "open the relay");
-    EventLoop::Handle watch = loop.on_readable(socket.get(), [this, server] { accept_all(server); });
-    listeners_.push_back({network, port, std::move(socket), std::move(watch)});
+    if (place.is_taken) lead_clients_to(socket, place);
+    EventLoop::Handle watch =
+        loop.on_readable(socket.get(), [this, listener = listeners_.size()] { accept_all(listener); });
+    listeners_.push_back({place, std::move(socket), std::move(watch)});
   }
 }
 
 Relay::~Relay() = default;
 
-void Relay::accept_all(size_t server) {
+void Relay::accept_all(size_t listener) {
+  const Place& place = listeners_[listener].place;
   while (true) {
     sockaddr_in peer{};
     socklen_t size = sizeof peer;
-    Fd client(::accept4(listeners_[server].socket.get(), reinterpret_cast<sockaddr*>(&peer), &size,
+    Fd client(::accept4(listeners_[listener].socket.get(), reinterpret_cast<sockaddr*>(&peer), &size,
                         SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (client.get() < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
     checked(client.get(), "accept a connection in the relay");
     const Address from = ntohl(peer.sin_addr.s_addr);
     const RelayedConnection connection{
-        ++latest_,
-        {server, ntohs(peer.sin_port), listeners_[server].port, server_at(from), dialled_from(from)}};
-    (links_[latest_] = std::make_shared<Link>(*this, connection, std::move(client)))->pump();
+        ++latest_, {place.server, ntohs(peer.sin_port), place.port, server_at(from), dialled_from(from)}};
+    (links_[latest_] = std::make_shared<Link>(*this, *place.network, connection, std::move(client)))->pump();
   }
 }
 
 long long Relay::latest() {
-  for (size_t server = 0; server < listeners_.size(); ++server) accept_all(server);
+  for (size_t listener = 0; listener < listeners_.size(); ++listener) accept_all(listener);
   return latest_;
 }
 

@@ -38,9 +38,17 @@ class Relay {
   /// Starts a connection to a server that is outside the lab. For any other it gives none.
   using Dial = std::function<std::optional<Fd>(size_t server)>;
 
+  /// A port of a server.
+  struct Place {
+    size_t server;
+    const NetNamespace* network;
+    uint16_t port;
+    /// Whether the server may listen on every address, so that its kernel must lead clients to another port.
+    bool is_taken;
+  };
+
   /// `on_held` hears once of each connection that a fault holds something of.
-  Relay(EventLoop& loop, const std::vector<std::pair<const NetNamespace*, uint16_t>>& servers_and_ports,
-        OnHeld on_held, Dial dial);
+  Relay(EventLoop& loop, const std::vector<Place>& places, OnHeld on_held, Dial dial);
   ~Relay();
 
   /// The number of the latest connection, counting all whose handshake is complete.
@@ -54,13 +62,12 @@ class Relay {
  private:
   class Link;
   struct Listener {
-    const NetNamespace* network;
-    uint16_t port;
+    Place place;
     Fd socket;
     EventLoop::Handle watch;
   };
 
-  void accept_all(size_t server);
+  void accept_all(size_t listener);
 
   EventLoop& loop_;
 

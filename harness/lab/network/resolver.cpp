@@ -42,9 +42,11 @@ void add_address(ldns_pkt& reply, const ldns_rr& question, Address address, Dura
 }  // namespace
 
 Resolver::Resolver(EventLoop& loop, Recorder& recorder, Names servers,
-                   const std::vector<Dependency>& dependencies)
+                   const std::vector<Dependency>& dependencies,
+                   std::function<void(const std::string&)> on_unknown)
     : recorder_(recorder),
       servers_(std::move(servers)),
+      on_unknown_(std::move(on_unknown)),
 
       socket_(checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open the resolver")) {
   for (const Dependency& each : dependencies) zones_.push_back({each});
@@ -61,12 +63,16 @@ void Resolver::point_to(size_t fault, std::vector<size_t> to) {
   moves_.emplace_back(fault, std::move(to));
 }
 
-void Resolver::fail(size_t fault, std::string mode) {
-  failures_.emplace_back(fault, std::move(mode));
+void Resolver::fail(size_t fault, std::string mode, std::vector<size_t> spared) {
+  failures_.push_back({fault, std::move(mode), std::move(spared)});
+}
+
+bool Resolver::has_any(const Zone& zone, const std::vector<size_t>& servers) const {
+  return std::ranges::any_of(servers, [&](size_t each) { return zone.dependency.has(servers_.at(each)); });
 }
 
 void Resolver::restore(size_t fault) {
-  std::erase_if(failures_, [&](const auto& failure) { return failure.first == fault; });
+  std::erase_if(failures_, [&](const auto& failure) { return failure.fault == fault; });
   std::erase_if(moves_, [&](const auto& move) { return move.first == fault; });
 }
 
@@ -83,7 +89,9 @@ void Resolver::refresh_cache(Zone& zone) {
   zone.cached.clear();
   for (const std::string& server : zone.dependency.to)
     zone.cached.push_back(std::ranges::find(servers_, server) - servers_.begin());
-  if (&zone == zones_.data() && !moves_.empty()) zone.cached = moves_.back().second;
+  for (const auto& [fault, to] : moves_) {
+    if (has_any(zone, to)) zone.cached = to;
+  }
   zone.cached_until = now() + zone.dependency.ttl;
 }
 
@@ -103,13 +111,15 @@ void Resolver::answer_one() {
   if (name.ends_with('.')) name.pop_back();
   Json event{{"name", name}, {"type", take_c_string(ldns_rr_type2str(ldns_rr_get_type(question)))}};
   const Owned<ldns_pkt> reply = reply_to(*query, *question);
-  if (!failures_.empty()) {
-    const auto& [fault, mode] = failures_.back();
+  Zone* zone = zone_of(name);
+  if (!failures_.empty() && (zone == nullptr || !has_any(*zone, failures_.back().spared))) {
+    const auto& [fault, mode, spared] = failures_.back();
     has_failed_ = true;
     event.update({{"failure", mode}, {"fault", fault}});
     if (mode == "timeout") return recorder_.record("dns", std::move(event));
     ldns_pkt_set_rcode(reply.get(), mode == "nxdomain" ? LDNS_RCODE_NXDOMAIN : LDNS_RCODE_SERVFAIL);
-  } else if (Zone* zone = zone_of(name); zone == nullptr) {
+  } else if (zone == nullptr) {
+    if (ldns_rr_get_type(question) == LDNS_RR_TYPE_A) on_unknown_(name);
     ldns_pkt_set_rcode(reply.get(), LDNS_RCODE_NXDOMAIN);
     event["failure"] = "nxdomain";
   } else if (ldns_rr_get_type(question) == LDNS_RR_TYPE_A) {

@@ -15,13 +15,16 @@ namespace poolchaos {
 /// is kept for its TTL from when it was first asked for, however the zone changes meanwhile.
 class Resolver {
  public:
-  Resolver(EventLoop& loop, Recorder& recorder, Names servers, const std::vector<Dependency>& dependencies);
+  /// `on_unknown` hears of each question for the address of any other name.
+  Resolver(EventLoop& loop, Recorder& recorder, Names servers, const std::vector<Dependency>& dependencies,
+           std::function<void(const std::string& name)> on_unknown);
 
-  /// Moves the name of the first dependency to the servers at those positions, until restore(). Of several
+  /// Moves the names of their dependency to the servers at those positions, until restore(). Of several
   /// faults in force, the latest decides.
   void point_to(size_t fault, std::vector<size_t> to);
-  /// Fails every question, until restore(). `mode` is "timeout", "nxdomain" or "servfail".
-  void fail(size_t fault, std::string mode);
+  /// Fails every question but those about the `spared` servers, until restore(). `mode` is "timeout",
+  /// "nxdomain" or "servfail".
+  void fail(size_t fault, std::string mode, std::vector<size_t> spared);
   void restore(size_t fault);
   /// Whether a fault has made a question fail.
   bool has_failed_on_purpose() const { return has_failed_; }
@@ -33,18 +36,26 @@ class Resolver {
     std::optional<Instant> cached_until;
   };
 
+  struct Failure {
+    size_t fault;
+    std::string mode;
+    std::vector<size_t> spared;
+  };
+
   void answer_one();
+  bool has_any(const Zone& zone, const std::vector<size_t>& servers) const;
   /// Null if no dependency has that name.
   Zone* zone_of(const std::string& name);
   void refresh_cache(Zone& zone);
 
   Recorder& recorder_;
   Names servers_;
+  std::function<void(const std::string&)> on_unknown_;
   std::vector<Zone> zones_;
   bool has_failed_ = false;
 
   std::vector<std::pair<size_t, std::vector<size_t>>> moves_;
-  std::vector<std::pair<size_t, std::string>> failures_;
+  std::vector<Failure> failures_;
 
   Fd socket_;
   EventLoop::Handle watch_;

@@ -8,10 +8,11 @@ namespace poolchaos {
 namespace {
 
 /// For a trigger that names its statement, or waits for a rollback.
-StatementFilter by_first_words(const Trigger& trigger, SqlSyntax syntax) {
-  return [words = join(statements_in(trigger.sql, syntax), ";"),
+StatementFilter by_first_words(const Trigger& trigger, std::optional<SqlSyntax> syntax) {
+  return [words = join(statements_in(trigger.sql, syntax.value_or(SqlSyntax::postgresql)), ";"),
           left = trigger.nth](const Statement& statement) mutable {
-    return (words.empty() ? statement.text == "rollback" : begins_with(statement.text, words)) && --left == 0;
+    return statement.is_sql &&
+           (words.empty() ? statement.text == "rollback" : begins_with(statement.text, words)) && --left == 0;
   };
 }
 

@@ -17,17 +17,14 @@ std::deque<Server> start_servers(EventLoop& loop, Outbox& outbox, const Job& job
   Installation installation = job.installation;
   // A replica begins as a copy of its primary.
   for (const ServerSpec& spec : job.scenario.servers) {
-    if (spec.replica_of.empty() || !installation.engines.at(spec.engine).data.empty()) continue;
-    InstalledEngine& engine = installation.engines.at(spec.engine);
+    if (spec.source().empty() || !installation.engines.at(spec.installation_key()).data.empty()) continue;
+    InstalledEngine& engine = installation.engines.at(spec.installation_key());
     make_directories(engine.data = kScratch / ("first-data-" + spec.engine));
-    engine_named(spec.engine).initialise(engine.program, engine.data);
+    initialise_data(spec, engine.program, engine.data);
   }
   std::deque<Server> servers;
-  for (const ServerSpec& spec : job.scenario.servers) {
-    const size_t index = servers.size();
-    servers.emplace_back(loop, outbox, spec, index + 1, installation, network.server(index),
-                         job.needs_relay(), job.scenario.replicates(spec.name));
-  }
+  for (size_t each = 0; each < job.scenario.servers.size(); ++each)
+    servers.emplace_back(loop, outbox, job, each, installation, network.server(each));
   return servers;
 }
 
@@ -53,10 +50,38 @@ Lab::Lab(EventLoop& event_loop, Outbox& outbox, Recorder& history, const Job& jo
     for (const size_t backend : job.scenario.server_positions(job.scenario.servers[proxy].backends))
       servers[backend].when_ready([this, proxy] { servers[proxy].bring_up(); });
   }
+  for (size_t each = 0; each < servers.size(); ++each) {
+    const ServerSpec& spec = job.scenario.servers[each];
+    const std::string owner =
+        spec.account ? fmt::format(R"(dependency "{}")", job.scenario.dependency_of(spec.name).name)
+                     : fmt::format(R"(server "{}")", spec.name);
+    if (StandIn* stand_in = servers[each].stand_in()) listen_to(*stand_in, each, owner);
+  }
   if (job.scenario.needs_payloads()) interceptor.emplace(loop, recorder, network, firewall, observer);
   if (job.needs_relay()) start_relay(job.scenario);
   if (interceptor && relay) interceptor->hold_in(*relay);
   if (job.starts_users_code()) set_up_client(job.scenario);
+}
+
+void Lab::listen_to(StandIn& stand_in, size_t server, const std::string& owner) {
+  stand_in.on_unrouted = [this, owner](const std::string& request) {
+    note_missing(fmt::format(
+        R"({0} has no route for {1}, and answered 404; add to its "routes": {2}: {{"status": 200, "body": {{}}}})",
+        owner, request, to_text(request)));
+  };
+  stand_in.on_unfinished = [this, server](uint16_t client_port, bool is_unfinished) {
+    observer.catch_up();
+    const TrackedConnection* connection = observer.flows().find(client_port, server);
+    auto& exchanges = observer.flows().exchanges();
+    if (connection != nullptr && exchanges) exchanges->set_unfinished(connection->id, is_unfinished);
+  };
+}
+
+void Lab::note_missing(const std::string& words) {
+  constexpr size_t kMostTold = 10;
+  if (missing_.size() == kMostTold || contains(missing_, words)) return;
+  missing_.push_back(words);
+  recorder.record("missing", {{"message", words}});
 }
 
 void Lab::take_on(const Job& job) {
@@ -70,8 +95,15 @@ void Lab::start_shaper(const Scenario& scenario) {
 
 void Lab::start_resolver(const Scenario& scenario, const Names& to) {
   std::vector<Dependency> dependencies = scenario.dependencies;
-  dependencies.front().to = to;
-  resolver.emplace(loop, recorder, scenario.server_names(), dependencies);
+  dependencies[scenario.target_position].to = to;
+  resolver.emplace(
+      loop, recorder, scenario.server_names(), dependencies, [this, &scenario](const std::string& name) {
+        if (!scenario.subject().is_seen_on_the_wire) return;
+        note_missing(fmt::format(
+            R"(the program looked up "{}", which the lab lacks; {})", name,
+            scenario.app ? R"(add it to the service file's "dependencies", or to the "names" of one)"
+                         : R"(if that is the database, add it to the "names" in the scenario's "dns")"));
+      });
 }
 
 void Lab::set_up_client(const Scenario& scenario) {
@@ -80,16 +112,21 @@ void Lab::set_up_client(const Scenario& scenario) {
     try {
       network.client().set(name, value);
     } catch (const Error& problem) {
-      throw Error("client.sysctl: {}", problem.what());
+      throw Error("sysctl: {}", problem.what());
     }
   }
 }
 
 void Lab::start_relay(const Scenario& scenario) {
-  std::vector<std::pair<const NetNamespace*, uint16_t>> places;
-  places.reserve(servers.size());
-  for (const Server& server : servers)
-    places.emplace_back(&network.server(places.size()), server.site().port);
+  std::vector<Relay::Place> places;
+  for (size_t each = 0; each < servers.size(); ++each) {
+    const ServerSpec& spec = scenario.servers[each];
+    const bool is_taken = spec.kind == ServerSpec::Kind::command && spec.provided.empty() &&
+                          (spec.account || spec.engine == "tcp" || !spec.launch.image.empty());
+    for (const int port : {spec.port, spec.second_port}) {
+      if (port != 0) places.push_back({each, &network.server(each), static_cast<uint16_t>(port), is_taken});
+    }
+  }
   relay.emplace(
       loop, places,
       [this](size_t fault, const Flow& flow) {
@@ -135,6 +172,7 @@ Json Lab::describe(const Scenario& scenario) const {
                                                  {"tls", scenario.servers[i].tls},
                                                  {"address", dotted(server_address(i))}};
   }
+  if (scenario.has_declared_dependencies()) description["dependency"] = scenario.target().name;
   if (shaper) description["shaper"] = shaper->backend();
   return description;
 }

@@ -19,6 +19,8 @@ struct Lab {
 
   /// From now on the target's name stands for those servers, whatever was cached.
   void start_resolver(const Scenario& scenario, const Names& to);
+  /// Tells the user, once, of something that the subject asked for and the lab lacks.
+  void note_missing(const std::string& words);
   /// Does nothing if there is one.
   void start_shaper(const Scenario& scenario);
 
@@ -53,6 +55,9 @@ struct Lab {
  private:
   void set_up_client(const Scenario& scenario);
   void start_relay(const Scenario& scenario);
+  void listen_to(StandIn& stand_in, size_t server, const std::string& owner);
+
+  Names missing_;
 };
 
 }  // namespace poolchaos

@@ -17,10 +17,24 @@ struct SubjectSite {
   ServerWatch& watch;
 };
 
+/// What one worker does in one tick: a call for each of the requests that a step stands for, one after
+/// another.
+struct Round {
+  Instant began;
+  size_t calls_begun = 0;
+  size_t calls_ended = 0;
+  bool has_failed = false;
+  /// Begins the next call if the latest takes long.
+  EventLoop::Handle patience;
+};
+
 struct ActiveCall {
   long long id = 0;
   const Workload* workload = nullptr;
   Instant began;
+  std::shared_ptr<Round> round;
+  /// Its position in that.
+  size_t position = 0;
   size_t next_action = 0;
   int attempt = 1;
   bool failed = false;
@@ -35,9 +49,8 @@ class Player {
         lab_(site.lab),
         timeline_(site.timeline),
         faults_(faults),
-        watch_(site.watch) {
-    if (site.job.options.following != Following::to_the_end) probes_.emplace(site.job.needs, faults, lab_);
-  }
+        watch_(site.watch),
+        probes_(site.job, faults, lab_) {}
   virtual ~Player() = default;
 
   /// Puts the workloads that its subject plays on the timeline, once time zero is known.
@@ -73,13 +86,13 @@ class Player {
   ServerWatch& watch_;
 
  private:
-  bool works_on_a_probe() const;
-  bool start_call(const Workload& workload);
+  bool start_round(const Workload& workload);
+  void start_call(const Workload& workload, const std::shared_ptr<Round>& round);
   void pause(ActiveCall& call, Duration length);
   void end(ActiveCall& call);
 
   std::map<long long, ActiveCall> calls_;
-  std::optional<RecoveryProbes> probes_;
+  RecoveryProbes probes_;
   std::function<void(const ActiveCall&)> on_call_end_;
   long long last_call_ = 0;
   Instant last_call_ended_;

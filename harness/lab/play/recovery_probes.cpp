@@ -4,7 +4,7 @@ namespace poolchaos {
 
 std::optional<RecoveryProbes::Window> RecoveryProbes::window() const {
   std::optional<Window> latest;
-  for (const CallLimit& limit : needs_.call_limits) {
+  for (const CallLimit& limit : job_.needs.call_limits) {
     if (limit.after < 0) continue;
     const auto settled = faults_.settled(limit.after);
     if (!settled) return std::nullopt;
@@ -14,11 +14,21 @@ std::optional<RecoveryProbes::Window> RecoveryProbes::window() const {
   return latest;
 }
 
-RecoveryProbes::Next RecoveryProbes::next() {
+/// Probes that overlap only because the program is slow, as it is on the warp clock, would make its pool open
+/// new connections, and so shed a bad one that it would otherwise keep.
+bool RecoveryProbes::is_at_work(Instant since) const {
+  const auto& exchanges = lab_.observer.flows().exchanges();
+  if (!exchanges || now() - since >= kLongestWork) return false;
+  lab_.observer.catch_up();
+  return now() - exchanges->oldest().value_or(now()) <= kLongestWork / 4;
+}
+
+RecoveryProbes::Next RecoveryProbes::next(std::optional<Instant> newest) {
   constexpr size_t kLateSuccessesWanted = 3;
   constexpr int kLooksBeforeDeadline = 6;
+  if (newest && is_at_work(*newest)) return Next::leave_out;
   const auto open = window();
-  if (!open) return Next::make;
+  if (!open || job_.options.following == Following::to_the_end) return Next::make;
   if (!last_has_ended_) note_end(last_made_, true);
   // A pool that takes turns has then lent each connection. One that draws lots may need longer to show a bad
   // one.

@@ -4,15 +4,18 @@
 
 namespace poolchaos {
 
+/// A call that has taken longer is taken to be waiting, and no longer to be at work.
+inline constexpr Duration kLongestWork = 2s;
+
 /// Decides which calls of the workloads with `until_recovered` are made. docs/scenarios.md has the rule.
 class RecoveryProbes {
  public:
-  RecoveryProbes(const Needs& needs, const FaultSchedule& faults, Lab& lab)
-      : needs_(needs), faults_(faults), lab_(lab) {}
+  RecoveryProbes(const Job& job, const FaultSchedule& faults, Lab& lab)
+      : job_(job), faults_(faults), lab_(lab) {}
 
   enum class Next { make, leave_out, stop };
-  /// For a call that is due now.
-  Next next();
+  /// For a call that is due now. `newest` is the start of the latest such call that is still under way.
+  Next next(std::optional<Instant> newest);
   void note_end(Instant began, bool failed);
 
  private:
@@ -23,8 +26,9 @@ class RecoveryProbes {
   };
   /// None until all their faults have settled, or if there is no such check.
   std::optional<Window> window() const;
+  bool is_at_work(Instant since) const;
 
-  const Needs& needs_;
+  const Job& job_;
   const FaultSchedule& faults_;
   Lab& lab_;
   Instant last_made_;

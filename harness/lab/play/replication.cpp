@@ -24,8 +24,20 @@ std::optional<std::string> answer_if(bool is_so) {
   return is_so ? std::optional<std::string>("") : std::nullopt;
 }
 
+std::string position_of(Lab& lab, Server& primary, Instant deadline) {
+  return await_answer(lab, primary, deadline, "did not answer",
+                      [&how = primary.replicator()](Session& session) { return how.position(session); });
+}
+
+void await_catching_up(Lab& lab, Server& replica, const std::string& position, Instant deadline) {
+  await_answer(lab, replica, deadline, "did not catch up with its primary",
+               [&how = replica.replicator(), position](Session& session) {
+                 return answer_if(how.has_applied(session, position));
+               });
+}
+
 long long replicas_of(const Scenario& scenario, const Server& server) {
-  return std::ranges::count(scenario.servers, server.name(), &ServerSpec::replica_of);
+  return std::ranges::count(scenario.servers, server.name(), &ServerSpec::source);
 }
 
 std::vector<int> synchronous_replicas_of(const Scenario& scenario, const Server& server) {
@@ -42,12 +54,10 @@ void start_replicas_of(const Scenario& scenario, Lab& lab, size_t source, const 
                        Instant deadline) {
   const Replicator& how = lab.servers[source].replicator();
   for (size_t each = 0; each < lab.servers.size(); ++each) {
-    if (scenario.servers[each].replica_of != lab.servers[source].name()) continue;
+    if (scenario.servers[each].source() != lab.servers[source].name()) continue;
     Server& replica = lab.servers[each];
     replica.follow(server_address(source));
-    await_answer(
-        lab, replica, deadline, "did not catch up with its primary",
-        [&how, position](Session& session) { return answer_if(how.has_applied(session, position)); });
+    await_catching_up(lab, replica, position, deadline);
     if (replicas_of(scenario, replica) == 0) continue;
     replica.lead({});
     start_replicas_of(scenario, lab, each, position, deadline);
@@ -65,17 +75,31 @@ void start_replication(const Scenario& scenario, Lab& lab, Duration limit) {
   const Instant deadline = now() + limit;
   for (size_t each = 0; each < lab.servers.size(); ++each) {
     Server& server = lab.servers[each];
-    if (!scenario.replicates(server.name())) continue;
+    if (!scenario.starts_replicating(server.name()) || !scenario.servers[each].copy_of.empty()) continue;
     const std::string& group = scenario.first_primary_of(server.name());
-    lab.recorder.record("server_role", {{"server", server.name()},
-                                        {"role", group == server.name() ? "primary" : "replica"},
-                                        {"group", group}});
+    if (scenario.replicates(server.name()))
+      lab.recorder.record("server_role", {{"server", server.name()},
+                                          {"role", group == server.name() ? "primary" : "replica"},
+                                          {"group", group}});
     if (group != server.name()) continue;
     server.lead(synchronous_replicas_of(scenario, server));
-    const std::string position =
-        await_answer(lab, server, deadline, "did not answer",
-                     [&how = server.replicator()](Session& session) { return how.position(session); });
-    start_replicas_of(scenario, lab, each, position, deadline);
+    start_replicas_of(scenario, lab, each, position_of(lab, server, deadline), deadline);
+  }
+}
+
+void detach_copies(const Scenario& scenario, Lab& lab, Duration limit) {
+  const Instant deadline = now() + limit;
+  for (size_t each = 0; each < lab.servers.size(); ++each) {
+    if (scenario.servers[each].copy_of.empty()) continue;
+    Server& copy = lab.servers[each];
+    Server& primary = lab.servers[scenario.server_positions({scenario.servers[each].copy_of}).front()];
+    await_catching_up(lab, copy, position_of(lab, primary, deadline), deadline);
+    const auto problem = std::make_shared<std::optional<std::string>>();
+    copy.promote([problem](const std::string& words) { *problem = words; });
+    lab.loop.run_until([&] { return problem->has_value(); }, deadline - now());
+    if (*problem != "")
+      throw PartFailed(copy.log_name(), "server \"{}\" did not become a primary: {}", copy.name(),
+                       problem->value_or("it took too long (see --start-limit)"));
   }
 }
 

@@ -1,35 +1,97 @@
-#include <openssl/pem.h>
+#include "harness/lab/servers/certificate.hpp"
 
-#include "harness/base/error.hpp"
+#include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+#include <openssl/x509v3.h>
+
 #include "harness/base/owned.hpp"
-#include "harness/lab/servers/server.hpp"
+#include "harness/lab/network/mounts.hpp"
 #include "harness/scenario/engines.hpp"
 
 namespace poolchaos {
+namespace {
 
-void write_certificate(const Path& folder) {
-  constexpr long kDay = 24L * 3600;
-  const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
-  const Owned<X509> certificate(X509_new(), X509_free);
-  X509_set_version(certificate.get(), X509_VERSION_3);
-  ASN1_INTEGER_set(X509_get_serialNumber(certificate.get()), 1);
-  X509_gmtime_adj(X509_getm_notBefore(certificate.get()), -kDay);
-  X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 365 * kDay);
-  X509_NAME* name = X509_get_subject_name(certificate.get());
-  X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, reinterpret_cast<const uint8_t*>(kDatabaseHost), -1,
-                             -1, 0);
-  X509_set_issuer_name(certificate.get(), name);
-  const auto create = [&](const char* file) {
-    return Owned<BIO>(BIO_new_file((folder / file).c_str(), "w"), BIO_vfree);
-  };
-  if (!key || X509_set_pubkey(certificate.get(), key.get()) == 0 ||
-      X509_sign(certificate.get(), key.get(), EVP_sha256()) == 0 ||
-      PEM_write_bio_X509(create("cert.pem").get(), certificate.get()) == 0 ||
-      PEM_write_bio_PrivateKey(create("key.pem").get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) ==
-          0) {
-    throw Error("cannot make a TLS certificate in {}", folder.string());
+const Path kAuthorityFile = kScratch / "authority.pem";
+const Path kJavaTrustStore = kScratch / "authority.p12";
+
+void require_tls(bool has_worked) {
+  if (!has_worked) throw Error("cannot make a TLS certificate in {}", kScratch.string());
+}
+
+Owned<BIO> new_file(const Path& file) {
+  return {BIO_new_file(file.c_str(), "w"), BIO_vfree};
+}
+
+/// A fresh key and its certificate. With no issuer it signs that itself.
+struct Identity {
+  Identity(const std::string& name, const Identity* issuer,
+           const std::vector<std::pair<int, std::string>>& extensions) {
+    constexpr long kDay = 24L * 3600;
+    constexpr size_t kLongestName = 64;
+    static long serial = 0;
+    X509* own = certificate.get();
+    X509* signer = issuer != nullptr ? issuer->certificate.get() : own;
+    X509_set_version(own, X509_VERSION_3);
+    ASN1_INTEGER_set(X509_get_serialNumber(own), ++serial);
+    X509_gmtime_adj(X509_getm_notBefore(own), -kDay);
+    X509_gmtime_adj(X509_getm_notAfter(own), 365 * kDay);
+    X509_NAME_add_entry_by_txt(X509_get_subject_name(own), "CN", MBSTRING_ASC,
+                               reinterpret_cast<const uint8_t*>(name.c_str()),
+                               static_cast<int>(std::min(name.size(), kLongestName)), -1, 0);
+    X509_set_issuer_name(own, X509_get_subject_name(signer));
+    require_tls(key && X509_set_pubkey(own, key.get()) != 0);
+    X509V3_CTX context{};
+    X509V3_set_ctx(&context, signer, own, nullptr, nullptr, 0);
+    for (const auto& [kind, value] : extensions) {
+      const Owned<X509_EXTENSION> extension(X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str()),
+                                            X509_EXTENSION_free);
+      require_tls(extension && X509_add_ext(own, extension.get(), -1) != 0);
+    }
+    require_tls(X509_sign(own, (issuer != nullptr ? issuer->key : key).get(), EVP_sha256()) != 0);
   }
+
+  Owned<EVP_PKEY> key{EVP_EC_gen("P-256"), EVP_PKEY_free};
+  Owned<X509> certificate{X509_new(), X509_free};
+};
+
+/// Python from 3.13 insists on the key's usage and identifier.
+const Identity& lab_authority() {
+  static const Identity authority = [] {
+    Identity made("poolchaos lab", nullptr,
+                  {{NID_basic_constraints, "critical,CA:TRUE"},
+                   {NID_key_usage, "critical,keyCertSign,cRLSign"},
+                   {NID_subject_key_identifier, "hash"}});
+    require_tls(PEM_write_bio_X509(new_file(kAuthorityFile).get(), made.certificate.get()) != 0);
+    // Java trusts a certificate in such a store only with an attribute of its own, or beside its key.
+    const Owned<PKCS12> store(
+        PKCS12_create(kAccount, "lab", made.key.get(), made.certificate.get(), nullptr, 0, 0, 1, 1, 0),
+        PKCS12_free);
+    require_tls(store && i2d_PKCS12_bio(new_file(kJavaTrustStore).get(), store.get()) != 0);
+    return made;
+  }();
+  return authority;
+}
+
+}  // namespace
+
+void write_certificate(const Path& folder, const Names& hosts) {
+  const Identity server(hosts.front(), &lab_authority(),
+                        {{NID_subject_alt_name, "DNS:" + join(hosts, ",DNS:")},
+                         {NID_ext_key_usage, "serverAuth,clientAuth"},
+                         {NID_authority_key_identifier, "keyid"}});
+  require_tls(PEM_write_bio_X509(new_file(folder / "cert.pem").get(), server.certificate.get()) != 0 &&
+              PEM_write_bio_PrivateKey(new_file(folder / "key.pem").get(), server.key.get(), nullptr, nullptr,
+                                       0, nullptr, nullptr) != 0);
   permissions(folder / "key.pem", std::filesystem::perms::owner_read);
+}
+
+void trust_lab_authority(std::map<std::string, std::string>& variables) {
+  for (const char* name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+                           "AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "POOLCHAOS_CA"})
+    variables[name] = kAuthorityFile;
+  std::string& options = variables["JAVA_TOOL_OPTIONS"];
+  options = trimmed(fmt::format("{} -Djavax.net.ssl.trustStore={} -Djavax.net.ssl.trustStorePassword={}",
+                                options, kJavaTrustStore.string(), kAccount));
 }
 
 }  // namespace poolchaos

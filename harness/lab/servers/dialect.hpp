@@ -22,6 +22,8 @@ class Dialect {
 
   virtual std::unique_ptr<Session> connect(const ServerSite& site) const = 0;
 
+  /// Statements that make `site.account` and its database, as empty as a new server's.
+  virtual Names account_sql(const Account& /*account*/) const { return {}; }
   /// Puts `site.read_only` into force, for open sessions too.
   virtual void apply_read_only(Session& session, const ServerSite& site) const = 0;
   /// Ends each of the pool's sessions, as an administrator would.

@@ -8,11 +8,22 @@
 
 #include "harness/base/passwords.hpp"
 #include "harness/lab/network/mounts.hpp"
+#include "harness/lab/servers/certificate.hpp"
 
 namespace poolchaos {
 namespace {
 
 using SharedSession = std::pair<int, std::unique_ptr<Session>>;
+
+Names host_names_of(const ServerSpec& server, const Scenario& scenario) {
+  const Dependency& dependency = scenario.dependency_of(server.name);
+  Names hosts{dependency.name};
+  hosts.insert(hosts.end(), dependency.aliases.begin(), dependency.aliases.end());
+  hosts.push_back(host_of(server.name));
+  std::erase_if(hosts, [](const std::string& host) { return url_encoded(host) != host; });
+  if (hosts.empty()) hosts.emplace_back(kDatabaseHost);
+  return hosts;
+}
 
 /// Returns the problem, if there is one.
 std::string with_session(SharedSession& shared, int generation, const Dialect& dialect,
@@ -33,47 +44,57 @@ const Dialect& dialect_of(const std::string& engine) {
   return *KnownDialect::under(engine);
 }
 
-Server::Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-               const Installation& installation, const NetNamespace& network, bool is_behind_relay,
-               bool replicates)
+Server::Server(EventLoop& loop, Outbox& outbox, const Job& job, size_t position,
+               const Installation& installation, const NetNamespace& network)
     : loop_(loop),
-      spec_(spec),
-      name_(spec.name),
+      spec_(job.scenario.servers.at(position)),
+      name_(spec_.name),
       log_name_(fmt::format("server-{}.log", as_file_name(name_))),
       network_(network),
-      site_{is_own() ? installation.engines.at(spec.engine).program : Path(),
-            kScratch / fmt::format("server{}", number),
-            number,
-            is_behind_relay ? "127.0.0.1" : "0.0.0.0",
-            named(kEngines, spec.engine).port,
-            spec.settings,
-            spec.tls},
-      address_(is_behind_relay ? INADDR_LOOPBACK : server_address(number - 1)),
-
+      site_{.program = is_own() ? installation.engines.at(spec_.installation_key()).program : Path(),
+            .folder = kScratch / fmt::format("server{}", position + 1),
+            .number = static_cast<int>(position + 1),
+            .address = job.needs_relay() ? "127.0.0.1" : "0.0.0.0",
+            .port = spec_.port,
+            .settings = spec_.settings,
+            .tls = spec_.tls,
+            .replication = {job.scenario.starts_replicating(name_), !spec_.source().empty(),
+                            spec_.is_synchronous},
+            .account = spec_.account},
+      address_(job.needs_relay() ? INADDR_LOOPBACK : server_address(position)),
       background_(loop) {
-  if (spec.kind == ServerSpec::Kind::external) {
+  if (spec_.kind == ServerSpec::Kind::external) {
     ready_ = true;
     return;
   }
-  log_ = outbox.open_log(log_name_);
-  if (!spec.provided.empty()) spec_.command.front() = installation.provided.at(spec.provided);
-  const Path data = site_.folder / "data";
-  make_directories(data);
-  if (!is_own()) {
-    remove(data);
-  } else if (const Path& first = installation.engines.at(spec.engine).data; first.empty()) {
-    engine().initialise(site_.program, data);
+  make_directories(is_own() ? site_.folder / "data" : site_.folder);
+  const bool is_stand_in = spec_.kind == ServerSpec::Kind::stand_in;
+  if (site_.tls || is_stand_in) write_certificate(site_.folder, host_names_of(spec_, job.scenario));
+  if (is_stand_in) {
+    stand_in_ = std::make_unique<StandIn>(loop, spec_, site_, network);
   } else {
-    copy(first, data, std::filesystem::copy_options::recursive);
+    log_ = outbox.open_log(log_name_);
+    network.set("net.ipv4.ip_unprivileged_port_start", "0");
   }
-  if (site_.tls) write_certificate(site_.folder);
-  site_.replication = {replicates, !spec.replica_of.empty(), spec.is_synchronous};
+  if (!spec_.provided.empty()) spec_.launch.command.front() = installation.provided.at(spec_.provided);
+  if (!spec_.launch.image.empty())
+    container_.emplace(installation.images.at(spec_.launch.image), site_.folder.filename());
+  if (is_own()) {
+    const Path& first = installation.engines.at(spec_.installation_key()).data;
+    first.empty() ? initialise_data(spec_, site_.program, site_.folder / "data")
+                  : copy(first, site_.folder / "data", std::filesystem::copy_options::recursive);
+  }
   if (site_.replication.is_replica) set_read_only(true);
-  downs_ = static_cast<int>(spec.backends.size());
+  downs_ = static_cast<int>(spec_.backends.size());
   if (downs_ == 0) start();
 }
 
 void Server::start() {
+  if (stand_in_) {
+    stand_in_->start();
+    stopping_ = false;
+    return become_ready();
+  }
   Command command = is_own() ? engine().command(site_) : users_command();
   command.network = network_.fd();
   command.descriptors = {{1, log_.get()}, {2, log_.get()}};
@@ -91,11 +112,15 @@ Command Server::users_command() const {
         "{folder}", site_.folder.string());
   };
   for (const auto& [name, content] : spec_.files) write_file(site_.folder / name, filled(content));
-  // Many servers refuse to run as root, which the lab's user is inside it.
-  constexpr uid_t kNobody = 65534;
-  Command command{.folder = site_.folder, .new_namespaces = CLONE_NEWUSER, .user = kNobody};
-  std::ranges::transform(spec_.command, std::back_inserter(command.arguments), filled);
-  return command;
+  Launch launch = spec_.launch;
+  std::ranges::transform(launch.command, launch.command.begin(), filled);
+  for (auto& [name, value] : launch.environment) value = filled(value);
+  if (container_) return container_->command(launch);
+  return {.arguments = launch.command,
+          .environment = launch.environment,
+          .folder = launch.folder.empty() ? site_.folder : launch.folder,
+          .new_namespaces = CLONE_NEWUSER,
+          .user = kNobody};
 }
 
 void Server::await_port() {
@@ -170,9 +195,28 @@ void Server::control(const std::function<void(Session&)>& work) {
     throw Error("server \"{}\": {}", name_, problem);
 }
 
-void Server::run_now(const Names& statements) {
+ServerSite Server::data_site() const {
+  ServerSite site = site_;
+  site.is_for_data = true;
+  return site;
+}
+
+void Server::ask_data(const std::string& sql, OnAnswer on_answer) {
+  if (!site_.account) return ask(sql, std::move(on_answer));
+  ask([&how = dialect(), site = data_site(),
+       sql](Session& /*of_the_harness*/) { return how.connect(site)->query(sql); },
+      std::move(on_answer));
+}
+
+void Server::set_up(const Names& statements) {
+  if (site_.account) run_now(dialect().account_sql(*site_.account), site_);
+  run_now(statements, data_site());
+  run_now(spec_.setup, data_site());
+}
+
+void Server::run_now(const Names& statements, const ServerSite& site) {
   if (statements.empty()) return;
-  const auto session = dialect().connect(site_);
+  const auto session = dialect().connect(site);
   for (const std::string& sql : statements) {
     try {
       session->query(sql);
@@ -188,8 +232,10 @@ void Server::run_now(const Names& statements) {
 void Server::take_down(bool cleanly) {
   ++downs_;
   next_step_.reset();
-  // One that is still starting may not be listening for the signal yet.
-  if (!cleanly || (!ready_ && !stopping_)) {
+  if (stand_in_) {
+    stand_in_->stop();
+  } else if (!cleanly || (!ready_ && !stopping_)) {
+    // One that is still starting may not be listening for the signal yet.
     process_.reset();
   } else if (!stopping_) {
     process_->signal(is_own() ? engine().stop_signal() : SIGTERM);
@@ -241,6 +287,7 @@ void Server::promote(std::function<void(const std::string&)> on_end) {
 }
 
 void Server::kill_sessions() {
+  if (stand_in_) return stand_in_->close_connections();
   if (ready_) control([this](Session& session) { dialect().kill_sessions(session); });
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "harness/job/job.hpp"
 #include "harness/job/outbox.hpp"
 #include "harness/lab/network/address.hpp"
 #include "harness/lab/network/net_namespace.hpp"
+#include "harness/lab/servers/container.hpp"
 #include "harness/lab/servers/replicator.hpp"
+#include "harness/lab/servers/stand_in.hpp"
 #include "harness/os/background.hpp"
 #include "harness/scenario/scenario.hpp"
 
@@ -17,9 +20,8 @@ class Server {
 
   /// Behind the relay it listens on the loopback address of `network`. An external one only stands for its
   /// name. A proxy starts after a bring_up() for each of its backends.
-  Server(EventLoop& loop, Outbox& outbox, const ServerSpec& spec, int number,
-         const Installation& installation, const NetNamespace& network, bool is_behind_relay,
-         bool replicates);
+  Server(EventLoop& loop, Outbox& outbox, const Job& job, size_t position, const Installation& installation,
+         const NetNamespace& network);
 
   const std::string& name() const { return name_; }
   const std::string& log_name() const { return log_name_; }
@@ -33,15 +35,20 @@ class Server {
   /// Why it is not ready yet.
   const std::string& problem() const { return problem_; }
   /// Whether it has no process, and so no sessions.
-  bool stopped() const { return !process_ || !process_->running(); }
+  bool stopped() const { return stand_in_ ? !stand_in_->is_running() : !process_ || !process_->running(); }
+  /// Null unless it is one.
+  StandIn* stand_in() { return stand_in_.get(); }
 
   /// Queries over the harness's own session, off the loop's thread.
   void ask(const std::string& sql, OnAnswer on_answer);
   void ask(std::function<Rows(Session&)> question, OnAnswer on_answer);
+  /// The same about the subject's tables, which may be in a database of its own.
+  void ask_data(const std::string& sql, OnAnswer on_answer);
   /// As Dialect::sessions(). Those of a command are the sockets that its kernel has for it, in any protocol.
   void ask_sessions(OnAnswer on_answer);
-  /// Runs statements in a session of its own, and waits for it.
-  void run_now(const Names& statements);
+  /// Makes its account, if it is a service's, and runs those statements and its own `setup`. It waits for
+  /// them.
+  void set_up(const Names& statements);
 
   /// These three count, so that faults can overlap: the server stays so until each has been undone.
   void take_down(bool cleanly);
@@ -64,6 +71,8 @@ class Server {
  private:
   const Engine& engine() const { return engine_named(spec_.engine); }
   const Dialect& dialect() const { return dialect_of(spec_.engine); }
+  ServerSite data_site() const;
+  void run_now(const Names& statements, const ServerSite& site);
   void start();
   void on_exit(const std::string& how);
   void await_ready();
@@ -81,6 +90,8 @@ class Server {
   Address address_;
   Fd log_;
   std::unique_ptr<Process> process_;
+  std::unique_ptr<StandIn> stand_in_;
+  std::optional<Container> container_;
   std::string version_;
   std::string problem_;
   bool ready_ = false;
@@ -97,8 +108,5 @@ class Server {
   Background background_;
   EventLoop::Handle next_step_;
 };
-
-/// Writes a fresh key.pem, and a self-signed cert.pem for the database's name.
-void write_certificate(const Path& folder);
 
 }  // namespace poolchaos

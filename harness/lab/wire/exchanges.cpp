@@ -57,7 +57,8 @@ void Exchanges::client_received(int connection, const WireProtocol& protocol, co
   const auto wait = waits_.find(connection);
 
   const bool is_answer = segment.payload > 0 || (segment.syn && !protocol.server_speaks_first());
-  if (wait == waits_.end() || !is_answer) return;
+  if (segment.payload > 0) requests_.at(connection)->note_answer();
+  if (wait == waits_.end() || !is_answer || unfinished_.contains(connection)) return;
   Json error = requests_.at(connection)->is_encrypted()       ? Json()
                : wait->second.what == WaitFor::rest_of_answer ? protocol.error_in_rest(segment)
                                                               : protocol.error_in(segment);
@@ -67,7 +68,13 @@ void Exchanges::client_received(int connection, const WireProtocol& protocol, co
   if (more_to_come) server_sent(connection, when);
 }
 
+void Exchanges::set_unfinished(int connection, bool is_unfinished) {
+  unfinished_.erase(connection);
+  if (is_unfinished) unfinished_.insert(connection);
+}
+
 void Exchanges::closed(int connection, std::string_view how, Instant when) {
+  unfinished_.erase(connection);
   answered_.erase(connection);
   if (const auto wait = waits_.find(connection); wait != waits_.end()) {
     const Purpose purpose = wait->second.request.purpose;
@@ -118,6 +125,7 @@ void Exchanges::end(int connection, std::string_view outcome, const Json& error,
                                                          : "answer"},
                     {"ping", if_so(purpose == Purpose::ping || purpose == Purpose::ping_or_goodbye)},
                     {"may_need_no_answer", if_so(wait.request.answer == Answer::perhaps && !was_answered)},
+                    {"likely_due", if_so(wait.request.is_likely_due && !was_answered)},
                     {"encrypted", if_so(requests_.at(connection)->is_encrypted())},
                     {"waited_s", to_seconds(std::max<Duration>(when - wait.since, 0s))},
                     {"outcome", outcome},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "harness/history/recorder.hpp"
 #include "harness/lab/wire/wire_protocol.hpp"
@@ -20,6 +21,9 @@ class Exchanges {
   /// `more_to_come` if the router has seen bytes that follow these.
   void client_received(int connection, const WireProtocol& protocol, const Segment& segment,
                        bool more_to_come, Instant when);
+  /// The server says that its answer is, or is no longer, unfinished. Until then no piece of it ends the
+  /// wait.
+  void set_unfinished(int connection, bool is_unfinished);
   /// `how` is as in the history.
   void closed(int connection, std::string_view how, Instant when);
   /// Records those that are still under way.
@@ -46,6 +50,7 @@ class Exchanges {
   std::map<int, Wait> waits_;
   /// By connection, when the last piece of an answer came.
   std::map<int, Instant> answered_;
+  std::set<int> unfinished_;
 };
 
 }  // namespace poolchaos

@@ -15,7 +15,7 @@ constexpr char kTlsAlert = 21;
 Utterance Requests::read(std::span<const uint8_t> bytes, const OnSql& /*on_sql*/) {
   if (bytes.empty()) return {Said::none};
   if (framing_ == Framing::opening) framing_ = bytes[0] == kTlsHandshake ? Framing::tls : Framing::plain;
-  return {is_encrypted() ? Said::perhaps : Said::due};
+  return {.answer = is_encrypted() ? Said::perhaps : Said::due, .request = "message"};
 }
 
 Utterance FramedRequests::read(std::span<const uint8_t> bytes, const OnSql& on_sql) {
@@ -39,6 +39,7 @@ Utterance FramedRequests::read(std::span<const uint8_t> bytes, const OnSql& on_s
                                                            : understand(is_whole);
     if (one.answer != Said::none && one.purpose != Meant::work) all.purpose = one.purpose;
     all.answer = std::max(all.answer, one.answer);
+    if (all.request.empty()) all.request = one.request;
     if (!is_whole) break;
     head_.clear();
     passed_ = 0;

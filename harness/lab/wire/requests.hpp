@@ -16,6 +16,10 @@ struct Utterance {
 
   Answer answer = Answer::due;
   Purpose purpose = Purpose::work;
+  /// Of `perhaps`: whether each of its earlier messages was answered.
+  bool is_likely_due = false;
+  /// Outside SQL, what kind of request begins here, such as "get"; empty if none does.
+  std::string request;
 };
 
 inline constexpr char kTlsHandshake = 22;
@@ -32,6 +36,8 @@ class Requests {
   /// Takes the next bytes, and sums up the messages that they belong to.
   virtual Utterance read(std::span<const uint8_t> bytes, const OnSql& on_sql);
   virtual void server_sent(std::span<const uint8_t> /*bytes*/) {}
+  /// The client has received an answer.
+  virtual void note_answer() {}
 
   bool is_compressed() const { return framing_ == Framing::compressed; }
   bool is_encrypted() const { return framing_ == Framing::tls; }

@@ -6,8 +6,14 @@ namespace poolchaos {
 
 std::vector<Statement> SqlReader::client_sent(std::span<const uint8_t> bytes) {
   std::vector<Statement> statements;
+  if (!syntax_) {
+    const Utterance said = requests_->read(bytes, nullptr);
+    if (!said.request.empty() && said.purpose == Utterance::Purpose::work)
+      statements.push_back({.text = said.request, .is_sql = false});
+    return statements;
+  }
   requests_->read(bytes, [&](std::string_view message, const std::string& sql) {
-    for (const std::string& text : statements_in(sql, syntax_)) {
+    for (const std::string& text : statements_in(sql, *syntax_)) {
       Statement& statement = statements.emplace_back(follow_transaction(text));
       statement.in_transaction = in_transaction_;
       statement.message = message;
@@ -17,6 +23,7 @@ std::vector<Statement> SqlReader::client_sent(std::span<const uint8_t> bytes) {
 }
 
 std::string SqlReader::hidden_by() const {
+  if (!syntax_) return "";
   return requests_->is_encrypted() ? "TLS" : requests_->is_compressed() ? "compression" : "";
 }
 

@@ -3,7 +3,8 @@
 
 namespace poolchaos {
 
-/// One that a client has told its server to run.
+/// One that a client has told its server to run. Outside SQL it is a request, and its text says only what
+/// kind.
 struct Statement {
   /// As statements_in() gives it.
   std::string text;
@@ -16,6 +17,8 @@ struct Statement {
   /// The start of the message that ran it, where its values are, whether they are bound or in its text.
   std::string message;
   int connection = 0;
+  size_t server = 0;
+  bool is_sql = true;
 };
 
 /// Is asked about each statement in turn.
@@ -37,7 +40,7 @@ class SqlReader {
  private:
   Statement follow_transaction(const std::string& text);
 
-  SqlSyntax syntax_;
+  std::optional<SqlSyntax> syntax_;
   std::unique_ptr<Requests> requests_;
   bool autocommit_ = true;
   bool in_transaction_ = false;

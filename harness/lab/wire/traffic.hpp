@@ -1,10 +1,18 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "harness/lab/wire/sql_reader.hpp"
 
 namespace poolchaos {
+
+/// What the client has sent in a stretch of time.
+struct Transcript {
+  std::vector<Statement> statements;
+  /// The positions of those that it sent anything to, even if that could not be read.
+  std::set<size_t> servers;
+};
 
 /// Follows the statements on all of the client's connections.
 class Traffic {
@@ -17,9 +25,11 @@ class Traffic {
             std::span<const uint8_t> bytes) {
     SqlReader& reader = readers_.try_emplace(connection, protocol).first->second;
     if (!segment.to_server) return reader.server_sent(bytes);
+    if (transcript_ && !bytes.empty()) transcript_->servers.insert(segment.flow.server);
     for (Statement& statement : reader.client_sent(bytes)) {
       statement.connection = connection;
-      if (transcript_) transcript_->push_back(statement);
+      statement.server = segment.flow.server;
+      if (transcript_) transcript_->statements.push_back(statement);
       if (on_statement_) on_statement_(statement, segment);
     }
     if (hidden_by_.empty()) hidden_by_ = reader.hidden_by();
@@ -29,14 +39,14 @@ class Traffic {
   void on_statement(OnStatement listener) { on_statement_ = std::move(listener); }
   /// Keeps the statements from now on, until end_transcript() gives them.
   void begin_transcript() { transcript_.emplace(); }
-  std::vector<Statement> end_transcript() { return std::exchange(transcript_, std::nullopt).value(); }
+  Transcript end_transcript() { return std::exchange(transcript_, std::nullopt).value(); }
   /// What has hidden the statements of some connection, or empty.
   const std::string& hidden_by() const { return hidden_by_; }
 
  private:
   std::map<int, SqlReader> readers_;
   OnStatement on_statement_;
-  std::optional<std::vector<Statement>> transcript_;
+  std::optional<Transcript> transcript_;
   std::string hidden_by_;
 };
 

@@ -28,7 +28,8 @@ class WireProtocol {
   virtual std::optional<size_t> preamble_size(std::string_view /*sent*/) const { return 0; }
   /// If so, a client is connected only once it is greeted.
   virtual bool server_speaks_first() const { return false; }
-  virtual SqlSyntax syntax() const { return SqlSyntax::postgresql; }
+  /// None unless its messages carry SQL.
+  virtual std::optional<SqlSyntax> syntax() const { return std::nullopt; }
 };
 
 using KnownWireProtocol = Registered<std::shared_ptr<const WireProtocol>>;

@@ -10,7 +10,7 @@ namespace {
 
 class MysqlSession : public Session {
  public:
-  explicit MysqlSession(const Path& socket) : handle_(mysql_init(nullptr), mysql_close) {
+  MysqlSession(const Path& socket, const std::string& database) : handle_(mysql_init(nullptr), mysql_close) {
     const unsigned limit_s = 60;
     for (const auto option : {MYSQL_OPT_CONNECT_TIMEOUT, MYSQL_OPT_READ_TIMEOUT, MYSQL_OPT_WRITE_TIMEOUT}) {
       mysql_options(handle_.get(), option, &limit_s);
@@ -22,7 +22,7 @@ class MysqlSession : public Session {
       mysql_options(handle_.get(), option, &off);
 #endif
     mysql_options(handle_.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    if (mysql_real_connect(handle_.get(), "localhost", "root", "", kAccount, 0, socket.c_str(),
+    if (mysql_real_connect(handle_.get(), "localhost", "root", "", database.c_str(), 0, socket.c_str(),
                            CLIENT_MULTI_STATEMENTS) == nullptr)
       fail();
   }
@@ -66,6 +66,9 @@ std::string numbers_sql(long long count) {
       count - 1);
 }
 
+const std::string kIsClients =
+    fmt::format("host LIKE '%:%' AND user NOT IN ('{}', 'system user')", kReplicator);
+
 class MysqlDialect : public Dialect {
  public:
   /// Takes the variable that limits a statement's time, and the errors of its own timeouts.
@@ -77,11 +80,31 @@ class MysqlDialect : public Dialect {
   std::unique_ptr<Session> connect(const ServerSite& site) const override {
     static std::once_flag once;
     std::call_once(once, [] { mysql_library_init(0, nullptr, nullptr); });
-    auto session = std::make_unique<MysqlSession>(site.folder / "socket");
+    auto session = std::make_unique<MysqlSession>(
+        site.folder / "socket", site.account && site.is_for_data ? site.account->database : kAccount);
     session->query(fmt::format("SET SESSION {} = 0", statement_limit_));
     session->query("SET autocommit = 1, SESSION wait_timeout = 31536000");
     session->query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE");
     return session;
+  }
+
+  Names account_sql(const Account& account) const override {
+    const auto text = [](const std::string& value) {
+      return "'" + replaced(replaced(value, "\\", "\\\\"), "'", "''") + "'";
+    };
+    const std::string user = text(account.user) + "@'%'";
+    const std::string database = "`" + replaced(account.database, "`", "``") + "`";
+    // Even root lacks the privileges that would let it write to a read-only server, as on a managed one.
+    const std::string privileges = account.user != "root"
+                                       ? "ALL ON " + database + ".*"
+                                       : "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, "
+                                         "REFERENCES, EXECUTE, TRIGGER, EVENT, PROCESS, RELOAD, "
+                                         "SHOW DATABASES, LOCK TABLES, CREATE TEMPORARY TABLES, CREATE VIEW, "
+                                         "SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER ON *.*";
+    return {"DROP TABLE poolchaos_writes, poolchaos_locks", "DROP USER poolchaos",
+            "CREATE DATABASE IF NOT EXISTS " + database,
+            fmt::format("CREATE USER {} {} {}", user, identified_by(), text(account.password)),
+            fmt::format("GRANT {} TO {}", privileges, user)};
   }
 
   void apply_read_only(Session& session, const ServerSite& site) const override {
@@ -96,7 +119,7 @@ class MysqlDialect : public Dialect {
 
   void kill_sessions(Session& session) const override {
     for (const Row& row :
-         session.query("SELECT id FROM information_schema.processlist WHERE user = 'poolchaos'")) {
+         session.query("SELECT id FROM information_schema.processlist WHERE " + kIsClients)) {
       try {
         session.query("KILL CONNECTION " + row.at(0).value());
       } catch (const Error&) {
@@ -112,12 +135,10 @@ class MysqlDialect : public Dialect {
   }
 
   Rows sessions(Session& session) const override {
-    return session.query(fmt::format(
-        "SELECT SUBSTRING_INDEX(host, ':', -1), info, trx_id IS NOT NULL FROM "
-        "information_schema.processlist "
-        "LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id WHERE host LIKE '%:%' "
-        "AND user NOT IN ('{}', 'system user')",
-        kReplicator));
+    return session.query(
+        "SELECT SUBSTRING_INDEX(host, ':', -1), info, trx_id IS NOT NULL FROM information_schema.processlist "
+        "LEFT JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id WHERE " +
+        kIsClients);
   }
 
   bool is_server_timeout(const Json& error) const override {
@@ -125,6 +146,9 @@ class MysqlDialect : public Dialect {
     const auto code = member<long long>(error, "code");
     return code == kLockWaitTimeout || timeout_codes_.contains(code.value_or(0));
   }
+
+ protected:
+  virtual std::string identified_by() const { return "IDENTIFIED BY"; }
 
  private:
   std::string statement_limit_;
@@ -161,6 +185,11 @@ class OracleDialect : public MysqlDialect {
     return fmt::format("SELECT SUM(SLEEP(IF(n <= {}, {:.6f}, 0))) FROM {}", naps,
                        to_seconds(length / naps + 1us), numbers_sql(naps + 1));
   }
+
+ protected:
+  /// With the newer method, a first login without TLS needs the server's RSA key, which most drivers refuse
+  /// to ask for.
+  std::string identified_by() const override { return "IDENTIFIED WITH mysql_native_password BY"; }
 };
 
 const KnownDialect kMariaDb("mariadb", std::make_shared<MariaDbDialect>());

@@ -40,7 +40,9 @@ class OracleMysql : public MysqlFamily {
       write_file(site.folder / "data/auto.cnf",
                  fmt::format("[auto]\nserver-uuid=00000000-0000-0000-0000-{:012}\n", site.number));
     }
-    return MysqlFamily::command(site);
+    Command command = MysqlFamily::command(site);
+    if (site.account) command.arguments.emplace_back("--loose-mysql-native-password=ON");
+    return command;
   }
 
  private:

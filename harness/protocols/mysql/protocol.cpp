@@ -123,7 +123,7 @@ class MysqlWire : public WireProtocol {
   }
 
   bool server_speaks_first() const override { return true; }
-  SqlSyntax syntax() const override { return SqlSyntax::mysql; }
+  std::optional<SqlSyntax> syntax() const override { return SqlSyntax::mysql; }
 };
 
 const KnownWireProtocol kMysqlWire("mysql", std::make_shared<MysqlWire>());

@@ -41,11 +41,28 @@ class PostgresSession : public Session {
 class PostgresDialect : public Dialect {
  public:
   std::unique_ptr<Session> connect(const ServerSite& site) const override {
+    const std::string database = !site.account      ? kAccount
+                                 : site.is_for_data ? site.account->database
+                                                    : "postgres";
     return std::make_unique<PostgresSession>(
-        fmt::format("host={} port={} user=postgres dbname={} connect_timeout=60 client_encoding=UTF8 "
+        fmt::format("host={} port={} user=postgres dbname='{}'  connect_timeout=60 client_encoding=UTF8 "
                     "options='-c statement_timeout=60s -c lock_timeout=0 -c idle_session_timeout=0 "
                     "-c default_transaction_read_only=off'",
-                    site.folder.string(), site.port, kAccount));
+                    site.folder.string(), site.port, replaced(replaced(database, "\\", "\\\\"), "'", "\\'")));
+  }
+
+  /// The user of the official image is a superuser, and migrations that add an extension rely on that.
+  Names account_sql(const Account& account) const override {
+    const auto quoted = [](const std::string& text, const std::string& mark) {
+      return mark + replaced(text, mark, mark + mark) + mark;
+    };
+    const std::string user = quoted(account.user, "\"");
+    Names statements{
+        fmt::format("{} ROLE {} LOGIN SUPERUSER{}", account.user == "postgres" ? "ALTER" : "CREATE", user,
+                    account.password.empty() ? "" : " PASSWORD " + quoted(account.password, "'"))};
+    if (account.database != "postgres")
+      statements.push_back(fmt::format("CREATE DATABASE {} OWNER {}", quoted(account.database, "\""), user));
+    return statements;
   }
 
   void apply_read_only(Session& session, const ServerSite& site) const override {

@@ -5,6 +5,8 @@
 #include <csignal>
 
 #include "harness/base/error.hpp"
+#include "harness/lab/servers/container.hpp"
+#include "harness/os/cache.hpp"
 #include "harness/os/tools.hpp"
 #include "harness/protocols/postgresql/replication.hpp"
 
@@ -38,7 +40,6 @@ const Names kPostgresReplication{"wal_level=replica", "max_wal_senders=40", "wal
 
 /// PostgreSQL refuses to run as root, so root is made out to be nobody.
 Command not_as_root(Command command) {
-  constexpr uid_t kNobody = 65534;
   if (::geteuid() == 0) {
     command.new_namespaces |= CLONE_NEWUSER;
     command.user = kNobody;
@@ -64,11 +65,28 @@ class PostgreSql : public Engine {
     return require_tool({"postgres", "POOLCHAOS_POSTGRES", "postgresql", postgresql_folders()});
   }
 
-  void initialise(const Path& program, const Path& data) const override {
+  std::optional<Path> find_version(const std::string& version) const override {
+    if (environment("POOLCHAOS_POSTGRES")) return std::nullopt;
+    const std::string major = version.substr(0, version.find('.'));
+    if (Path debians = Path("/usr/lib/postgresql") / major / "bin/postgres"; is_program(debians))
+      return debians;
+    if (const Path unpacked = cache_folder().value_or("") / "tools/postgresql";
+        exists(unpacked / "usr/lib/postgresql" / major))
+      return unpacked / "bin/postgres";
+    const auto fetched = [&] { return poolchaos::find_program("postgres" + major, cached_tool_folders()); };
+    if (!fetched()) try_fetching("postgresql" + major);
+    return fetched();
+  }
+
+  void initialise_as_shipped(const Path& program, const Path& data) const override {
     run_to_end(
         not_as_root({{canonical(program).parent_path() / "initdb", "--pgdata", data, "--username=postgres",
                       "--auth=trust", "--no-locale", "--encoding=UTF8", "--wal-segsize=1", "--no-sync"}}),
         5min);
+  }
+
+  void initialise(const Path& program, const Path& data) const override {
+    initialise_as_shipped(program, data);
     const auto run_sql = [&](const char* database, std::string_view sql) {
       Pipe input = make_pipe();
       write_all(Fd(std::move(input.write)).get(), sql, "a pipe");
@@ -102,8 +120,9 @@ class PostgreSql : public Engine {
     const Path data = site.folder / "data";
     permissions(data, std::filesystem::perms::owner_all);
     write_file(data / "pg_hba.conf",
-               fmt::format("local all all trust\n{0} all all all password\n{0} replication {1} all trust\n",
-                           site.tls ? "hostssl" : "host", kReplicator));
+               fmt::format("local all all trust\n{0} all all all {2}\n{0} replication {1} all trust\n",
+                           site.tls ? "hostssl" : "host", kReplicator,
+                           site.account && site.account->password.empty() ? "trust" : "password"));
     std::string changeable = site.read_only ? "default_transaction_read_only = on\n" : "";
     for (const auto& [name, value] : postgresql_replication_settings(site))
       changeable += fmt::format("{} = '{}'\n", name, value);

@@ -100,6 +100,8 @@ class PostgresWire : public WireProtocol {
     return error.is_object() && error.at("sqlstate").is_string() ? error : Json();
   }
 
+  std::optional<SqlSyntax> syntax() const override { return SqlSyntax::postgresql; }
+
   std::optional<size_t> preamble_size(std::string_view sent) const override {
     // Requests for TLS or GSS encryption are the only messages of 8 bytes.
     size_t size = 0;
@@ -118,7 +120,9 @@ const KnownProtocol kPostgresProtocol(
                                  {"PGPORT", "{port}"},
                                  {"PGUSER", "{user}"},
                                  {"PGPASSWORD", "{password}"},
-                                 {"PGDATABASE", "{database}"}}});
+                                 {"PGDATABASE", "{database}"}},
+                   // lib/pq takes no mode to mean "require".
+                   .variables_without_tls = {{"PGSSLMODE", "disable"}}});
 
 }  // namespace
 

@@ -13,7 +13,11 @@ constexpr const char* kRedisNumber = "redis.call('INFO','server'):match('server(
 class RedisDialect : public Dialect {
  public:
   std::unique_ptr<Session> connect(const ServerSite& site) const override {
-    return redis_session(engine_named("redis").socket(site));
+    Names first;
+    if (site.account) first.push_back(fmt::format("AUTH {0} {0}", kRedisAdministrator));
+    if (site.account && site.is_for_data && !site.account->database.empty())
+      first.push_back("SELECT " + site.account->database);
+    return redis_session(engine_named("redis").socket(site), first);
   }
 
   void apply_read_only(Session& session, const ServerSite& site) const override {
@@ -67,7 +71,7 @@ class RedisDialect : public Dialect {
 
 class RedisReplicator : public Replicator {
  public:
-  /// A replica logs in as the default user.
+  /// A replica's login is in its configuration.
   void lead(Session& /*session*/, const ServerSite& /*site*/) const override {}
 
   void follow(Session& session, const ServerSite& site) const override {

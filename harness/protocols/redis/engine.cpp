@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "harness/os/tools.hpp"
+#include "harness/protocols/redis/session.hpp"
 #include "harness/protocols/redis/source.hpp"
 
 namespace poolchaos {
@@ -11,6 +12,29 @@ namespace {
 const Names kRedisDefaults{"appendonly yes",   "appendfsync no",        R"(save "")",
                            "maxclients 4096",  "repl-diskless-sync no", "jemalloc-bg-thread no",
                            "protected-mode no"};
+
+std::string redis_word(const std::string& text) {
+  std::string word;
+  for (const unsigned char each : text)
+    word +=
+        std::isalnum(each) != 0 ? std::string(1, static_cast<char>(each)) : fmt::format("\\x{:02x}", each);
+  return '"' + word + '"';
+}
+
+Names redis_users(const ServerSite& site) {
+  const std::string own = site.account ? kRedisAdministrator : kAccount;
+  Names lines{fmt::format("user {0} on >{0} allkeys allcommands", own)};
+  if (!site.account) return lines;
+  lines.insert(lines.end(), {"masteruser " + own, "masterauth " + own});
+  const auto& [user, password, database] = *site.account;
+  if (!contains({"", "default"}, user)) {
+    lines.push_back(fmt::format("user {} on {} allkeys allchannels allcommands", redis_word(user),
+                                password.empty() ? "nopass" : redis_word(">" + password)));
+  } else if (!password.empty()) {
+    lines.push_back("requirepass " + redis_word(password));
+  }
+  return lines;
+}
 
 class Redis : public Engine {
  public:
@@ -32,8 +56,9 @@ class Redis : public Engine {
     const std::string folder = site.folder.string();
     lines.insert(lines.end(),
                  {"bind " + site.address, "unixsocket " + socket(site).string(), "dir " + folder + "/data",
-                  fmt::format("user {0} on >{0} allkeys allcommands", kAccount),
+
                   fmt::format("port {}", site.tls ? 0 : site.port), "replicaof " + redis_source(site)});
+    std::ranges::copy(redis_users(site), std::back_inserter(lines));
     if (site.tls) {
       lines.insert(lines.end(),
                    {fmt::format("tls-port {}", site.port), "tls-auth-clients no",

@@ -12,7 +12,7 @@ namespace {
 
 class RedisExchange {
  public:
-  RedisExchange(const Path& socket, const std::string& command)
+  explicit RedisExchange(const Path& socket)
       : socket_(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket")) {
     const timeval limit{.tv_sec = 60};
     for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
@@ -21,9 +21,14 @@ class RedisExchange {
     socket.string().copy(address.sun_path, sizeof address.sun_path - 1);
     checked(::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
             "reach the server");
-    write_all(socket_.get(), replaced(command, "\n", " ") + "\r\n", "the server");
   }
 
+  Rows ask(const std::string& command) {
+    write_all(socket_.get(), replaced(command, "\n", " ") + "\r\n", "the server");
+    return read_reply();
+  }
+
+ private:
   Rows read_reply() {
     while (received_.find("\r\n", taken_) == std::string::npos) receive();
     const std::string line = take(received_.find("\r\n", taken_) - taken_);
@@ -39,7 +44,6 @@ class RedisExchange {
     return rows;
   }
 
- private:
   /// And the line break after them.
   std::string take(size_t bytes) {
     while (received_.size() < taken_ + bytes + 2) receive();
@@ -60,17 +64,22 @@ class RedisExchange {
 
 class RedisSession : public Session {
  public:
-  explicit RedisSession(Path socket) : socket_(std::move(socket)) {}
-  Rows query(const std::string& command) override { return RedisExchange(socket_, command).read_reply(); }
+  RedisSession(Path socket, Names first) : socket_(std::move(socket)), first_(std::move(first)) {}
+  Rows query(const std::string& command) override {
+    RedisExchange exchange(socket_);
+    for (const std::string& each : first_) exchange.ask(each);
+    return exchange.ask(command);
+  }
 
  private:
   Path socket_;
+  Names first_;
 };
 
 }  // namespace
 
-std::unique_ptr<Session> redis_session(const Path& socket) {
-  return std::make_unique<RedisSession>(socket);
+std::unique_ptr<Session> redis_session(const Path& socket, const Names& first) {
+  return std::make_unique<RedisSession>(socket, first);
 }
 
 }  // namespace poolchaos

@@ -14,18 +14,20 @@ namespace poolchaos {
 namespace {
 
 /// What a value holds, by the keys above it.
-enum class Holds { vocabulary, names, text, maybe_sql, sql };
+enum class Holds { vocabulary, names, text, variables, maybe_sql, sql };
 
 Holds holds_under(const std::string& key, Holds above) {
   static const std::map<std::string, Holds> kKeys{
-      {"setup", Holds::sql},         {"query", Holds::sql},          {"written", Holds::sql},
-      {"command", Holds::maybe_sql}, {"settings", Holds::maybe_sql}, {"connection", Holds::maybe_sql},
-      {"message", Holds::text},      {"error", Holds::text},         {"reason", Holds::text},
-      {"warnings", Holds::text},     {"options", Holds::text},       {"description", Holds::text},
-      {"output", Holds::text},       {"files", Holds::text},         {"headers", Holds::text},
-      {"body", Holds::text},         {"contains", Holds::text},      {"environment", Holds::text},
-      {"lock", Holds::text},         {"user", Holds::text},          {"database", Holds::text},
-      {"host", Holds::text},         {"expect_fail", Holds::names},  {"libraries", Holds::names}};
+      {"setup", Holds::sql},           {"query", Holds::sql},          {"written", Holds::sql},
+      {"command", Holds::maybe_sql},   {"settings", Holds::maybe_sql}, {"connection", Holds::maybe_sql},
+      {"message", Holds::text},        {"error", Holds::text},         {"reason", Holds::text},
+      {"warnings", Holds::text},       {"options", Holds::text},       {"description", Holds::text},
+      {"output", Holds::text},         {"files", Holds::text},         {"headers", Holds::text},
+      {"body", Holds::text},           {"contains", Holds::text},      {"environment", Holds::text},
+      {"lock", Holds::text},           {"user", Holds::text},          {"database", Holds::text},
+      {"host", Holds::text},           {"expect_fail", Holds::names},  {"libraries", Holds::names},
+      {"form", Holds::text},           {"env", Holds::variables},      {"prepare", Holds::maybe_sql},
+      {"entrypoint", Holds::maybe_sql}};
   const auto found = kKeys.find(key);
   return above != Holds::vocabulary || found == kKeys.end() ? above : found->second;
 }
@@ -172,7 +174,11 @@ void hide_by_place(Json& value, Holds holds, Names& found) {
   if (value.is_string()) value = hide_by_context(value, holds, found);
   if (!value.is_structured()) return;
   for (auto&& [key, part] : value.items()) {
-    if (holds != Holds::names && names_a_secret(key) && (part.is_string() || part.is_number())) {
+    const bool is_secret =
+        holds == Holds::variables
+            ? is_secret_variable(key, part.is_string() ? part.get<std::string>() : to_text(part))
+            : holds != Holds::names && names_a_secret(key);
+    if (is_secret && (part.is_string() || part.is_number())) {
       if (part != kAccount)
         note_credentials(key, part.is_string() ? part.get<std::string>() : to_text(part), found);
       part = kHidden;
@@ -180,6 +186,24 @@ void hide_by_place(Json& value, Holds holds, Names& found) {
       hide_by_place(part, holds_under(key, holds), found);
     }
   }
+}
+
+/// A service's development passwords are often words such as "example", or the very name of its database.
+/// Those that are also its public names are taken out of `found`, and the other words are given.
+Names take_words_of_services(const Json& inputs, Names& found) {
+  Names words;
+  for (const Json& input : inputs.is_array() ? inputs : Json::array({inputs})) {
+    const Json app = input.is_object() ? input.value("app", Json::object()) : Json::object();
+    if (!app.contains("dependencies") && !app.contains("login") && !app.contains("env")) continue;
+    const Json dependencies = app.value("dependencies", Json::object());
+    for (const auto& [name, dependency] : dependencies.items()) {
+      for (const std::string& open : {name, dependency.value("user", ""), dependency.value("database", "")})
+        std::erase(found, open);
+    }
+    std::ranges::copy_if(found, std::back_inserter(words), is_an_ordinary_word);
+    std::erase_if(found, is_an_ordinary_word);
+  }
+  return words;
 }
 
 /// Keeps what a reader of scenarios insists on: a duration, an option's dash, and the place in a step's URL.
@@ -210,8 +234,10 @@ Secrets::Secrets(const Json& inputs, const Names& others) {
   Json copy = inputs;
   hide_by_place(copy, Holds::vocabulary, found);
   has_own_ = !found.empty();
+  const Names of_services = take_words_of_services(inputs, found);
   // A run's own secrets were written for it, and may well be part of a name.
   const long exact = inputs.is_null() ? 0 : std::ssize(found);
+  std::ranges::copy(of_services, std::back_inserter(found));
   std::ranges::copy(secrets_in_environment(), std::back_inserter(found));
   const auto words =
       std::stable_partition(found.begin() + exact, found.end(), std::not_fn(is_an_ordinary_word));

@@ -36,18 +36,28 @@ bool a_request_noticed(const History& history, Duration from, Duration to) {
 }
 
 std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& record, const Impact& impact,
-                                  const History& history) {
+                                  const Scenario& scenario, const History& history) {
   if (fault.does(Effect::stops_application) || (fault.does(Effect::fails_lookups) && impact.hit == true))
     return "";
   if (!fault.kind->only.empty() && !impact.was_a_test()) return impact.remark;
   const auto [from, to] = reach_of(fault, record, impact);
+  const auto is_of_its_dependency = [&](const std::string& server) {
+    // The client of a proxy that is a dependency of its own reaches its backends too.
+    return !named(scenario.servers, server).proxy.empty() ||
+           std::ranges::any_of(scenario.dependency_of(server).servers,
+                               [&](const std::string& each) { return fault.scope.has(each); });
+  };
   bool met_it = false;
   bool has_worked = false;
   for (const Operation& exchange : history.exchanges.all()) {
-    if (exchange.end.value_or(history.elapsed) < from || exchange.may_need_no_answer) continue;
+    if (exchange.end.value_or(history.elapsed) < from ||
+        (exchange.may_need_no_answer && history.calls_are_waits()) ||
+        !is_of_its_dependency(history.connections.at(*exchange.connection).server))
+      continue;
     met_it = met_it || exchange.start <= to;
     has_worked = has_worked || is_programs_work(history, exchange) ||
-                 (!history.had_several_connections && exchange.step != "ping");
+                 (!history.had_several_connections && exchange.step != "ping") ||
+                 fault.does(Effect::answers_badly);
   }
   if (met_it && (has_worked || a_request_noticed(history, from, to))) return "";
   const std::string when =
@@ -56,7 +66,11 @@ std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& rec
           : fmt::format(R"(while fault "{}" was in force)", fault.name);
   return met_it
              ? fmt::format("the wire shows only pings and new connections {}, and no statement since", when)
-             : "the program never used the database " + when;
+             : fmt::format("the program never used {} {}",
+                           scenario.dependencies.size() == 1
+                               ? "the database"
+                               : to_text(scenario.dependency_of(fault.scope.servers.front()).name),
+                           when);
 }
 
 /// The first of its steps that ordinary traffic does not stand in for.
@@ -78,7 +92,7 @@ std::string why_not_exercised(const CheckSpec& check, const Scenario& scenario, 
     if (!history.faults.contains(i) || !history.faults.at(i).installed) continue;
     const FaultRecord& record = history.faults.at(i);
     if (check.until && *check.until <= record.installed) continue;
-    if (std::string why = why_fault_was_not_met(scenario.faults[i], record, impacts[i], history);
+    if (std::string why = why_fault_was_not_met(scenario.faults[i], record, impacts[i], scenario, history);
         !why.empty())
       return why;
   }

@@ -74,7 +74,10 @@ Finding ProgramEvidence::judge(const CheckSpec& spec, const Scenario& scenario, 
   const auto check = make_check(spec, scenario);
   const Sight sight = check->sight();
   if (!shows(sight, scenario))
-    return {Verdict::unknown, "this check looks inside a pool, which needs a driver and not a program"};
+    return {Verdict::unknown,
+            sight == Sight::stored_writes && scenario.app
+                ? R"(nothing shows which writes were stored; give a request that has {tag} its "written")"
+                : "this check looks inside a pool, which needs a driver and not a program"};
   if ((sight == Sight::own_calls || sight == Sight::statements) && is_about_pool_workload(spec, scenario))
     return {Verdict::unknown, fmt::format("a program does not play workload \"{}\"", spec.workload)};
   const std::string unseen = why_unseen(sight, scenario, history);

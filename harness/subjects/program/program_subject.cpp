@@ -2,9 +2,7 @@
 
 #include <csignal>
 
-#include "harness/job/account.hpp"
 #include "harness/lab/network/mounts.hpp"
-#include "harness/os/installed.hpp"
 
 namespace poolchaos {
 namespace {
@@ -54,16 +52,13 @@ void ProgramSubject::launch() {
   const Fd log = site_.outbox.open_log(kProgramLog, std::bind_front(&LastOutput::feed, &last_output_));
   const bool has_terminal = job_.options.is_shell && ::isatty(STDIN_FILENO) != 0;
   const int output = has_terminal ? STDIN_FILENO : log.get();
-  Command command{.arguments = job_.driver_command,
-                  .environment = database_variables(scenario_),
-                  .descriptors = {{1, output}, {2, output}},
-                  .network = lab_.network.client().fd(),
-                  .takes_terminal = has_terminal};
+  std::map<std::string, std::string> variables;
+  if (api_) variables[kApiVariable] = api_->url();
+  Command command = launcher_.program(variables);
+  command.descriptors = {{1, output}, {2, output}};
+  command.takes_terminal = has_terminal;
   if (scenario_.clock == "real") command.descriptors[0] = STDIN_FILENO;
-  if (api_) command.environment[kApiVariable] = api_->url();
-  // Last, so that it hides none of the user's programs.
-  command.environment["PATH"] = fmt::format("{}:{}", environment("PATH").value_or("/usr/bin:/bin"),
-                                            own_executable().parent_path().string());
+
   process_.emplace(lab_.loop, command, [this](const std::string& how) { on_exit(how); });
 }
 

@@ -3,6 +3,7 @@
 #include "harness/lab/api/api.hpp"
 #include "harness/lab/play/subject.hpp"
 #include "harness/subjects/program/last_output.hpp"
+#include "harness/subjects/program/launcher.hpp"
 
 namespace poolchaos {
 
@@ -13,6 +14,7 @@ class ProgramSubject : public Subject {
   explicit ProgramSubject(const SubjectSite& site);
 
   void introduce(Names needed, Json& start) override;
+  void prepare() override { launcher_.prepare(); }
   void open(FaultSchedule& faults, Json& start) override;
 
   void stop() override;
@@ -37,6 +39,7 @@ class ProgramSubject : public Subject {
   const Job& job_ = site_.job;
   const Scenario& scenario_ = job_.scenario;
   Lab& lab_ = site_.lab;
+  Launcher launcher_{site_};
   std::optional<Api> api_;
   LastOutput last_output_;
   std::optional<Process> process_;

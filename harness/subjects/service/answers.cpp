@@ -19,17 +19,12 @@ std::string redirect_of(const HttpAnswer& answer) {
   return answer.status / 100 == 3 && location != answer.headers.end() ? location->second : "";
 }
 
-std::string describe_answer(int status, const std::string& location) {
+std::string describe_status(int status, const std::string& location) {
   return fmt::format("HTTP {}{}{}", status, location.empty() ? "" : " to ", location);
 }
 
-/// `why` continues the words for its status.
 Json error_for(const HttpAnswer& answer, const std::string& why) {
-  const std::string body = replaced(replaced(answer.body.substr(0, kBodyShown), "\n", " "), "\r", " ");
-  const std::string location = redirect_of(answer);
-  return {{"code", answer.status},
-          {"message", describe_answer(answer.status, location) + why +
-                          (body.empty() || !location.empty() ? "" : ": " + body)}};
+  return {{"code", answer.status}, {"message", describe_answer(answer, why)}};
 }
 
 /// A value that is given without parameters, such as a charset, holds with any.
@@ -87,8 +82,15 @@ bool is_usual_part(const std::string& part, const Names& healthy) {
 
 }  // namespace
 
+std::string describe_answer(const HttpAnswer& answer, const std::string& why) {
+  const std::string body = replaced(replaced(answer.body.substr(0, kBodyShown), "\n", " "), "\r", " ");
+  const std::string location = redirect_of(answer);
+  return describe_status(answer.status, location) + why +
+         (body.empty() || !location.empty() ? "" : ": " + body);
+}
+
 size_t body_needed_for(const HttpRequest& request) {
-  return request.expect.texts.empty() ? kBodyShown : kBodySearched;
+  return request.expect.texts.empty() && !request.needs_body ? kBodyShown : kBodySearched;
 }
 
 Json plain_error_of(const HttpRequest& request, const HttpAnswer& answer) {
@@ -127,7 +129,7 @@ Json HealthyAnswers::error_of(const HttpRequest& request, const HttpAnswer& answ
                        : !request.expect.statuses.empty();
   if (is_right) return {};
   return error_for(answer, ", where the healthy answer was " +
-                               describe_answer(samples_.back().status, samples_.back().location));
+                               describe_status(samples_.back().status, samples_.back().location));
 }
 
 bool HealthyAnswers::is_usual_redirect(const std::string& location) const {

@@ -5,6 +5,8 @@
 // Which of a program's answers are successes.
 namespace poolchaos {
 
+/// Its status, then `why`, and the start of its body.
+std::string describe_answer(const HttpAnswer& answer, const std::string& why = "");
 /// How much of an answer's body it takes to judge it.
 size_t body_needed_for(const HttpRequest& request);
 

@@ -1,11 +1,8 @@
 #include "harness/subjects/service/app_probes.hpp"
 
-#include "harness/scenario/app.hpp"
-
 namespace poolchaos {
 namespace {
 
-constexpr Duration kProbeLength = 2s;
 constexpr Duration kBetweenLooks = 250ms;
 constexpr long long kMostAtOnce = 256;
 
@@ -33,9 +30,8 @@ long long statements_running(Lab& lab) {
 
 /// Sends that many slow requests, and gives the most that ran at once until all had ended, all ran (if that
 /// `is_enough`) or the deadline had come.
-long long peak_of_wave(const Scenario& scenario, Lab& lab, long long requests, Instant deadline,
+long long peak_of_wave(const HttpRequest& slow, Lab& lab, long long requests, Instant deadline,
                        bool is_enough) {
-  const HttpRequest slow = request_of(scenario.source.at("app"), "slow", kProbeLength);
   long long unanswered = requests;
   std::vector<EventLoop::Handle> waiting;
   while (std::ssize(waiting) < requests)
@@ -58,19 +54,28 @@ EventLoop::Handle ask_program(Lab& lab, const HttpRequest& request,
   return handle;
 }
 
-long long measure_capacity(const Scenario& scenario, Lab& lab) {
+std::optional<HttpAnswer> await_answer(Lab& lab, const HttpRequest& request, Instant deadline,
+                                       const Callback& meanwhile) {
+  std::optional<HttpAnswer> answer;
+  const auto waiting = ask_program(lab, request, [&](const HttpAnswer& given) { answer = given; });
+  while (now() < deadline && !lab.loop.run_until([&] { return answer.has_value(); }, kBetweenQuestions))
+    meanwhile();
+  return answer;
+}
+
+long long measure_capacity(const HttpRequest& slow, Lab& lab) {
   for (long long requests = 4; requests <= kMostAtOnce; requests *= 2) {
-    const long long peak = peak_of_wave(scenario, lab, requests, now() + 1min, false);
+    const long long peak = peak_of_wave(slow, lab, requests, now() + 1min, false);
     if (peak < requests) return peak;
   }
   return 0;
 }
 
-void probe_capacity(const Scenario& scenario, Lab& lab, long long wanted, Duration limit) {
+void probe_capacity(const HttpRequest& slow, Lab& lab, long long wanted, Duration limit) {
   const Instant began = now();
   long long peak = 0;
   while (peak < wanted && now() < began + limit)
-    peak = std::max(peak, peak_of_wave(scenario, lab, wanted, began + limit, true));
+    peak = std::max(peak, peak_of_wave(slow, lab, wanted, began + limit, true));
   lab.recorder.record(
       "capacity_probe",
       {{"asked_s", lab.recorder.seconds(began)}, {"wanted", wanted}, {"borrowed", peak}, {"in_use", 0}});

@@ -1,54 +1,27 @@
 #include "harness/subjects/service/rehearsal.hpp"
 
-#include "harness/scenario/app.hpp"
 #include "harness/subjects/service/app_probes.hpp"
+#include "harness/subjects/service/login.hpp"
 
 namespace poolchaos {
 namespace {
 
-/// Some listen before they are ready.
-constexpr Duration kTimeToGetReady = 30s;
 constexpr Duration kRehearsedLength = 1s;
-constexpr Duration kBetweenQuestions = 100ms;
-
-/// Waits for the answer, and calls `meanwhile` now and then. None if it does not come in time.
-std::optional<HttpAnswer> await_answer(
-    Lab& lab, const HttpRequest& request, Instant deadline, const Callback& meanwhile = [] {}) {
-  std::optional<HttpAnswer> answer;
-  const auto waiting = ask_program(lab, request, [&](const HttpAnswer& given) { answer = given; });
-  while (now() < deadline && !lab.loop.run_until([&] { return answer.has_value(); }, kBetweenQuestions))
-    meanwhile();
-  return answer;
-}
 
 void begin_transcript(Lab& lab) {
   lab.observer.catch_up();
   lab.observer.flows().traffic()->begin_transcript();
 }
 
-std::vector<Statement> end_transcript(Lab& lab) {
+void end_transcript(const Scenario& scenario, Lab& lab, HealthyRequest& healthy) {
   lab.observer.catch_up();
-  return lab.observer.flows().traffic()->end_transcript();
-}
-
-bool is_stored(const Scenario& scenario, Lab& lab, const std::string& tag) {
-  struct Search {
-    bool found = false;
-    size_t unanswered = 0;
-  };
-  const auto search = std::make_shared<Search>();
-  for (Server& server : lab.servers) {
-    if (!server.is_own()) continue;
-    ++search->unanswered;
-    server.ask(scenario.source.at("app").at("written").text(),
-               [search, tag](const Rows& rows, const std::string& /*problem*/) {
-                 --search->unanswered;
-                 search->found = search->found ||
-                                 std::ranges::any_of(rows, [&](const Row& row) { return row.at(0) == tag; });
-               });
-  }
-  lab.loop.run_until([&] { return search->unanswered == 0; }, 1min);
-  return search->found;
+  Transcript transcript = lab.observer.flows().traffic()->end_transcript();
+  for (const size_t server : transcript.servers)
+    healthy.uses.insert(scenario.dependency_of(scenario.servers[server].name).name);
+  std::erase_if(transcript.statements, [&](const Statement& each) {
+    return !scenario.target().has(scenario.servers[each.server].name);
+  });
+  healthy.transcripts.push_back(std::move(transcript.statements));
 }
 
 class Rehearser {
@@ -56,70 +29,119 @@ class Rehearser {
   Rehearser(const Scenario& scenario, Lab& lab) : scenario_(scenario), lab_(lab) {}
 
   Rehearsal make() {
+    found_.visitor = log_in(app_, lab_);
     // The second answers show what varies, such as the id in a redirect, and what only a first request does.
-    for (const char* step : {"read", "write", "read", "write"}) {
-      if (app_has(scenario_, step)) make_until_it_succeeds(step);
+    for (int time = 0; time < 2; ++time) {
+      for (const AppRequest& request : app_.requests) make_until_it_succeeds(request);
     }
     return found_;
   }
 
  private:
-  void make_until_it_succeeds(const std::string& step) {
-    HealthyRequest& healthy = found_.requests.at(step);
-    HttpRequest request = request_of(scenario_.source.at("app"), step, 0s);
-    const std::string tag = rehearsal_tag(healthy.transcripts.size());
-    put_tag_into(request, tag);
-    for (const Instant give_up = now() + kTimeToGetReady;; pause_for(lab_, 3s)) {
+  void make_until_it_succeeds(const AppRequest& given) {
+    const std::string& name = given.http.name;
+    HealthyRequest& healthy = found_.requests[name];
+    // No call has number 0.
+    const std::string tag = given.is_write ? fmt::format("0.{}", ++tags_) : "";
+    for (const Instant give_up = now() + time_to_get_ready(app_);; pause_for(lab_, 3s)) {
+      const HttpRequest request = found_.visitor.dressed(given.http, {{"tag", tag}});
       begin_transcript(lab_);
-      const auto answer = await_answer(lab_, request, give_up + kTimeToGetReady);
+      const auto answer = await_answer(lab_, request, now() + kTimeToAnswer);
       const Json error = answer ? plain_error_of(request, *answer) : Json{{"message", "it gets no answer"}};
       if (error.is_null()) {
-        if (step == "write") await_storing(tag);
+        if (leads_to_login(app_, *answer))
+          throw PartFailed(kProgramLog,
+                           R"(the login did not take: the "{}" request is sent back to it, with {})", name,
+                           describe_answer(*answer));
+        if (!app_.login.empty()) found_.visitor.keep_cookies(request, *answer);
+        await_storing(given, tag);
         healthy.answers.learn(*answer);
-        return healthy.transcripts.push_back(end_transcript(lab_));
+        healthy.tags.push_back(tag);
+        return end_transcript(scenario_, lab_, healthy);
       }
-      if (now() >= give_up) {
-        throw PartFailed(kProgramLog, R"(the app's "{}" request fails even with no fault: {})", step,
+      if (now() >= give_up)
+        throw PartFailed(kProgramLog, R"(the app's "{}" request fails even with no fault: {})", name,
                          error.value("message", ""));
-      }
     }
   }
 
-  void await_storing(const std::string& tag) {
-    if (!looks_for_tags_ || found_.missed_a_tag || is_stored(scenario_, lab_, tag)) return;
+  /// In each dependency for which it has a `written`.
+  bool is_stored(const AppRequest& request, const std::string& tag) {
+    struct Search {
+      std::set<std::string> found_in;
+      size_t unanswered = 0;
+    };
+    const auto search = std::make_shared<Search>();
+    std::set<std::string> asked;
+    for (Server& server : lab_.servers) {
+      const std::string& dependency = scenario_.dependency_of(server.name()).name;
+      if (!server.is_own() || !request.written.contains(dependency)) continue;
+      asked.insert(dependency);
+      ++search->unanswered;
+      server.ask_data(request.written.at(dependency), [search, tag, dependency](
+                                                          const Rows& rows, const std::string& /*problem*/) {
+        --search->unanswered;
+        if (std::ranges::any_of(rows, [&](const Row& row) { return !row.empty() && row[0] == tag; }))
+          search->found_in.insert(dependency);
+      });
+    }
+    lab_.loop.run_until([&] { return search->unanswered == 0; }, 1min);
+    return search->found_in == asked;
+  }
+
+  void await_storing(const AppRequest& request, const std::string& tag) {
+    if (found_.missed_a_tag || is_stored(request, tag)) return;
     for (const Instant give_up = now() + kTimeToStore; now() < give_up;) {
       pause_for(lab_, kBetweenQuestions);
-      if (!is_stored(scenario_, lab_, tag)) continue;
+      if (!is_stored(request, tag)) continue;
       found_.stores_late = true;
       return;
     }
-    // The verdict says so, where a check rests on it.
+    // With one write, the verdict says so where a check rests on it. Among several, it would pass for a lost
+    // one.
+    if (app_.has_named_requests) {
+      throw PartFailed(
+          kProgramLog,
+          R"(the "written" of request "{}" did not list its tag, {}, within {} of a healthy answer; its first column must be the tag alone)",
+          request.http.name, tag, describe(kTimeToStore));
+    }
     found_.missed_a_tag = true;
   }
 
   const Scenario& scenario_;
+  const App& app_ = *scenario_.app;
   Lab& lab_;
-  bool looks_for_tags_ = app_has(scenario_, "written") && !scenario_.own_server_names().empty();
+  int tags_ = 0;
   Rehearsal found_;
 };
 
 }  // namespace
 
+const HealthyRequest& Rehearsal::of(const std::string& request) const {
+  static const HealthyRequest kNothing;
+  return requests.contains(request) ? requests.at(request) : kNothing;
+}
+
+HttpRequest Rehearsal::slow_request(const App& app, Duration length) const {
+  return visitor.dressed(*app.slow, {{"seconds", fmt::format("{}", to_seconds(length))}});
+}
+
 Rehearsal rehearse(const Scenario& scenario, Lab& lab) {
   return Rehearser(scenario, lab).make();
 }
 
-HealthyRequest rehearse_slow(const Scenario& scenario, Lab& lab) {
-  const HttpRequest request = request_of(scenario.source.at("app"), "slow", kRehearsedLength);
+void rehearse_slow(const Scenario& scenario, Lab& lab, Rehearsal& rehearsal) {
+  const HttpRequest request = rehearsal.slow_request(*scenario.app, kRehearsedLength);
   const bool shows_waits = !lab.engine.protocol().has_blocking_commands;
   bool has_waited = false;
   begin_transcript(lab);
-  const auto answer = await_answer(lab, request, now() + kTimeToGetReady, [&] {
+  const auto answer = await_answer(lab, request, now() + kTimeToAnswer / 2, [&] {
     lab.observer.catch_up();
     const auto since = lab.observer.flows().exchanges()->oldest();
     has_waited = has_waited || !shows_waits || (since && now() - *since >= kBetweenQuestions / 2);
   });
-  HealthyRequest healthy{.transcripts = {end_transcript(lab)}};
+  HealthyRequest& healthy = rehearsal.slow;
+  end_transcript(scenario, lab, healthy);
   // A timeout of the app's may be shorter still, so an error alone is no flaw.
   const Json error = answer ? plain_error_of(request, *answer) : Json();
   if (answer && error.is_null()) healthy.answers.learn(*answer);
@@ -128,23 +150,6 @@ HealthyRequest rehearse_slow(const Scenario& scenario, Lab& lab) {
         R"(the app's "slow" request kept no statement running when it was asked for {}{})",
         describe(kRehearsedLength), error.is_null() ? "" : " (" + error.value("message", "") + ")");
   }
-  return healthy;
-}
-
-void require_playable_steps(const Scenario& scenario, const Rehearsal& rehearsal, Lab& lab) {
-  if (const std::string& flaw = rehearsal.requests.at("slow").flaw; !flaw.empty()) throw Error("{}", flaw);
-  const auto holds_a_read_back = [](const Workload& each) {
-    return std::ranges::any_of(each.actions, &Action::is_held_back);
-  };
-  if (std::ranges::none_of(scenario.workloads, holds_a_read_back)) return;
-  // A first request may read what later ones find in a cache.
-  if (std::ranges::any_of(rehearsal.requests.at("read").transcripts.back(), reads_rows, &Statement::text))
-    return;
-  const std::string& hidden_by = lab.observer.flows().traffic()->hidden_by();
-  throw Error(
-      R"(the wire shows no table being read for the app's "read"{}, so it cannot stand for a slow step; )"
-      R"(name a request that reads one each time, or give the app file a "slow")",
-      hidden_by.empty() ? "" : ", under " + hidden_by);
 }
 
 }  // namespace poolchaos

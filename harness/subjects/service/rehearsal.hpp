@@ -1,9 +1,9 @@
 #pragma once
 
-#include "harness/lab/play/lab.hpp"
-#include "harness/subjects/service/answers.hpp"
+#include "harness/subjects/service/visitor.hpp"
 
 // An app's requests are made before time zero, to learn what they do when nothing is wrong.
+
 namespace poolchaos {
 
 /// How long an app that answers first and writes later has to store a write.
@@ -11,34 +11,36 @@ inline constexpr Duration kTimeToStore = 10s;
 
 struct HealthyRequest {
   HealthyAnswers answers;
-  /// For each time that it was made, the statements that crossed the wire meanwhile.
+  /// For each time that it was made, the statements that went to the target meanwhile, and the tag that it
+  /// had.
   std::vector<std::vector<Statement>> transcripts;
+  Names tags;
+  /// The dependencies that it reached.
+  std::set<std::string> uses;
   /// Why it cannot stand for its step; empty if it can.
   std::string flaw;
 };
 
 struct Rehearsal {
-  /// By step. One that was not made has learnt nothing.
-  std::map<std::string, HealthyRequest> requests{{"read", {}}, {"write", {}}, {"slow", {}}};
+  /// Its cookies stay as they are from time zero on, so that a fault cannot log it out for good.
+  Visitor visitor;
+  /// By name. It is empty if there was no healthy time.
+  std::map<std::string, HealthyRequest> requests;
+  HealthyRequest slow;
   /// Whether a write was stored only after its answer.
   bool stores_late = false;
   /// Whether the app's `written` did not list a write in time.
   bool missed_a_tag = false;
+
+  /// One that was not made has learnt nothing.
+  const HealthyRequest& of(const std::string& request) const;
+  HttpRequest slow_request(const App& app, Duration length) const;
 };
 
-/// The tag of the write that has that position among a rehearsal's transcripts. No call has number 0.
-inline std::string rehearsal_tag(size_t position) {
-  return fmt::format("0.{}", position + 1);
-}
-
-/// Makes the read and the write twice each. If they do not succeed, the app would fail any scenario for a
+/// Logs in, and makes each request twice. If they do not succeed, the app would fail any scenario for a
 /// reason that is no fault's, so this throws.
 Rehearsal rehearse(const Scenario& scenario, Lab& lab);
-
 /// Makes the slow request once, and sees whether it keeps a statement running.
-HealthyRequest rehearse_slow(const Scenario& scenario, Lab& lab);
-
-/// Throws if the rehearsal has shown that no request can stand for the scenario's slow steps.
-void require_playable_steps(const Scenario& scenario, const Rehearsal& rehearsal, Lab& lab);
+void rehearse_slow(const Scenario& scenario, Lab& lab, Rehearsal& rehearsal);
 
 }  // namespace poolchaos

@@ -1,6 +1,6 @@
 #include "harness/subjects/service/request_player.hpp"
 
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 #include "harness/subjects/service/app_probes.hpp"
 
 namespace poolchaos {
@@ -10,33 +10,48 @@ void RequestPlayer::start() {
   Player::start();
 }
 
+const HttpRequest& RequestPlayer::request_for(const ActiveCall& call, const Action& action) const {
+  if (!action.is_held_back) return action.requests[call.position % action.requests.size()];
+  const HttpRequest* held = targeting_->request_to_hold(action.requests);
+  return held != nullptr ? *held : action.requests.front();
+}
+
 void RequestPlayer::perform(ActiveCall& call, const Action& action) {
   faults_.before(call.workload->name, "http");
   const Json operation{{"call", call.id}, {"id", ++last_operation_}, {"op", "http"}};
   Json starting = operation;
-  HttpRequest request = *action.http;
+  const HttpRequest& given = request_for(call, action);
+  const bool is_slow = action.stands_for == "slow" && !action.is_held_back;
   // A retry has the tag of the first attempt.
   const std::string tag = fmt::format("{}.{}", call.id, call.next_action);
-  if (action.stands_for == "write" && put_tag_into(request, tag)) {
-    starting["tag"] = tag;
-    if (faults_.watches(call.workload->name)) targeting_->note_tag(call.workload->name, tag);
+  const HttpRequest request = is_slow ? rehearsal_.slow_request(*scenario_.app, action.length)
+                                      : rehearsal_.visitor.dressed(given, {{"tag", tag}});
+  if (!action.stands_for.empty() && !is_slow) {
+    const App& app = *scenario_.app;
+    const AppRequest& known = app.request(given.name);
+    if (app.has_named_requests) starting["request"] = given.name;
+    // A write that nothing can look up must not pass for a lost one.
+    if (known.is_write && has_placeholder(given, "tag") && (!known.written.empty() || !app.has_written()))
+      starting["tag"] = tag;
+    if (known.is_write && faults_.watches(call.workload->name))
+      targeting_->note_tag(call.workload->name, tag);
   }
   if (!action.stands_for.empty()) starting["step"] = action.stands_for;
   if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
   std::optional<int> breakpoint;
   if (action.is_held_back) {
-    breakpoint =
-        lab_.interceptor->set({.catches = targeting_->own_statement_of("read"), .hold = action.length});
+    breakpoint = lab_.interceptor->set(
+        {.catches = targeting_->own_statement_of(rehearsal_.of(given.name)), .hold = action.length});
   } else if (action.stands_for == "slow") {
-    note_unplayed(rehearsal_.requests.at("slow").flaw);
+    note_unplayed(rehearsal_.slow.flaw);
   }
   lab_.recorder.record("operation_start", std::move(starting));
   requests_[call.id] = ask_program(lab_, request,
-                                   [this, &call, breakpoint, operation, &action, request,
+                                   [this, &call, breakpoint, operation, &action, &given, request,
                                     due = now() + action.length](const HttpAnswer& answer) {
                                      if (is_stopped()) return;
                                      lab_.observer.catch_up();
-                                     const Json error = error_of(action, request, answer);
+                                     const Json error = error_of(action, given, request, answer);
                                      if (breakpoint)
                                        end_holding(*breakpoint, error.is_null() ? due - now() : 0s);
                                      Json ending = operation;
@@ -48,25 +63,25 @@ void RequestPlayer::perform(ActiveCall& call, const Action& action) {
                                    });
 }
 
-Json RequestPlayer::error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer) {
-  const std::string name = fmt::format("{} :{}{} {}", action.http->method, action.http->port,
-                                       action.http->target, action.http->body);
-  Json error = plain_error_of(request, answer);
+Json RequestPlayer::error_of(const Action& action, const HttpRequest& given, const HttpRequest& sent,
+                             const HttpAnswer& answer) {
+  const std::string name = fmt::format("{} :{}{} {}", given.method, given.port, given.target, given.body);
+  Json error = plain_error_of(sent, answer);
   if (!error.is_null()) return error;
   if (action.stands_for.empty() && faults_.is_calm()) {
     healthy_[name].learn(answer);
     return error;
   }
-  const HealthyAnswers& healthy =
-      action.stands_for.empty()
-          ? healthy_[name]
-          : rehearsal_.requests.at(action.is_held_back ? "read" : action.stands_for).answers;
-  if (!healthy.can_judge(request, answer)) {
+  const HealthyAnswers& healthy = action.stands_for.empty() ? healthy_[name]
+                                  : action.stands_for == "slow" && !action.is_held_back
+                                      ? rehearsal_.slow.answers
+                                      : rehearsal_.of(given.name).answers;
+  if (!healthy.can_judge(sent, answer)) {
     note_unplayed(
         R"(a redirect cannot be told from one to an error page, since no such request was answered )"
         R"(before the first fault; make one then, or give it an "expect" with its Location header)");
   }
-  return healthy.error_of(request, answer);
+  return healthy.error_of(sent, answer);
 }
 
 void RequestPlayer::note_unplayed(const std::string& why) {
@@ -78,8 +93,13 @@ void RequestPlayer::note_unplayed(const std::string& why) {
 /// back.
 void RequestPlayer::end_holding(int breakpoint, Duration missing) {
   if (!lab_.interceptor->remove(breakpoint) || missing <= 0s) return;
-  note_unplayed(R"(the wire showed no table being read for the app's "read", so it could not stand for a )"
-                R"(slow step; give the app file a "slow")");
+  note_unplayed(
+      scenario_.app->has_named_requests
+          ? fmt::format(
+                R"(a request that was to wait for "{}" did not reach it; add one that does so each time)",
+                scenario_.target().name)
+          : R"(the wire showed no table being read for the app's "read", so it could not stand for a )"
+            R"(slow step; give the app file a "slow")");
 }
 
 void RequestPlayer::on_end(long long id) {

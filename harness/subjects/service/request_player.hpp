@@ -17,7 +17,10 @@ class RequestPlayer : public Player {
  private:
   void perform(ActiveCall& call, const Action& action) override;
   void on_end(long long id) override;
-  Json error_of(const Action& action, const HttpRequest& request, const HttpAnswer& answer);
+  const HttpRequest& request_for(const ActiveCall& call, const Action& action) const;
+  /// `given` is the request as it is written, and `sent` as it was made.
+  Json error_of(const Action& action, const HttpRequest& given, const HttpRequest& sent,
+                const HttpAnswer& answer);
   void note_unplayed(const std::string& why);
   void end_holding(int breakpoint, Duration missing);
 

@@ -1,4 +1,4 @@
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 #include "harness/subjects/program/program_evidence.hpp"
 
 namespace poolchaos {
@@ -7,8 +7,9 @@ namespace {
 /// Of a program that requests drive. Its answers show who waited, and an app file can show more.
 class ServiceEvidence : public ProgramEvidence {
   bool shows(Sight sight, const Scenario& scenario) const override {
-    if (sight == Sight::capacity) return scenario.source.find("app").has_value();
-    return sight == Sight::stored_writes ? app_has(scenario, "written") : sight != Sight::inside_of_pool;
+    if (sight == Sight::capacity) return scenario.app != nullptr;
+    return sight == Sight::stored_writes ? scenario.app && scenario.app->has_written()
+                                         : sight != Sight::inside_of_pool;
   }
 
   std::string why_unseen(Sight sight, const Scenario& scenario, const History& history) const override {
@@ -54,7 +55,7 @@ class ServiceEvidence : public ProgramEvidence {
     for (const Workload& workload : scenario.workloads) {
       if (std::ranges::any_of(workload.actions, &Action::is_held_back)) held_back.push_back(workload.name);
     }
-    if (!held_back.empty())
+    if (!held_back.empty() && !scenario.app->has_named_requests)
       notes.push_back(
           fmt::format(R"(the app file has no "slow", so a read whose reply was held back stood in: {})",
                       join(held_back)));
@@ -67,14 +68,15 @@ class ServiceEvidence : public ProgramEvidence {
                                   counted(lost, "request")));
     if (history.start.contains("turns")) {
       notes.push_back(fmt::format(
-          "the wire does not show which of a request's {0} {1}s matters, so the fault aims at each in turn; "
+          "the wire does not show which of {3} {0} {1}s matters, so the fault aims at each in turn; "
           "this result is for {1} {2}",
-          history.start.value("turns", 0), history.start.value("turns_at", ""), scenario.turn));
+          history.start.value("turns", 0), history.start.value("turns_at", ""), scenario.turn,
+          scenario.app && scenario.app->has_named_requests ? "the requests'" : "a request's"));
     }
   }
 
   static bool all_have_listed(const Scenario& scenario, const History& history) {
-    return history.audited.size() >= scenario.own_server_names().size();
+    return history.audited.size() >= servers_with_writes(scenario).size();
   }
 };
 

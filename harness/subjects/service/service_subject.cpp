@@ -1,8 +1,10 @@
 #include <netinet/in.h>
 
-#include "harness/scenario/app.hpp"
+#include "harness/lab/play/replication.hpp"
+#include "harness/scenario/service/steps.hpp"
 #include "harness/subjects/program/program_subject.hpp"
 #include "harness/subjects/service/app_probes.hpp"
+#include "harness/subjects/service/login.hpp"
 #include "harness/subjects/service/request_player.hpp"
 
 namespace poolchaos {
@@ -30,23 +32,31 @@ class ServiceSubject : public ProgramSubject {
       start["warnings"].push_back(fmt::format(
           R"(the app's "written" did not list a write within {}; unless it does later, no write can count as stored)",
           describe(kTimeToStore)));
+    for (const auto& [name, healthy] : rehearsal_.requests) {
+      if (app().has_named_requests) start["uses"][name] = healthy.uses;
+    }
     if (const auto [turns, target] = Targeting(scenario_, rehearsal_).turns(); turns > 1)
       start.update({{"turn", scenario_.turn}, {"turns", turns}, {"turns_at", target}});
   }
 
-  /// An app that brings its own schema is first started on each of the other primaries.
+  /// A primary that is no copy of the first gets the service's schema by a start of the service on it.
   void prepare() override {
-    if (!is_app() || app_has(scenario_, "setup")) return;
-    for (const std::string& server : scenario_.own_server_names()) {
-      if (scenario_.target().to == Names{server} || scenario_.first_primary_of(server) != server) continue;
+    const Dependency& target = scenario_.target();
+    const bool has_schema = !scenario_.app || (!app().setup.empty() && target.name == app().database);
+    for (const std::string& server : scenario_.app ? scenario_.own_among(target.servers) : Names()) {
+      if (target.to == Names{server} || !named(scenario_.servers, server).source().empty()) continue;
       lab_.start_resolver(scenario_, {server});
-      launch();
-      await_listening();
-      rehearse(scenario_, lab_);
-      process_.reset();
-      await_ports_free();
-      lab_.start_resolver(scenario_, scenario_.target().to);
+      launcher_.prepare();
+      if (!has_schema) start_once();
+      lab_.start_resolver(scenario_, target.to);
     }
+    launcher_.prepare();
+    if (job_.is_saved_listening() ||
+        std::ranges::count(scenario_.servers, "", &ServerSpec::copy_of) == std::ssize(scenario_.servers))
+      return;
+    // A fault at 0s could keep the copies from following any longer.
+    start_once();
+    detach_copies(scenario_, lab_, job_.options.start_limit);
   }
 
   void open(FaultSchedule& faults, Json& /*start*/) override {
@@ -54,16 +64,23 @@ class ServiceSubject : public ProgramSubject {
     api_.emplace(scenario_, lab_, faults, site_.watch);
     launch();
     player_.emplace(site_, faults, rehearsal_);
-    await_listening();
-    if (is_app() && job_.is_saved_listening()) rehearsal_ = rehearse(scenario_, lab_);
+    await_serving();
+    if (!scenario_.app) return;
+    if (!job_.is_saved_listening()) {
+      rehearsal_.visitor = log_in(app(), lab_);
+      return;
+    }
+    rehearsal_ = rehearse(scenario_, lab_);
+    detach_copies(scenario_, lab_, job_.options.start_limit);
   }
 
   void calibrate() override {
-    if (has_request(scenario_, "slow") && app_has(scenario_, "slow"))
-      rehearsal_.requests["slow"] = rehearse_slow(scenario_, lab_);
-    if (job_.is_saved_listening()) require_playable_steps(scenario_, rehearsal_, lab_);
-    if (job_.needs.probe_capacity > 0s && app_has(scenario_, "slow"))
-      capacity_ = measure_capacity(scenario_, lab_);
+    if (!scenario_.app) return;
+    if (has_request(scenario_, "slow") && has_slow_request(scenario_))
+      rehearse_slow(scenario_, lab_, rehearsal_);
+    require_playable_steps();
+    if (job_.needs.probe_capacity > 0s && has_slow_request(scenario_))
+      capacity_ = measure_capacity(rehearsal_.slow_request(app(), kProbeLength), lab_);
   }
 
   void stop() override {
@@ -82,7 +99,9 @@ class ServiceSubject : public ProgramSubject {
     // Under a fault at 0s there was no rehearsal to show whether it stores late.
     if (rehearsal_.stores_late || (can_verify_writes(scenario_) && !job_.is_saved_listening()))
       pause_for(lab_, kTimeToStore);
-    if (capacity_ > 0) probe_capacity(scenario_, lab_, capacity_, job_.needs.probe_capacity);
+    if (capacity_ > 0)
+      probe_capacity(rehearsal_.slow_request(app(), kProbeLength), lab_, capacity_,
+                     job_.needs.probe_capacity);
   }
 
   void shut_down() override {
@@ -98,7 +117,49 @@ class ServiceSubject : public ProgramSubject {
 
  private:
   bool must_connect() const override { return false; }
-  bool is_app() const { return scenario_.source.find("app").has_value(); }
+  const App& app() const { return *scenario_.app; }
+
+  void start_once() {
+    launch();
+    await_serving();
+    rehearse(scenario_, lab_);
+    process_.reset();
+    await_ports_free();
+  }
+
+  /// Ends the run if the rehearsal has shown that the requests cannot put the target to the test.
+  void require_playable_steps() {
+    if (!rehearsal_.slow.flaw.empty()) throw Error("{}", rehearsal_.slow.flaw);
+    const std::string& target = scenario_.target().name;
+    const auto reaches_it = [&](const HealthyRequest& each) { return each.uses.contains(target); };
+    if (scenario_.has_declared_dependencies() && !scenario_.faults.empty() && !rehearsal_.requests.empty() &&
+        !reaches_it(rehearsal_.slow) &&
+        std::ranges::none_of(rehearsal_.requests | std::views::values, reaches_it))
+      throw EarlyEnd{
+          "skipped",
+          fmt::format(R"(no request reaches dependency "{}"; add one that does to "requests")", target)};
+    const auto holds_one_back = [](const Workload& each) {
+      return std::ranges::any_of(each.actions, &Action::is_held_back);
+    };
+    if (std::ranges::none_of(scenario_.workloads, holds_one_back) ||
+        Targeting(scenario_, rehearsal_).request_to_hold(app().requests_for("read")) != nullptr)
+      return;
+    const std::string& hidden_by = lab_.observer.flows().traffic()->hidden_by();
+    const std::string why = hidden_by.empty() ? "" : ", under " + hidden_by;
+    if (app().has_named_requests)
+      throw Error(
+          R"(the wire shows no request that waits for "{}" when it is made again{}; add one to "requests" that no cache answers)",
+          target, why);
+    throw Error(
+        R"(the wire shows no table being read for the app's "read"{}, so it cannot stand for a slow step; )"
+        R"(name a request that reads one each time, or give the app file a "slow")",
+        why);
+  }
+
+  void await_serving() {
+    scenario_.app&& app().ready ? await_ready(app(), lab_, *process_, job_.options.start_limit)
+                                : await_listening();
+  }
 
   void await_listening() {
     const Instant give_up = now() + job_.options.start_limit;

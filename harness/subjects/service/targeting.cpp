@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/lab/wire/sql_text.hpp"
-#include "harness/scenario/app.hpp"
+#include "harness/scenario/service/steps.hpp"
 
 namespace poolchaos {
 namespace {
@@ -19,6 +19,16 @@ bool carries_any(const Statement& statement, const std::set<std::string, std::le
   return false;
 }
 
+/// Outside SQL, any request for work counts as one.
+bool is_a_read(const Statement& statement) {
+  return !statement.is_sql || reads_rows(statement.text);
+}
+
+/// The same for statements that differ only in their values.
+std::string shape_of(const Statement& statement) {
+  return statement.is_sql ? without_values(statement.text) : statement.text;
+}
+
 /// A function that is called for its effect looks like a read.
 bool may_call_a_function(const Statement& statement) {
   return begins_with(statement.text, "select") && statement.text.find('(') != std::string::npos &&
@@ -28,26 +38,55 @@ bool may_call_a_function(const Statement& statement) {
 }  // namespace
 
 Targeting::Targeting(const Scenario& scenario, const Rehearsal& rehearsal)
-    : scenario_(scenario),
-      rehearsal_(rehearsal),
-      written_(join(statements_in(scenario.source.json().value(Json::json_pointer("/app/written"), ""),
-                                  wire_protocol_of(scenario.engine()).syntax()),
-                    ";")) {
-  const auto& transcripts = rehearsal.requests.at("write").transcripts;
-  for (size_t i = 0; i < transcripts.size(); ++i) {
-    sees_the_tag_ = sees_the_tag_ && std::ranges::any_of(transcripts[i], [&](const Statement& each) {
-                      return changes_written_table(each) && carries_any(each, {rehearsal_tag(i)});
-                    });
+    : scenario_(scenario), rehearsal_(rehearsal) {
+  if (!scenario.app) return;
+  const auto syntax = wire_protocol_of(scenario.engine()).syntax();
+  for (const AppRequest& request : scenario.app->requests) {
+    const auto written = request.written.find(scenario.target().name);
+    if (syntax && written != request.written.end())
+      written_ += join(statements_in(written->second, *syntax), ";") + ";";
   }
-  for (size_t i = 0; i < transcripts.size(); ++i) {
-    for (const Statement& each : transcripts[i]) {
-      const bool has_tag = carries_any(each, {rehearsal_tag(i)});
+  for (const AppRequest& request : scenario.app->requests) {
+    const HealthyRequest& healthy = rehearsal.of(request.http.name);
+    if (request.is_write && syntax) learn_from_write(healthy);
+    // The first time has what only a first request does.
+    if (healthy.transcripts.empty() || (!request.is_write && !scenario.app->has_named_requests)) continue;
+    for (const Statement& each : healthy.transcripts.back()) {
+      if (is_a_read(each) && !contains(shapes_, shape_of(each))) shapes_.push_back(shape_of(each));
+    }
+  }
+}
+
+void Targeting::learn_from_write(const HealthyRequest& write) {
+  bool sees_the_tag = true;
+  for (size_t i = 0; i < write.transcripts.size(); ++i) {
+    sees_the_tag = sees_the_tag && std::ranges::any_of(write.transcripts[i], [&](const Statement& each) {
+                     return changes_written_table(each) && carries_any(each, {write.tags[i]});
+                   });
+    std::ranges::copy(write.transcripts[i], std::back_inserter(write_rounds_[i].first));
+    write_rounds_[i].second.insert(write.tags[i]);
+  }
+  for (size_t i = 0; i < write.transcripts.size(); ++i) {
+    for (const Statement& each : write.transcripts[i]) {
+      const bool has_tag = carries_any(each, {write.tags[i]});
       // Where the tag is seen, a later change to that table may still be what makes it count as written.
-      const bool may_be_it = sees_the_tag_ ? !written_.empty() && changes_written_table(each) && !has_tag
-                                           : has_tag || changes_rows(each.text) || may_call_a_function(each);
+      const bool may_be_it = sees_the_tag ? !written_.empty() && changes_written_table(each) && !has_tag
+                                          : has_tag || changes_rows(each.text) || may_call_a_function(each);
       if (may_be_it) others_.insert(without_values(each.text));
     }
   }
+}
+
+bool Targeting::aims_by_shape(const Trigger& trigger) const {
+  if (!scenario_.engine_kind().protocol().speaks_sql) return true;
+  if (!scenario_.app->has_named_requests || trigger.request == "slow" || trigger.before != "query" ||
+      trigger.is_mid_transaction)
+    return false;
+  return trigger.request == "read" ||
+         (!shapes_.empty() &&
+          std::ranges::none_of(write_rounds_ | std::views::values, [&](const auto& round) {
+            return std::ranges::any_of(round.first, candidates_for(trigger, round.second));
+          }));
 }
 
 bool Targeting::changes_written_table(const Statement& statement) const {
@@ -73,11 +112,11 @@ StatementFilter Targeting::candidates_for(const Trigger& trigger, const Tags& ta
 }
 
 long long Targeting::count_candidates(const Trigger& trigger) const {
-  const auto& transcripts = rehearsal_.requests.at("write").transcripts;
+  if (aims_by_shape(trigger)) return std::max<long long>(std::ssize(shapes_), 1);
   long long most = 1;
-  for (size_t i = 0; trigger.request == "write" && i < transcripts.size(); ++i) {
-    const Tags tags{rehearsal_tag(i)};
-    most = std::max<long long>(most, std::ranges::count_if(transcripts[i], candidates_for(trigger, tags)));
+  for (const auto& [statements, tags] : write_rounds_ | std::views::values) {
+    if (trigger.request == "write")
+      most = std::max<long long>(most, std::ranges::count_if(statements, candidates_for(trigger, tags)));
   }
   return most;
 }
@@ -85,13 +124,15 @@ long long Targeting::count_candidates(const Trigger& trigger) const {
 /// A request that uses several connections may draw on several pools, each with timeouts of its own.
 long long Targeting::count_logins() const {
   size_t most = 1;
-  for (const auto& [step, healthy] : rehearsal_.requests) {
+  for (const auto& [name, healthy] : rehearsal_.requests) {
     for (const std::vector<Statement>& transcript : healthy.transcripts) {
       std::set<int> connections;
       for (const Statement& each : transcript) {
-        if (changes_rows(each.text) || reads_rows(each.text)) connections.insert(each.connection);
+        if (each.is_sql && (changes_rows(each.text) || reads_rows(each.text)))
+          connections.insert(each.connection);
       }
-      if (has_request(scenario_, step)) most = std::max(most, connections.size());
+      if (scenario_.app->has_named_requests || has_request(scenario_, name))
+        most = std::max(most, connections.size());
     }
   }
   return static_cast<long long>(most);
@@ -100,7 +141,8 @@ long long Targeting::count_logins() const {
 std::pair<long long, std::string> Targeting::turns() const {
   std::pair<long long, std::string> most{1, ""};
   for (const FaultSpec& fault : scenario_.faults) {
-    if (fault.on) most = std::max(most, {count_candidates(*fault.on), "write"});
+    if (fault.on && !fault.on->request.empty())
+      most = std::max(most, {count_candidates(*fault.on), aims_by_shape(*fault.on) ? "call" : "write"});
     if (contains(names_of(fault.kind->keys), "count")) most = std::max(most, {count_logins(), "login"});
   }
   return most;
@@ -108,28 +150,63 @@ std::pair<long long, std::string> Targeting::turns() const {
 
 StatementFilter Targeting::filter_for(const Trigger& trigger) {
   const long long in_a_request = count_candidates(trigger);
-  return [is_candidate = trigger.request == "write" ? candidates_for(trigger, tags_[trigger.workload])
-                                                    : own_statement_of(trigger.request),
-          left = (trigger.nth - 1) * in_a_request + std::min(scenario_.turn, in_a_request)](
-             const Statement& statement) mutable { return is_candidate(statement) && --left == 0; };
+  const long long turn = std::min(scenario_.turn, in_a_request);
+  StatementFilter is_candidate;
+  long long left = trigger.nth;
+  if (aims_by_shape(trigger)) {
+    is_candidate = [shape = shapes_.empty() ? "" : shapes_[turn - 1]](const Statement& each) {
+      return shape.empty() || shape_of(each) == shape;
+    };
+  } else if (trigger.request == "write") {
+    is_candidate = candidates_for(trigger, tags_[trigger.workload]);
+    left = (trigger.nth - 1) * in_a_request + turn;
+  } else {
+    is_candidate =
+        own_statement_of(trigger.request == "slow" ? rehearsal_.slow : rehearsal_.of(trigger.request));
+  }
+  return [this, is_candidate, left](const Statement& each) mutable {
+    return is_for_target(each) && is_candidate(each) && --left == 0;
+  };
 }
 
-StatementFilter Targeting::own_statement_of(const std::string& step) const {
-  const auto& transcripts = rehearsal_.requests.at(step).transcripts;
+std::string Targeting::own_shape_of(const HealthyRequest& request) const {
   // One that came only once was a first request's, or background work.
-  const auto came_each_time = [&](const std::string& shape) {
-    return std::ranges::all_of(transcripts, [&](const std::vector<Statement>& transcript) {
-      return std::ranges::any_of(transcript,
-                                 [&](const Statement& each) { return without_values(each.text) == shape; });
+  const auto came_each_time = [&](const Statement& statement) {
+    return std::ranges::all_of(request.transcripts, [&](const std::vector<Statement>& transcript) {
+      return std::ranges::count(transcript, shape_of(statement), shape_of) > 0;
     });
   };
-  std::string last;
-  for (const Statement& each : transcripts.empty() ? std::vector<Statement>() : transcripts.back()) {
-    if (reads_rows(each.text) && came_each_time(without_values(each.text))) last = without_values(each.text);
+  std::string last_read;
+  std::string last_change;
+  for (const Statement& each :
+       request.transcripts.empty() ? std::vector<Statement>() : request.transcripts.back()) {
+    if (is_a_read(each) && came_each_time(each)) last_read = shape_of(each);
+    if (changes_rows(each.text) && scenario_.app->has_named_requests && came_each_time(each))
+      last_change = shape_of(each);
   }
-  return [last](const Statement& statement) {
-    return reads_rows(statement.text) && (last.empty() || without_values(statement.text) == last);
+  return last_read.empty() ? last_change : last_read;
+}
+
+StatementFilter Targeting::own_statement_of(const HealthyRequest& request) const {
+  return [this, shape = own_shape_of(request)](const Statement& each) {
+    return is_for_target(each) && (shape.empty() ? is_a_read(each) : shape_of(each) == shape);
   };
+}
+
+const HttpRequest* Targeting::request_to_hold(const std::vector<HttpRequest>& requests) const {
+  const HttpRequest* best = nullptr;
+  int best_rank = 0;
+  for (const HttpRequest& request : requests) {
+    const HealthyRequest& healthy = rehearsal_.of(request.name);
+    // A first request may read what later ones find in a cache.
+    const bool has_read =
+        !healthy.transcripts.empty() && std::ranges::any_of(healthy.transcripts.back(), is_a_read);
+    const int rank = own_shape_of(healthy).empty()                   ? (has_read ? 1 : 0)
+                     : scenario_.app->request(request.name).is_write ? 2
+                                                                     : 3;
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair(&request, rank);
+  }
+  return best;
 }
 
 }  // namespace poolchaos
