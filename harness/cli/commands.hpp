@@ -5,6 +5,7 @@
 namespace poolchaos {
 
 // Each takes the words after its name and returns the exit status. What it throws means status 2.
+int init_command(const Names& words);
 int run_command(const Names& words);
 int search_command(const Names& words);
 int audit_command(const Names& words);
