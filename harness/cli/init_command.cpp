@@ -19,6 +19,18 @@ Path openapi_for(const Arguments& arguments, const Path& project) {
   return {};
 }
 
+/// A command stays on one line.
+std::string for_editing(const Json& value, const std::string& indent) {
+  if (!value.is_structured() || value.empty()) return to_text(value);
+  const bool is_flat = value.is_array() && value.front().is_primitive();
+  Names parts;
+  for (const auto& [key, part] : value.items())
+    parts.push_back((value.is_object() ? to_text(key) + ": " : "") + for_editing(part, indent + "  "));
+  if (is_flat) return "[" + join(parts) + "]";
+  return fmt::format("{1}\n{0}  {2}\n{0}{3}", indent, value.is_object() ? '{' : '[',
+                     join(parts, ",\n  " + indent), value.is_object() ? '}' : ']');
+}
+
 std::string summary_of_draft(const Json& file) {
   Names dependencies;
   for (const auto& [name, each] : file.at("dependencies").items())
@@ -65,7 +77,7 @@ int init_command(const Names& words) {
   std::string source;
   const Draft draft = draft_service(request, source);
   make_directories(absolute(request.out).parent_path());
-  write_all(open_file(request.out, O_WRONLY | O_CREAT | O_EXCL).get(), to_text(draft.file, 2) + "\n",
+  write_all(open_file(request.out, O_WRONLY | O_CREAT | O_EXCL).get(), for_editing(draft.file, "") + "\n",
             request.out);
 
   std::string told =

@@ -55,6 +55,8 @@ struct Connection {
   /// When the client sent them.
   std::vector<Duration> retransmissions;
   std::vector<Duration> keepalive_probes;
+  /// Whether the server sent keepalive probes too.
+  bool was_probed = false;
   /// One for each fault, in order of time.
   std::vector<Hit> hits;
 

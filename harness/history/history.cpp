@@ -217,6 +217,8 @@ void History::add_connection_event(const Event& event) {
   } else if (event.text("from") == "client" && !connection.closed) {
     if (kind == "retransmission") connection.retransmissions.push_back(event.at());
     if (kind == "keepalive_probe") connection.keepalive_probes.push_back(event.at());
+  } else if (kind == "keepalive_probe" && event.text("from") == "server") {
+    connection.was_probed = true;
   }
 }
 

@@ -126,7 +126,9 @@ class Batch {
     };
     for (const size_t i : queue_) add(i, 0s);
     for (const auto& [i, active] : active_) {
-      status.running.push_back(runs_[i].scenario_name);
+      const bool has_namesakes =
+          std::ranges::count(runs_, runs_[i].scenario_name, &PlannedRun::scenario_name) > 1;
+      status.running.push_back(has_namesakes ? runs_[i].blank_report().title() : runs_[i].scenario_name);
       add(i, now() - (lengths_[i] ? active.zero.value_or(now()) : active.began));
     }
     if (is_known) status.left = std::max(longest, work / static_cast<long>(jobs_));

@@ -142,7 +142,10 @@ class EscapeFinder {
       for (Duration last = std::max(began_, *connection.opened); const Duration next : times) {
         if (std::min(next, ended_) - last > idle) {
           if (connection.closed.value_or(Duration::max()) > last + idle)
-            return "its keepalive beats the firewall, which never dropped a connection";
+            return connection.was_probed && connection.keepalive_probes.empty()
+                       ? "it lets the server's TCP keepalive beat the firewall, which never dropped a "
+                         "connection"
+                       : "its keepalive beats the firewall, which never dropped a connection";
           has_closed_one = true;
         }
         last = std::max(last, next);

@@ -107,6 +107,7 @@ Json Scenario::portable_source() const {
     if (server.kind != ServerSpec::Kind::command || !server.provided.empty() || server.account) continue;
     if (!server.launch.command.empty()) portable["servers"][server.name]["command"] = server.launch.command;
     if (!server.launch.image.empty()) portable["servers"][server.name]["image"] = server.launch.image;
+    if (!server.launch.mounts.empty()) portable["servers"][server.name]["mounts"] = server.launch.mounts;
   }
   if (const auto own = source.find("app")) portable["app"] = portable_app(*own);
   if (source.find("on_hang") && on_hang) portable["on_hang"]["command"] = on_hang->command;

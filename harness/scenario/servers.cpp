@@ -90,7 +90,7 @@ void read_own_server(const Node& node, ServerSpec& server) {
 
 void read_command_server(const Node& node, ServerSpec& server, const Path& folder) {
   Names keys{"command", "port", "env", "files", "speaks"};
-  if (server.engine == "image") keys.insert(keys.end(), {"image", "entrypoint"});
+  if (server.engine == "image") keys.insert(keys.end(), {"image", "entrypoint", "mounts"});
   allow_for_engine(node, server, keys);
   server.kind = ServerKind::command;
   server.launch = read_launch(node, folder);
@@ -257,6 +257,7 @@ const Keys& server_keys() {
       {"speaks", choice(names_of(kEngines), "engine"), "For command, image and external: whose protocol."},
       {"image", kName, "For image: an OCI layout, an archive, or a name in a registry."},
       {"entrypoint", list_of(kText, true), "For image: in place of its own."},
+      {"mounts", map_of(kText), "For image: paths in it, to the files or folders that are copied there."},
       {"env", kVariables, "For command and image: its variables."},
       {"port", integer(1, UINT16_MAX), "For http, command, image and external."},
       {"command", list_of(kText), "For command: the program. {address}, {port} and {folder} are filled in."},
@@ -289,6 +290,11 @@ Launch read_launch(const Node& node, const Path& folder) {
   static const Pattern kTransport("^(oci|oci-archive|docker-archive):([^:]+)(.*)");
   Launch launch{.image = node.json().value("image", ""), .environment = texts_by_name(node.find("env"))};
   if (const auto entrypoint = node.find("entrypoint")) launch.entrypoint = entrypoint->texts();
+  for (const auto& [target, source] : texts_by_name(node.find("mounts"))) {
+    if (!target.starts_with('/'))
+      node.at("mounts").at(target).fail("a path in the image begins with a slash");
+    launch.mounts[target] = (folder / source).lexically_normal();
+  }
   if (launch.image.empty() || launch.image.starts_with("docker://")) return launch;
   const std::string file = launch.image.substr(0, launch.image.find(':'));
   if (const Match given = kTransport.find(launch.image)) {

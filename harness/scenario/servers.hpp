@@ -24,12 +24,14 @@ struct Launch {
   std::string image;
   /// In place of the image's.
   std::optional<Names> entrypoint;
+  /// The user's files that are copied into the image, by their paths there.
+  std::map<std::string, std::string> mounts;
   std::map<std::string, std::string> environment;
   /// Where it runs, unless that is left to the lab.
   Path folder;
 };
 
-/// From its `image`, `entrypoint` and `env`. Paths start from `folder`.
+/// From its `image`, `entrypoint`, `mounts` and `env`. Paths start from `folder`.
 Launch read_launch(const Node& node, const Path& folder);
 
 struct ServerSpec {

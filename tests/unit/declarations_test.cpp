@@ -58,7 +58,8 @@ TEST(Docs, HaveEveryFaultAndCheckWithItsKeys) {
 
 TEST(Docs, HaveEveryKeyOfAScenarioAndAPool) {
   for (const Keys* keys : {&scenario_keys(), &server_keys(), &workload_keys(), &step_keys()})
-    EXPECT_EQ(missing_from(page("scenarios") + page("programs"), words_of(*keys)), Names());
+    EXPECT_EQ(missing_from(page("scenarios") + page("programs") + page("services"), words_of(*keys)),
+              Names());
   EXPECT_EQ(missing_from(page("pools"), words_of(pool_keys())), Names());
   EXPECT_EQ(missing_from(page("reference-pool"), words_of(reference_setting_keys())), Names());
   EXPECT_EQ(missing_from(page("reference-pool"), kReferenceDefects), Names());

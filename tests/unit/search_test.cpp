@@ -8,7 +8,7 @@ namespace poolchaos {
 namespace {
 
 Target a_target(Budgets budgets = {}) {
-  Target target{Json::object(), "p", "mariadb", budgets, Json(), 10, {20s}, {2min}};
+  Target target{Json::object(), "p", "mariadb", budgets, Json(), "", 10, {20s}, {2min}};
   for (const FaultKind& kind : fault_kinds()) target.capabilities.push_back(kind.capability);
   return target;
 }

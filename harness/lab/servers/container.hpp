@@ -8,7 +8,7 @@ namespace poolchaos {
 class Container {
  public:
   /// Each server and the service has its own `name`.
-  Container(InstalledImage image, const std::string& name);
+  Container(InstalledImage image, const Launch& launch, const std::string& name);
 
   /// How Docker would run `launch` in it, but never as root: with only one user in the lab, an entry point
   /// could not switch to another. That user owns every file. The command has the image's variables, and none
@@ -16,6 +16,9 @@ class Container {
   Command command(const Launch& launch) const;
 
  private:
+  /// Where that path of the image's is in the lab. Its folders are made, and it is no link.
+  Path place_for(const Path& path) const;
+  void copy_in(const Path& source, const Path& target) const;
   std::string find_in_image(const std::string& program, const std::string& path) const;
 
   InstalledImage image_;

@@ -78,7 +78,7 @@ Server::Server(EventLoop& loop, Outbox& outbox, const Job& job, size_t position,
   }
   if (!spec_.provided.empty()) spec_.launch.command.front() = installation.provided.at(spec_.provided);
   if (!spec_.launch.image.empty())
-    container_.emplace(installation.images.at(spec_.launch.image), site_.folder.filename());
+    container_.emplace(installation.images.at(spec_.launch.image), spec_.launch, site_.folder.filename());
   if (is_own()) {
     const Path& first = installation.engines.at(spec_.installation_key()).data;
     first.empty() ? initialise_data(spec_, site_.program, site_.folder / "data")

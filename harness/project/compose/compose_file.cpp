@@ -183,8 +183,7 @@ class ComposeReader {
     }
     if (!value.is_string()) return value;
     try {
-      return interpolate(node.text(), std::bind_front(&ComposeReader::look_up, this),
-                         std::bind_front(&Draft::mark_unset, &draft_));
+      return interpolate(node.text(), std::bind_front(&ComposeReader::look_up, this), draft_.on_unset());
     } catch (const Error& problem) {
       node.fail(problem.what());
     }

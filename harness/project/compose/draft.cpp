@@ -15,8 +15,8 @@ std::string Draft::protect(const std::string& name, const std::string& value, co
   return may_be_secret(name, value) ? mark({name, value, from}) : value;
 }
 
-std::string Draft::mark_unset(const std::string& name, bool is_required) {
-  return mark({name, std::nullopt, {}, is_required});
+std::string Draft::mark_unset(const std::string& name, bool is_required, const std::string& wanted) {
+  return mark({name, std::nullopt, {}, is_required, wanted});
 }
 
 std::string Draft::revealed(std::string text) const {
@@ -32,7 +32,9 @@ std::string Draft::reference_to(const Marked& marked) {
     leave(name + " is not set, so it was taken to be empty, as Compose does");
     return "";
   }
-  if (!marked.value) leave(fmt::format("set {}, in the environment or in .env", name));
+  if (!marked.value)
+    leave(fmt::format("set {}{}{}, in the environment or in .env", name, marked.wanted.empty() ? "" : " to ",
+                      marked.wanted));
   if (marked.file.empty()) return "${" + name + "}";
   if (!reachable_.contains(name)) {
     secret_files.push_back(marked.file);

@@ -10,7 +10,11 @@ class Draft {
  public:
   /// A mark for that variable if it may be a secret, and else its value. `file` is empty for the environment.
   std::string protect(const std::string& name, const std::string& value, const Path& file);
-  std::string mark_unset(const std::string& name, bool is_required);
+  /// `wanted` says what to set it to, if that is known.
+  std::string mark_unset(const std::string& name, bool is_required, const std::string& wanted = "");
+  OnUnset on_unset() {
+    return [this](const std::string& name, bool is_required) { return mark_unset(name, is_required); };
+  }
   /// To look at, and never to write.
   std::string revealed(std::string text) const;
   /// As a service file has it, with references for the marks.
@@ -30,6 +34,7 @@ class Draft {
     std::optional<std::string> value;
     Path file;
     bool is_required = false;
+    std::string wanted;
   };
   std::string mark(Marked marked);
   std::string reference_to(const Marked& marked);

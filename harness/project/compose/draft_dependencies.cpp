@@ -80,7 +80,8 @@ class DependencyDrafter {
     if (contains(own, server.name) || std::ranges::any_of(all_, is_a_way_to_it)) return true;
     const std::string engine = kind_of_service(server).engine;
     return server.is_active &&
-           (contains(administered_engines(), engine) || (engine == "image" && service_ == nullptr)) &&
+           (contains(administered_engines(), engine) ||
+            (engine == "image" && own.empty() && server.context.empty())) &&
            std::ranges::none_of(all_, is_another_user);
   }
 
@@ -146,11 +147,7 @@ class DependencyDrafter {
     if (server.entrypoint) entry["entrypoint"] = draft_.for_file(*server.entrypoint);
     if (server.command && !server.command->empty()) entry["command"] = draft_.for_file(*server.command);
     for (const auto& [name, value] : server.environment) entry["env"][name] = draft_.for_file(value);
-    for (const auto& [target, source] : server.mounts) {
-      if (exists(source) && !is_empty(source))
-        draft_.leave(fmt::format(R"("{}" runs without {}, since the lab mounts no files into an image)",
-                                 server.name, target));
-    }
+    draft_mounts(server, folder_, draft_, entry);
     return entry;
   }
 
@@ -161,9 +158,7 @@ class DependencyDrafter {
       if (file != server.environment.end() && server.mounts.contains(file->second)) {
         const Path& source = server.mounts.at(file->second);
         if (!is_secret_variable(name, "text") && is_regular_file(source)) return trimmed(read_input(source));
-        draft_.leave(
-            fmt::format(R"({} is the text of {})", name, source.lexically_proximate(folder_).string()));
-        return draft_.mark_unset(name, true);
+        return draft_.mark_unset(name, true, "the text of " + source.lexically_proximate(folder_).string());
       }
       const auto found = server.environment.find(name);
       if (found == server.environment.end()) continue;
@@ -184,11 +179,11 @@ class DependencyDrafter {
       const Match option = kRequirePass.find(join(server.command.value_or(Names()), " ") + " " +
                                              own("REDIS_ARGS").value_or(""));
       const bool is_for_a_shell = option && option[1].starts_with('$');
-      account.password =
-          is_for_a_shell ? interpolate(option[1], own, std::bind_front(&Draft::mark_unset, &draft_))
-          : option       ? option[1]
-          : server.image.find("bitnami") != std::string::npos ? setting(server, {"REDIS_PASSWORD"})
-                                                              : "";
+      account.password = is_for_a_shell ? interpolate(option[1], own, draft_.on_unset())
+                         : option       ? option[1]
+                         : server.image.find("bitnami") != std::string::npos
+                             ? setting(server, {"REDIS_PASSWORD"})
+                             : "";
     } else if (engine == "postgresql") {
       account.user = setting(server, {"POSTGRES_USER", "POSTGRESQL_USERNAME", "POSTGRESQL_USER"});
       account.password = setting(server, {"POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD"});
@@ -220,6 +215,8 @@ class DependencyDrafter {
     beside({"USER", "USERNAME"}, own.user);
     beside({"PASSWORD", "PASS"}, own.password);
     beside({"NAME", "DATABASE", "DB"}, own.database);
+    // That is where it finds the password.
+    if (service_->mounts.contains(own.password)) own.password.clear();
     const auto differs = [&](std::string ServerAddress::* part) {
       return !draft_.revealed(own.*part).empty() &&
              draft_.revealed(own.*part) != draft_.revealed(account.*part);
@@ -295,7 +292,9 @@ class DependencyDrafter {
     const std::string engine = address.engine();
     const bool is_a_number = address.host.find_first_not_of("0123456789.") == std::string::npos;
     if (names_no_dependency(address.variable) && (engine.empty() || engine == "http")) return;
-    if (address.is_local() && (engine.empty() || engine == "http")) return;
+    static const Pattern kOfADatabase("(?i)(^|_)(db|database|postgres|pg|mysql|mariadb|redis)");
+    if (address.is_local() && (engine == "http" || (engine.empty() && !kOfADatabase.is_in(address.variable))))
+      return;
     if (address.is_local() || is_a_number)
       return draft_.leave(fmt::format(R"({} leads to {}; in the lab it must name a dependency)",
                                       address.variable, address.host));
@@ -344,9 +343,30 @@ class DependencyDrafter {
 
 KnownImage kind_of_service(const ComposeService& service) {
   KnownImage known = look_up_image(service.context.empty() ? service.image : read_dockerfile(service).base);
+  if (known.engine.empty() && !service.context.empty() && look_up_image(service.name).engine == "image")
+    return look_up_image(service.name);
   // Many a service is built on a web server's image.
   return known.engine == "tool" && !service.context.empty() && !service.environment.empty() ? KnownImage()
                                                                                             : known;
+}
+
+void draft_mounts(const ComposeService& service, const Path& folder, Draft& draft, Json& entry) {
+  // Beyond that it is data, or the whole project, and no configuration.
+  constexpr size_t kMostFiles = 200;
+  for (const auto& [target, source] : service.mounts) {
+    const bool is_the_projects = !source.lexically_proximate(folder).string().starts_with("../../") &&
+                                 (is_regular_file(source) || is_directory(source));
+    size_t files = is_the_projects && !is_directory(source) ? 1 : 0;
+    std::error_code unreadable;
+    if (!is_the_projects) continue;
+    for (std::filesystem::recursive_directory_iterator each(source, unreadable);
+         each != end(each) && files <= kMostFiles; each.increment(unreadable))
+      ++files;
+    if (files > kMostFiles)
+      draft.leave(fmt::format(R"(if "{}" needs the many files of {}, add them to its "mounts")", service.name,
+                              target));
+    if (files > 0 && files <= kMostFiles) entry["mounts"][target] = source.lexically_proximate(folder);
+  }
 }
 
 Names services_used_by(const ComposeService& service, const std::vector<ComposeService>& all,

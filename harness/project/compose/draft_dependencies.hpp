@@ -11,6 +11,8 @@ KnownImage kind_of_service(const ComposeService& service);
 Names services_used_by(const ComposeService& service, const std::vector<ComposeService>& all,
                        const Draft& draft);
 
+/// Gives the entry of a service that runs from an image the project's files that are mounted in it.
+void draft_mounts(const ComposeService& service, const Path& folder, Draft& draft, Json& entry);
 /// Gives the `dependencies` of `service`, which is null if the project has only those. It may change a
 /// variable of the service's that holds a real server's password. Paths start from `folder`. `used` gets the
 /// services that were taken.

@@ -119,14 +119,20 @@ class ServiceDrafter {
   /// A path of the container's becomes that of the same file here.
   std::string local(const std::string& word) const {
     const auto own = word.starts_with('/') && word.size() > 1 ? on_this_machine(word) : std::nullopt;
-    return own ? ("." / own->lexically_proximate(folder_)).string() : word;
+    const Path path = own ? own->lexically_proximate(folder_) : Path(word);
+    return own && *path.begin() != ".." && path != "." ? "./" + path.string() : path.string();
   }
 
   Names words_of(const ComposeService& service) const {
     Names words = service.entrypoint.value_or(built_.entrypoint);
     const Names rest = service.command.value_or(service.entrypoint ? Names() : built_.command);
     words.insert(words.end(), rest.begin(), rest.end());
-    for (std::string& word : words) word = local(word);
+    const std::string working_dir = built_.working_dir / "";
+    for (std::string& word : words) {
+      word = local(word);
+      // It is what the Dockerfile builds.
+      if (working_dir != "/" && word.starts_with(working_dir)) word = "./" + word.substr(working_dir.size());
+    }
     return words;
   }
 
@@ -136,11 +142,16 @@ class ServiceDrafter {
       return draft_.leave(
           R"(add the "command" that starts the service on this machine, or the "image" that you build of it)");
     draft_.file["command"] = draft_.for_file(words);
-    const bool is_there = words[0].find('/') != std::string::npos ? is_program(folder_ / words[0])
-                                                                  : find_program(words[0]).has_value();
-    draft_.leave(fmt::format(
-        R"({}build the service and install its packages on this machine, as its Dockerfile does; or give its "image" in place of "command")",
-        is_there ? "" : fmt::format("there is no program {} here yet: ", draft_.for_file(words[0]))));
+    draft_.leave(
+        R"(build the service and install its packages on this machine, as its Dockerfile does; or give its "image" in place of "command")");
+    for (const std::string& word : words) {
+      const bool is_path =
+          word.starts_with("./") || (word.starts_with('/') && word.find(' ') == std::string::npos);
+      if (is_path ? !exists(folder_ / word)
+                  : &word == words.data() && word.find('/') == std::string::npos && !find_program(word))
+        draft_.leave(
+            fmt::format("its command has {}, which is not on this machine yet", draft_.for_file(word)));
+    }
   }
 
   void add_image() {
@@ -150,11 +161,7 @@ class ServiceDrafter {
       draft_.file["command"] = draft_.for_file(*service_.command);
     if (service_.image.empty() || service_.image.ends_with(':'))
       draft_.leave(R"(complete the name of the "image")");
-    for (const auto& [target, source] : service_.mounts) {
-      if (exists(source) && !is_empty(source))
-        draft_.leave(
-            fmt::format("the service runs without {}, since the lab mounts no files into an image", target));
-    }
+    draft_mounts(service_, folder_, draft_, draft_.file);
   }
 
   bool has_same_files(const ComposeService& other) const {

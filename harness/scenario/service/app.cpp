@@ -168,6 +168,7 @@ const Keys& app_keys() {
         {"command", list_of(kText), "The service's program and arguments."},
         {"image", kName, "Or its image: an OCI layout, an archive, or a name in a registry."},
         {"entrypoint", list_of(kText, true), "In place of the image's."},
+        {"mounts", map_of(kText), "Paths in the image, to the files or folders that are copied there."},
         {"prepare", list_of(list_of(kText), true), "Commands that run to their end first."},
         {"env", kVariables, "Its variables."},
         {"secrets_from", list_of(kText, true), "Files that give each ${NAME} its value. Default: .env."},
@@ -195,7 +196,9 @@ App read_app(const Node& node) {
           .sysctl = texts_by_name(node.find("sysctl")),
           .setup = node.json().value("setup", "")};
   app.launch.folder = folder_of(node);
-  if (node.find("entrypoint") && !node.find("image")) node.at("entrypoint").fail(R"(goes with "image")");
+  for (const char* key : {"entrypoint", "mounts"}) {
+    if (node.find(key) && !node.find("image")) node.at(key).fail(R"(goes with "image")");
+  }
   for (const Node& command : node.find("prepare") ? node.at("prepare").items() : std::vector<Node>())
     app.prepare.push_back(find_command(command, app, !app.prepare.empty()));
   if (const auto command = node.find("command"))
@@ -242,7 +245,7 @@ Json load_app(const Path& file, bool replaced) {
   const auto document = Document::load(file);
   Node(document).with(app_keys());
   if (document->root.contains("version")) read_version(Node(document));
-  for (const std::string& key : replaced ? Names{"command", "image", "entrypoint"} : Names())
+  for (const std::string& key : replaced ? Names{"command", "image", "entrypoint", "mounts"} : Names())
     document->root.erase(key);
   const Node node(document);
   if (!is_directory(folder_of(node))) node.at("folder").fail("no such folder " + folder_of(node).string());

@@ -62,8 +62,9 @@ class ReferenceFiller {
     for (const Match& reference : reference_pattern().find_all(text)) {
       const std::string& name = reference[1];
       // In a command it may be a shell's.
-      if (is_command && reference.has(1) &&
-          (!in_files_.contains(name) || app_.contains(Json::json_pointer("/env") / name)))
+      const bool is_ours = in_files_.contains(name) ||
+                           (from_environment(name) && is_secret_variable(name, *from_environment(name)));
+      if (is_command && reference.has(1) && (!is_ours || app_.contains(Json::json_pointer("/env") / name)))
         continue;
       const auto value = reference.has(1) ? look_up(name) : "${";
       if (!value)
@@ -88,12 +89,14 @@ bool may_be_secret(const std::string& name, const std::string& value) {
   static const Pattern kLongWord(R"([A-Za-z0-9+]{16,})");
   static const Pattern kLoginInUrl(R"(://[^/\s]+@)");
   static const Pattern kName("(?i)(salt|pepper|dsn|webhook)");
+  constexpr size_t kLongestFlag = 8;
   const auto is_generated = [](const Match& word) {
     return word[0].find_first_of("0123456789") != std::string::npos;
   };
   return !value.empty() &&
-         (is_secret_variable(name, value) || kName.is_in(name) || !find_passwords(value).empty() ||
-          kLoginInUrl.is_in(value) || std::ranges::any_of(kLongWord.find_all(value), is_generated));
+         (is_secret_variable(name, value) || (kName.is_in(name) && value.size() > kLongestFlag) ||
+          !find_passwords(value).empty() || kLoginInUrl.is_in(value) ||
+          std::ranges::any_of(kLongWord.find_all(value), is_generated));
 }
 
 bool has_references(const Json& app) {

@@ -10,7 +10,7 @@ namespace poolchaos {
 Launcher::Launcher(const SubjectSite& site)
     : site_(site), launch_(scenario_.app ? scenario_.app->launch : Launch()) {
   if (!launch_.image.empty()) {
-    container_.emplace(site.job.installation.images.at(launch_.image), "service");
+    container_.emplace(site.job.installation.images.at(launch_.image), launch_, "service");
     site.lab.network.client().set("net.ipv4.ip_unprivileged_port_start", "0");
   }
   if (scenario_.first_server(ServerSpec::Kind::stand_in) == nullptr) return;
