@@ -343,7 +343,8 @@ class DependencyDrafter {
 
 KnownImage kind_of_service(const ComposeService& service) {
   KnownImage known = look_up_image(service.context.empty() ? service.image : read_dockerfile(service).base);
-  if (known.engine.empty() && !service.context.empty() && look_up_image(service.name).engine == "image")
+  const bool may_be_anything = !service.context.empty() && contains({"", "tool"}, known.engine);
+  if (may_be_anything && contains({"image", "tool"}, look_up_image(service.name).engine))
     return look_up_image(service.name);
   // Many a service is built on a web server's image.
   return known.engine == "tool" && !service.context.empty() && !service.environment.empty() ? KnownImage()

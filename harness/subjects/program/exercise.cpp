@@ -35,6 +35,15 @@ bool a_request_noticed(const History& history, Duration from, Duration to) {
   });
 }
 
+/// A request that does without a dependency which refuses it shows nothing else on the wire.
+bool a_user_of_it_was_made(const std::string& dependency, const History& history, Duration from,
+                           Duration to) {
+  const Json uses = history.start.value("uses", Json::object());
+  return history.calls.any_during(from, std::min(to, history.elapsed), [&](const Call& call) {
+    return call.start >= from && contains(uses.value(call.request.text(), Names()), dependency);
+  });
+}
+
 std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& record, const Impact& impact,
                                   const Scenario& scenario, const History& history) {
   if (fault.does(Effect::stops_application) || (fault.does(Effect::fails_lookups) && impact.hit == true))
@@ -59,7 +68,10 @@ std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& rec
                  (!history.had_several_connections && exchange.step != "ping") ||
                  fault.does(Effect::answers_badly);
   }
-  if (met_it && (has_worked || a_request_noticed(history, from, to))) return "";
+  const std::string& dependency = scenario.dependency_of(fault.scope.servers.front()).name;
+  if (met_it && (has_worked || a_request_noticed(history, from, to) ||
+                 a_user_of_it_was_made(dependency, history, from, to)))
+    return "";
   const std::string when =
       fault.does(Effect::forgets)
           ? fmt::format(R"(once fault "{}" could have forgotten a connection)", fault.name)
@@ -67,10 +79,7 @@ std::string why_fault_was_not_met(const FaultSpec& fault, const FaultRecord& rec
   return met_it
              ? fmt::format("the wire shows only pings and new connections {}, and no statement since", when)
              : fmt::format("the program never used {} {}",
-                           scenario.dependencies.size() == 1
-                               ? "the database"
-                               : to_text(scenario.dependency_of(fault.scope.servers.front()).name),
-                           when);
+                           scenario.dependencies.size() == 1 ? "the database" : to_text(dependency), when);
 }
 
 /// The first of its steps that ordinary traffic does not stand in for.

@@ -59,7 +59,9 @@ class Rehearser {
         healthy.tags.push_back(tag);
         return end_transcript(scenario_, lab_, healthy);
       }
-      if (now() >= give_up)
+      // One that has taken a login is past refusing requests for not being ready.
+      const bool is_refused = answer && answer->status / 100 == 4 && !app_.login.empty();
+      if (is_refused || now() >= give_up)
         throw PartFailed(kProgramLog, R"(the app's "{}" request fails even with no fault: {})", name,
                          error.value("message", ""));
     }
