@@ -81,6 +81,14 @@ services:
     "BOTH": "onethreev # 1v # 1$HOME", "PASSED": "2.0", "SHELLS": "${HOME}"})"));
 }
 
+TEST_F(Init, ReadsAnyKindOfLineEnd) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    write("compose.yaml", replaced("# The shop\nservices:\n  web:\n    image: shop:${TAG}\n", "\n", end));
+    write(".env", replaced("TAG=2\nOTHER=3\n", "\n", end));
+    EXPECT_EQ(drafted().at("image"), "shop:2");
+  }
+}
+
 TEST_F(Init, RefersToSecretsAndCopiesNone) {
   write("compose.yaml", R"(services:
   web:
@@ -109,6 +117,24 @@ TEST_F(Init, RefersToSecretsAndCopiesNone) {
     "db": {"engine": "mariadb", "version": "11.4", "user": "shop", "password": "hidden-1", "database": "shop", "port": 3307, "names": ["sql"]},
     "cache": {"engine": "redis", "version": "7", "password": "hidden-5"},
     "reports": {"engine": "postgresql", "names": ["reports.example.com"], "user": "reader", "password": "poolchaos", "database": "sales"}})"));
+}
+
+TEST_F(Init, KnowsASecretByItsPlaceOrItsForm) {
+  write("compose.yaml", R"(services:
+  web:
+    image: shop
+    env_file: .env
+    command: serve --password ${MAGIC}
+    environment: {DATABASE_URL: "postgres://postgres:${MAGIC}@db/postgres"}
+    healthcheck: {test: "curl -f http://localhost:8080/health?token=${HEALTH_TOKEN}"}
+  db: {image: postgres, environment: [POSTGRES_PASSWORD=$MAGIC]}
+)");
+  write(".env", "MAGIC=hidden!a\nHEALTH_TOKEN=hidden-b\nSALES=app:hid/den@tcp(sales.example.com)/app\n");
+  const auto file = drafted();
+  EXPECT_THAT(file.dump() + output, Not(HasSubstr("hid")));
+  EXPECT_EQ(file.at("env").at("SALES"), "app:poolchaos@tcp(sales.example.com)/app");
+  EXPECT_EQ(as_run().at("ready"), "http://localhost:8080/health?token=hidden-b");
+  EXPECT_EQ(as_run().at("command").back(), "hidden!a");
 }
 
 TEST_F(Init, FindsTheServiceAmongOthersAndSaysWhatIsLeft) {
@@ -157,6 +183,9 @@ TEST_F(Init, NamesThePlaceOfBadInputAndWritesNothing) {
            {"services:\n  web: {image: a}\n  web: {image: b}\n", "compose.yaml:3: duplicate key \"web\""},
            {"services:\n  web:\n    environment: [{A: b}]\n",
             "compose.yaml:3: services.web.environment: Compose takes no such value"},
+           {"services:\n  web:\n    build:\n", R"(services.web: it has neither an "image" nor a "build")"},
+           {"services:\n  web:\n    build:\n      target:\n",
+            "services.web.build: Compose takes no such value"},
            {"a: &a [*a]\n", "go round in a circle"},
            {"name: shop\n", R"(there are no "services")"}}) {
     write("compose.yaml", text);
@@ -197,6 +226,8 @@ TEST_F(Init, TakesALoginAndRequestsFromACaptureWithoutItsSecrets) {
     {"request": {"method": "POST", "url": "https://shop.example/login", "postData": {"mimeType": "application/x-www-form-urlencoded", "text": "user=ann+lee&password=hidden2&csrf=hidden1"}},
      "response": {"status": 200, "content": {"text": "{\"data\": {\"jwt\": \"hidden3\"}}"}}},
     {"request": {"method": "GET", "url": "https://shop.example/app.js"}, "response": {"status": 200}},
+    {"request": {"method": "GET", "url": "https://shop.example/feeds/hidden81884c7d659a2feaa0.xml"}, "response": {"status": 200}},
+    {"request": {"method": "PUT", "url": "https://shop.example/me", "postData": {"text": "{\"password\": {\"new\": \"hidden\"}, \"token\": 482913}"}}, "response": {"status": 200}},
     {"request": {"method": "GET", "url": "https://fonts.example/all"}, "response": {"status": 200}},
     {"request": {"method": "GET", "url": "https://shop.example/orders?page=2&token=hidden4",
                  "headers": [{"name": "Authorization", "value": "Bearer hidden3"}, {"name": "Cookie", "value": "id=hidden5"}]}, "response": {"status": 200}}]}})");
@@ -209,7 +240,8 @@ TEST_F(Init, TakesALoginAndRequestsFromACaptureWithoutItsSecrets) {
   EXPECT_EQ(
       file.at("requests"),
       like(
-          R"({"get-orders": {"url": "http://localhost:8080/orders?page=2", "headers": {"Authorization": "Bearer {authorization}"}}})"));
+          R"({"put-me": {"url": "http://localhost:8080/me", "method": "PUT", "body": {"password": {"new": "${SERVICE_NEW_PASSWORD}"}, "token": "${SERVICE_TOKEN}"}},
+    "get-orders": {"url": "http://localhost:8080/orders?page=2", "headers": {"Authorization": "Bearer {authorization}"}}})"));
 }
 
 }  // namespace

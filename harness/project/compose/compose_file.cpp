@@ -63,6 +63,9 @@ Json in_long_form(const std::string& key, Json value, const Path& folder) {
   if (key == "build") {
     if (value.is_string()) value = {{"context", value}};
     if (value.contains("context")) value["context"] = whole(value.at("context"));
+    for (const char* text : {"dockerfile", "target"}) {
+      if (value.contains(text) && !is_tagged(value.at(text))) value[text] = value.at(text).get<std::string>();
+    }
     if (value.contains("args")) value["args"] = as_mapping(value.at("args"));
     value["folder"] = folder;
   }
@@ -90,6 +93,7 @@ class ComposeReader {
     if (depth > kMostFilesDeep)
       throw Error("{}: its files include or extend one another in a circle", file.string());
     const Node root(load_yaml(file));
+    draft_.note_secret_places(read_input(file));
     Json project{{"services", Json::object()}, {"secrets", Json::object()}};
     for (const Json& entry : root.find("include") ? items_of(filled(root.at("include"))) : Json::array()) {
       const Json paths = items_of(entry.is_object() ? entry.value("path", Json()) : entry);
@@ -162,6 +166,7 @@ class ComposeReader {
         own.at("extends").is_string() ? Json{{"service", own.at("extends")}} : own.at("extends");
     const Path file = base / extends.value("file", "");
     const Node other = extends.contains("file") ? Node(load_yaml(file)) : root;
+    if (extends.contains("file")) draft_.note_secret_places(read_input(file));
     const auto parent = other.at("services").find(extends.value("service", ""));
     if (!parent)
       node.at("extends").fail(
@@ -244,7 +249,7 @@ ComposeService service_from(const std::string& name, const Json& given, const Js
   read_network(given, draft, service);
   const Json health = given.value("healthcheck", Json::object());
   if (health.value("disable", "") != "true")
-    service.healthcheck = draft.revealed(join(items_of(health.value("test", Json())), " "));
+    service.healthcheck = join(items_of(health.value("test", Json())), " ");
   for (const Json& volume : given.value("volumes", Json::array())) {
     if (volume.is_object())
       service.mounts[draft.revealed(volume.at("target"))] = draft.revealed(volume.at("source"));
@@ -314,6 +319,10 @@ std::vector<ComposeService> read_compose(const std::vector<Path>& files, Draft& 
   const Names profiles = split(setting_of("COMPOSE_PROFILES", folder), ',');
   std::vector<ComposeService> services;
   for (const auto& [name, given] : project.at("services").items()) {
+    if (std::ranges::none_of(Names{"image", "build", "provider"},
+                             [&](auto& key) { return given.contains(key); }))
+      throw Error(R"({}: services.{}: it has neither an "image" nor a "build")", files.front().string(),
+                  name);
     try {
       ComposeService& service =
           services.emplace_back(service_from(name, given, project.at("secrets"), draft));

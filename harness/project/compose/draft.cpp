@@ -11,8 +11,20 @@ std::string Draft::mark(Marked marked) {
   return fmt::format("\x01{}\x02", marked_.size() - 1);
 }
 
+void Draft::note_secret_places(const std::string& text) {
+  static const Pattern kAfterKey(R"(([\w.-]+)["']?[=:, ]\s*["']?\$\{?(\w+))");
+  static const Pattern kInLogin(R"(:\$\{?(\w+)[^@\s/]*@)");
+  for (const Match& each : kAfterKey.find_all(text)) {
+    if (is_secret_variable(each[1], "text") || lower_case(each[1]).ends_with("pass"))
+      secret_names_.push_back(each[2]);
+  }
+  for (const Match& each : kInLogin.find_all(text)) secret_names_.push_back(each[1]);
+}
+
 std::string Draft::protect(const std::string& name, const std::string& value, const Path& from) {
-  return may_be_secret(name, value) ? mark({name, value, from}) : value;
+  return may_be_secret(name, value) || (!value.empty() && contains(secret_names_, name))
+             ? mark({name, value, from})
+             : value;
 }
 
 std::string Draft::mark_unset(const std::string& name, bool is_required, const std::string& wanted) {

@@ -8,6 +8,8 @@ namespace poolchaos {
 /// place of each secret and each variable that is not set, so that no secret can reach the file unnoticed.
 class Draft {
  public:
+  /// A variable that this compose file puts where a password goes is a secret, whatever it is called.
+  void note_secret_places(const std::string& text);
   /// A mark for that variable if it may be a secret, and else its value. `file` is empty for the environment.
   std::string protect(const std::string& name, const std::string& value, const Path& file);
   /// `wanted` says what to set it to, if that is known.
@@ -39,6 +41,7 @@ class Draft {
   std::string mark(Marked marked);
   std::string reference_to(const Marked& marked);
 
+  Names secret_names_;
   std::vector<Marked> marked_;
   /// What the references would find in `secret_files`.
   Variables reachable_;

@@ -229,9 +229,9 @@ class DependencyDrafter {
     account.password = own.password;
     if (!address.is_secret || address.password.empty()) return;
     // The lab's server can have any password, so the real one need not be known.
-    static const Pattern kPassword(R"((^|://)([^:@/\s]*):[^/\s]*@)");
+    static const Pattern kPassword(R"((^|://)([^:@/\s]*):(?:.*@(tcp\()|[^/\s]*@))");
     std::string& variable = service_->environment.at(address.variable);
-    variable = hide_passwords(kPassword.replace(draft_.revealed(variable), "\\1\\2@"));
+    variable = hide_passwords(kPassword.replace(draft_.revealed(variable), "\\1\\2@\\3"));
     variable.insert(variable.find('@'), fmt::format(":{}", kAccount));
     account.password = kAccount;
   }

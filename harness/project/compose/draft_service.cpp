@@ -94,7 +94,7 @@ class ServiceDrafter {
     static const Pattern kClient("http://|curl|wget");
     const std::string& check = service_.healthcheck.empty() ? built_.healthcheck : service_.healthcheck;
     if (const Match url = kClient.is_in(check) ? kOwnUrl.find(check) : Match()) {
-      draft_.file["ready"] = "http://localhost" + url[1] + (url[2].empty() ? "/" : url[2]);
+      draft_.file["ready"] = draft_.for_file("http://localhost" + url[1] + (url[2].empty() ? "/" : url[2]));
       service_.ports.insert(service_.ports.begin(), url.has(1) ? std::stoi(url[1].substr(1, 5)) : 80);
     }
   }

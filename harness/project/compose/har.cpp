@@ -63,8 +63,13 @@ class HarDrafter {
     const bool is_login =
         login_.first == nullptr && body.is_object() &&
         std::ranges::any_of(keys_of(body), [](const std::string& key) { return kPassword.matches(key); });
+    if (kLogOut.is_in(captured.path)) return;
+    const Names parts = split(captured.path, '/');
+    if (const auto key = std::ranges::find_if(parts, std::bind_front(may_be_secret, "")); key != parts.end())
+      return draft_.leave(fmt::format("{} {}/... is left out, since its path may hold a secret",
+                                      captured.method, join(Names(parts.begin(), key), "/")));
     if (captured.method == "GET") pages_.push_back(&captured);
-    if (kLogOut.is_in(captured.path) || !seen_.insert(captured.method + captured.path).second) return;
+    if (!seen_.insert(captured.method + captured.path).second) return;
     if (body.is_discarded())
       return draft_.leave(fmt::format("{} {} is left out, since its body is neither a form nor JSON",
                                       captured.method, captured.path));
@@ -122,8 +127,10 @@ class HarDrafter {
     if (value.is_string())
       return is_private(name, value) ? place_for(name, value)
                                      : replaced(value.get<std::string>(), "${", "$${");
+    if (value.is_number() && names_a_secret(name)) return place_for(name, to_text(value));
     if (!value.is_structured()) return value;
-    for (auto&& [key, part] : value.items()) part = without_secrets(value.is_object() ? key : name, part);
+    for (auto&& [key, part] : value.items())
+      part = without_secrets(!value.is_object() ? name : names_a_secret(name) ? key + "_" + name : key, part);
     return value;
   }
 

@@ -60,7 +60,9 @@ class YamlConverter {
 std::shared_ptr<Document> load_yaml(const Path& file) {
   auto document = std::make_shared<Document>(Document{.file = file});
   try {
-    document->root = YamlConverter(*document).convert(YAML::Load(read_input(file)), "", 0);
+    // In YAML a lone CR ends a line too, but not in yaml-cpp.
+    const std::string text = replaced(replaced(read_input(file), "\r\n", "\n"), "\r", "\n");
+    document->root = YamlConverter(*document).convert(YAML::Load(text), "", 0);
   } catch (const YAML::Exception& problem) {
     throw Error("{}:{}: not valid YAML: {}", file.string(), problem.mark.line + 1, problem.msg);
   }

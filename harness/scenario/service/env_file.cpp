@@ -66,7 +66,8 @@ Variables read_env_file(const Path& file, const VariableLookUp& outer) {
   static const Pattern kBlank(R"(^(?:\s|#[^\n]*)*)");
   static const Pattern kAssignment(
       R"re(^(?:export[ \t]+)?([\w.\[\]-]+)[ \t]*(?:([=:])[ \t]*(?:'((?:\\'|[^'])*)'|"((?s:\\.|[^"\\])*)"|([^'"\n][^\n]*)?))?[ \t]*(?:#[^\n]*)?(?:\n|$))re");
-  const std::string whole = replaced(replaced(read_input(file), "\xEF\xBB\xBF", ""), "\r\n", "\n");
+  const std::string whole =
+      replaced(replaced(replaced(read_input(file), "\xEF\xBB\xBF", ""), "\r\n", "\n"), "\r", "\n");
   Variables variables;
   const auto look_up = [&](const std::string& name) {
     const auto value = outer(name);
