@@ -185,7 +185,8 @@ Result judge_run(const Scenario& scenario, const History& history) {
   if (scenario.source.find("postpone")) result.postponed = scenario.postponed;
   if (!history.on_hang.is_null()) result.on_hang = read_hang_output(history.on_hang);
   if (!history.start.is_null()) result.setup.told = history.start;
-  for (const char* key : {"t", "event", "version", "scenario", "pool", "clock", "seed", "verifies_writes"})
+  for (const char* key :
+       {"t", "event", "version", "scenario", "pool", "clock", "seed", "verifies_writes", "unlisted_write"})
     result.setup.told.erase(key);
   evidence_of(scenario).add_to(result, scenario, history);
   return result;

@@ -131,6 +131,52 @@ TEST_F(Services, WaitForRepliesThatStallOrTrickle) {
   }
 }
 
+TEST_F(Services, NeverRunOutOfBytesToTrickle) {
+  const std::string code = read_file(folder / "office/tickets.py");
+  write("office/tickets.py",
+        replaced(replaced(code, "retries=False", "retries=False, timeout=1.5"), "== 202", "< 300"));
+  for (const char* route : {R"({"body": "k"})", R"({"status": 204})"}) {
+    service["dependencies"]["mail"]["routes"]["POST /v1/messages"] = Json::parse(route);
+    EXPECT_EQ(
+        drive(under(R"("kind": "trickle_reply", "every": "300ms", "for": "5s")"), {"--dependency", "mail"}),
+        1)
+        << output;
+  }
+}
+
+TEST_F(Services, HaveNoVerdictOnWritesThatCannotBeLookedUp) {
+  service["requests"]["rebook"] = service["requests"]["book"];
+  service["requests"]["rebook"].erase("written");
+  EXPECT_EQ(drive(healthy, {"--dependency", "db"}), 3);
+  EXPECT_THAT(output, HasSubstr(R"(but request "rebook" has no "written" for "db")"));
+}
+
+TEST_F(Services, ThatAreSentToALoginFormAreNotJudged) {
+  // This one answers a wrong password with its form, at a path of no usual name.
+  const std::string code = read_file(folder / "office/tickets.py");
+  for (const std::string form : {"/login", "/", "/visits"}) {
+    write("office/tickets.py",
+          replaced(replaced(code, "401", "200"), R"("Location": "/login")", R"("Location": ")" + form + '"'));
+    service["login"] = Json::parse(
+        R"(["http://localhost:8080/visits", {"url": "http://localhost:8080/login", "form": {"password": "wrong"}}])");
+    service["requests"].erase("book");
+    EXPECT_EQ(drive(healthy, {"--dependency", "db"}), 2);
+    EXPECT_THAT(
+        output,
+        HasSubstr(R"(the login did not take: the "bookings" request is answered with HTTP 303 to )" + form));
+  }
+}
+
+TEST_F(Services, AreNotFailedForASessionThatTheLabLost) {
+  service["dependencies"]["cache"] =
+      Json::parse(R"({"command": ["redis-server", "--protected-mode", "no", "--save", ""], "port": 6379})");
+  const std::string restart = under(R"("kind": "crash", "for": "200ms")", R"("kind": "succeeds")");
+  EXPECT_EQ(drive(restart, {"--dependency", "cache"}), 0) << output;
+  service["login"].push_back("http://localhost:8080/visits");
+  EXPECT_EQ(drive(restart, {"--dependency", "cache"}), 3);
+  EXPECT_THAT(output, HasSubstr(R"(the login may be kept in dependency "cache")"));
+}
+
 TEST_F(Services, MeetErrorStatusesAndClosedKeepAlives) {
   const std::string succeeds = R"("kind": "succeeds")";
   EXPECT_EQ(drive(under(R"("kind": "http_error", "status": 429, "retry_after": "3s")", succeeds),
@@ -192,6 +238,13 @@ TEST_F(Services, GetTheirSecretsByReferenceAndShowThemNowhere) {
   EXPECT_EQ(drive(healthy, {"--dependency", "cache"}), 0) << output;
   EXPECT_THAT(all_output(), AllOf(HasSubstr("CACHE_URL=redis://:***@cache"), Not(HasSubstr("s3cr3t")),
                                   Not(HasSubstr("k3y-of"))));
+}
+
+TEST_F(Services, AreToldOfAWebhookWithoutItsKey) {
+  write("office/.env", "MAIL_WEBHOOK=https://api.mail.test/hooks/s3cr3tOfTheWebhook\n");
+  service["env"]["MAIL_URL"] = "${MAIL_WEBHOOK}";
+  EXPECT_EQ(drive(healthy, {"--dependency", "db"}), 2);
+  EXPECT_THAT(all_output(), AllOf(HasSubstr(R"("POST /hooks/***/v1/messages")"), Not(HasSubstr("s3cr3t"))));
 }
 
 TEST_F(Services, HaveTheirSysctlsAndHangCommandInEveryScenario) {

@@ -68,6 +68,12 @@ class WritesIntact : public Check {
     Finding finding = judge_each(history, judge_call, [&](size_t /*calls*/) {
       return fmt::format("the servers' rows agree with {}", counted(writes, "write"));
     });
+    if (const auto unlisted = member<Json>(history.start, "unlisted_write");
+        unlisted && finding.verdict == Verdict::pass) {
+      finding = {Verdict::unknown,
+                 fmt::format(R"({}, but request {} has no "written" for {})", finding.message,
+                             to_text(unlisted->at("request")), to_text(unlisted->at("dependency")))};
+    }
     if (!lost.empty()) finding.details["lost"] = std::move(lost);
     if (in_doubt.empty()) return finding;
     const auto landed =

@@ -120,6 +120,9 @@ void StandIn::answer(evhttp_request* request) {
           std::to_string(std::chrono::ceil<std::chrono::seconds>(bad->length).count());
   }
 
+  // Without a body there would be nothing to trickle.
+  if (bad != nullptr && bad->how == trickles && route.status == HTTP_NOCONTENT) route.status = HTTP_OK;
+
   evkeyvalq* headers = evhttp_request_get_output_headers(request);
   for (const auto& [name, value] : route.headers) evhttp_add_header(headers, name.c_str(), value.c_str());
   const bool has_body =
@@ -140,10 +143,11 @@ void StandIn::begin_reply(UnfinishedReply& reply, const BadAnswer& bad, bool is_
   if (bad.how == BadAnswer::How::trickles) trickle(reply, bad.length, is_json);
 }
 
-/// Spaces before JSON change nothing, so that never runs out of bytes.
+/// It never runs out of bytes: spaces go before JSON, which they do not change, and after any other text.
 void StandIn::trickle(UnfinishedReply& reply, Duration pause, bool is_json) {
-  if (evhttp_request_get_connection(reply.request) == nullptr || (!is_json && reply.rest.empty())) return;
-  evhttp_send_reply_chunk(reply.request, buffer_of(is_json ? " " : reply.rest.substr(0, 1)).get());
+  if (evhttp_request_get_connection(reply.request) == nullptr) return;
+  evhttp_send_reply_chunk(reply.request,
+                          buffer_of(is_json || reply.rest.empty() ? " " : reply.rest.substr(0, 1)).get());
   if (!is_json) reply.rest.erase(0, 1);
   reply.next_byte = loop_.after(pause, [this, &reply, pause, is_json] { trickle(reply, pause, is_json); });
 }

@@ -1,5 +1,6 @@
 #include "harness/subjects/service/login.hpp"
 
+#include "harness/base/pattern.hpp"
 #include "harness/subjects/service/app_probes.hpp"
 
 namespace poolchaos {
@@ -76,6 +77,8 @@ Visitor log_in(const App& app, Lab& lab) {
       try {
         visitor.save(value, answer);
       } catch (const Error& problem) {
+        static const Pattern kToken(R"([\w.+/=-]{20,})");
+        answer.body = kToken.replace(answer.body, "***");
         throw PartFailed(kProgramLog, R"({} cannot save "{}": its answer {}. That was {})", place, value.name,
                          problem.what(), describe_answer(answer));
       }
@@ -84,11 +87,17 @@ Visitor log_in(const App& app, Lab& lab) {
   return visitor;
 }
 
-bool leads_to_login(const App& app, const HttpAnswer& answer) {
+bool leads_to_login(const App& app, const HttpRequest& request, const HttpAnswer& answer) {
+  static const Pattern kUsualName(R"((?i)/(log|sign)[-_]?in(\.\w+|/)?$)");
+  const std::string to = path_in(local_redirect(answer));
+  if (to.empty() || request.expect.headers.contains("location")) return false;
   // A form may be on the first page, to which a write may rightly lead as well.
-  return std::ranges::any_of(app.login, [to = path_in(local_redirect(answer))](const LoginStep& each) {
-    return each.request.method != "GET" && to != "/" && path_in(each.request.target) == to;
-  });
+  if (to == "/") return !app.login.empty() && request.method == "GET";
+  if (kUsualName.is_in(to) && (app.has_named_requests || !app.login.empty())) return true;
+  // The pages after the last form are those of a member.
+  const auto is_page = [](const LoginStep& each) { return each.request.method == "GET"; };
+  return std::ranges::any_of(app.login | std::views::reverse | std::views::drop_while(is_page),
+                             [&](const LoginStep& each) { return path_in(each.request.target) == to; });
 }
 
 }  // namespace poolchaos

@@ -19,7 +19,7 @@ inline constexpr Duration kTimeToAnswer = 1min;
 void await_ready(const App& app, Lab& lab, const Process& program, Duration limit);
 /// Makes the app's `login` requests. Throws, with the answer, at one that fails.
 Visitor log_in(const App& app, Lab& lab);
-/// Whether that answer sends its visitor back to one of those.
-bool leads_to_login(const App& app, const HttpAnswer& answer);
+/// Whether that answer sends its visitor to a login form, which the request does not `expect`.
+bool leads_to_login(const App& app, const HttpRequest& request, const HttpAnswer& answer);
 
 }  // namespace poolchaos

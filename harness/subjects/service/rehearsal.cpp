@@ -29,7 +29,9 @@ class Rehearser {
   Rehearser(const Scenario& scenario, Lab& lab) : scenario_(scenario), lab_(lab) {}
 
   Rehearsal make() {
+    begin_transcript(lab_);
     found_.visitor = log_in(app_, lab_);
+    end_transcript(scenario_, lab_, found_.login);
     // The second answers show what varies, such as the id in a redirect, and what only a first request does.
     for (int time = 0; time < 2; ++time) {
       for (const AppRequest& request : app_.requests) make_until_it_succeeds(request);
@@ -49,10 +51,12 @@ class Rehearser {
       const auto answer = await_answer(lab_, request, now() + kTimeToAnswer);
       const Json error = answer ? plain_error_of(request, *answer) : Json{{"message", "it gets no answer"}};
       if (error.is_null()) {
-        if (leads_to_login(app_, *answer))
-          throw PartFailed(kProgramLog,
-                           R"(the login did not take: the "{}" request is sent back to it, with {})", name,
-                           describe_answer(*answer));
+        if (leads_to_login(app_, request, *answer))
+          throw PartFailed(
+              kProgramLog,
+              R"({}: the "{}" request is answered with {}; if that is right, give it an "expect" with that Location header)",
+              app_.login.empty() ? R"(the service wants a "login")" : "the login did not take", name,
+              describe_answer(*answer));
         if (!app_.login.empty()) found_.visitor.keep_cookies(request, *answer);
         await_storing(given, tag);
         healthy.answers.learn(*answer);

@@ -26,6 +26,7 @@ struct Rehearsal {
   Visitor visitor;
   /// By name. It is empty if there was no healthy time.
   std::map<std::string, HealthyRequest> requests;
+  HealthyRequest login;
   HealthyRequest slow;
   /// Whether a write was stored only after its answer.
   bool stores_late = false;

@@ -1,6 +1,7 @@
 #include <netinet/in.h>
 
 #include "harness/lab/play/replication.hpp"
+#include "harness/lab/wire/sql_text.hpp"
 #include "harness/scenario/service/steps.hpp"
 #include "harness/subjects/program/program_subject.hpp"
 #include "harness/subjects/service/app_probes.hpp"
@@ -20,6 +21,33 @@ std::string why_never_triggered(const FaultSpec& fault) {
                      trigger.before, trigger.nth, trigger.workload);
 }
 
+/// Whether the target is a server that the lab does not administer, and is restarted or has a standby.
+bool loses_its_data(const Scenario& scenario) {
+  const Names& servers = scenario.target().servers;
+  return named(scenario.servers, servers.front()).kind == ServerSpec::Kind::command &&
+         (servers.size() > 1 || std::ranges::any_of(scenario.faults, [](const FaultSpec& each) {
+            return each.kind->takes_server_down();
+          }));
+}
+
+/// A database that the request writes to and has no `written` for; or empty.
+std::string unlisted_database(const AppRequest& request, const HealthyRequest& healthy,
+                              const Scenario& scenario) {
+  if (!request.is_write || !has_placeholder(request.http, "tag")) return "";
+  for (const std::string& name : healthy.uses) {
+    if (request.written.contains(name) ||
+        !named(scenario.dependencies, name).engine_kind().protocol().speaks_sql)
+      continue;
+    const auto stores_the_tag = [&](const Statement& each) {
+      return changes_rows(each.text) && each.message.find(healthy.tags.back()) != std::string::npos;
+    };
+    if (request.written.empty() ||
+        (name == scenario.target().name && std::ranges::any_of(healthy.transcripts.back(), stores_the_tag)))
+      return name;
+  }
+  return "";
+}
+
 /// A program that `http` workloads drive, which may stand for a scenario's steps.
 class ServiceSubject : public ProgramSubject {
  public:
@@ -33,7 +61,11 @@ class ServiceSubject : public ProgramSubject {
           R"(the app's "written" did not list a write within {}; unless it does later, no write can count as stored)",
           describe(kTimeToStore)));
     for (const auto& [name, healthy] : rehearsal_.requests) {
-      if (app().has_named_requests) start["uses"][name] = healthy.uses;
+      if (!app().has_named_requests) continue;
+      start["uses"][name] = healthy.uses;
+      if (const std::string database = unlisted_database(app().request(name), healthy, scenario_);
+          !database.empty())
+        start["unlisted_write"] = {{"request", name}, {"dependency", database}};
     }
     if (const auto [turns, target] = Targeting(scenario_, rehearsal_).turns(); turns > 1)
       start.update({{"turn", scenario_.turn}, {"turns", turns}, {"turns_at", target}});
@@ -43,11 +75,15 @@ class ServiceSubject : public ProgramSubject {
   void prepare() override {
     const Dependency& target = scenario_.target();
     const bool has_schema = !scenario_.app || (!app().setup.empty() && target.name == app().database);
-    for (const std::string& server : scenario_.app ? scenario_.own_among(target.servers) : Names()) {
-      if (target.to == Names{server} || !named(scenario_.servers, server).source().empty()) continue;
+    for (const std::string& server : scenario_.app ? target.servers : Names()) {
+      const ServerSpec& spec = named(scenario_.servers, server);
+      const bool is_own = spec.kind == ServerSpec::Kind::own;
+      if (target.to == Names{server} || !spec.source().empty() ||
+          !(is_own || (spec.kind == ServerSpec::Kind::command && scenario_.has_declared_dependencies())))
+        continue;
       lab_.start_resolver(scenario_, {server});
       launcher_.prepare();
-      if (!has_schema) start_once();
+      if (is_own && !has_schema) start_once();
       lab_.start_resolver(scenario_, target.to);
     }
     launcher_.prepare();
@@ -138,6 +174,12 @@ class ServiceSubject : public ProgramSubject {
       throw EarlyEnd{
           "skipped",
           fmt::format(R"(no request reaches dependency "{}"; add one that does to "requests")", target)};
+    if (rehearsal_.login.uses.contains(target) && loses_its_data(scenario_))
+      throw EarlyEnd{
+          "skipped",
+          fmt::format(
+              R"(the login may be kept in dependency "{}", whose data the lab cannot carry over to a restarted server or a standby)",
+              target)};
     const auto holds_one_back = [](const Workload& each) {
       return std::ranges::any_of(each.actions, &Action::is_held_back);
     };
