@@ -80,7 +80,8 @@ FileKind kind_of_file(const Document& document) {
         return contains({"version", "description", "expect_fail"}, key);
       }))
     return FileKind::known_failures;
-  if (has_keys_of(keys, app_keys())) return FileKind::app;
+  // A pool file may have a "command" too, but only beside its "driver".
+  if (!contains(keys, "driver") && has_keys_of(keys, app_keys())) return FileKind::app;
   return has_keys_of(keys, pool_keys()) ? FileKind::pool : FileKind::scenario;
 }
 

@@ -49,7 +49,7 @@ void validate_parts(const Scenario& scenario, const std::string& clock) {
 
 /// The one that it names, or whose server a fault names; or else all.
 Names dependencies_for(const Document& document, const Request& request) {
-  const Names all = keys_of(request.app.at("dependencies"));
+  Names all = keys_of(request.app.at("dependencies"));
   if (!request.dependencies.empty() || !document.root.is_object())
     return request.dependencies.empty() ? all : request.dependencies;
   if (const Json own = document.root.value("dependency", Json()); own.is_string()) return {own};
@@ -173,6 +173,7 @@ PlannedRun plan_run(const Candidate& candidate, const Pool& pool, const Request&
 
 std::vector<Candidate> load_scenarios(const Request& request) {
   std::vector<Candidate> scenarios;
+  scenarios.reserve(request.scenarios.size());
   for (const Scenario& scenario : request.scenarios) scenarios.push_back({scenario});
   const bool has_dependencies = request.app.is_object() && !request.app.value("dependencies", Json()).empty();
   for (const Path& input : request.inputs) {

@@ -12,7 +12,7 @@ TEST(Topologies, AreRefusedByPlaceAndCause) {
            "servers.a.replica_of: replicas form a cycle, with no primary: a follows b follows a"},
           {R"("servers": {"c": {"replica_of": "a"}, "a": {"replica_of": "a"}})", "a follows a"},
           {R"("servers": {"a": {}, "b": {"replica_of": "a", "engine": "mysql"}})",
-           R"(servers.b: differs from "a" in "engine")"},
+           R"(servers.b.replica_of: "a" has another "engine")"},
           {R"("servers": {"a": {"replica_of": "z"}})", "servers.a.replica_of: "},
           {R"("servers": {"a": {"replication": "sync"}})", R"(goes with "replica_of")"},
           {pair + R"("faults": [{"kind": "promote", "at": "1s", "server": "a"}])",

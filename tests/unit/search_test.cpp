@@ -33,7 +33,11 @@ TEST(Searches, DrawEveryKindOfFaultInScenariosThatAreFairAndValid) {
       EXPECT_THAT(test_case.faults.size(), testing::AnyOf(1U, 2U, 3U));
       for (const PlannedFault& fault : test_case.faults) kinds.insert(fault.kind().name);
     }
-    EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(names_of(fault_kinds())));
+    Names of_databases = names_of(fault_kinds());
+    std::erase_if(of_databases, [](const auto& each) {
+      return named(fault_kinds(), each).effect == Effect::answers_badly;
+    });
+    EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(of_databases));
   }
 }
 

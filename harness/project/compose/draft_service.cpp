@@ -110,7 +110,7 @@ class ServiceDrafter {
     for (const auto& [target, source] : files_ | std::views::reverse) {
       const Path rest = (Path(path) / "").lexically_relative(Path(target) / "");
       const Path own = (source / rest).lexically_normal();
-      const Path file = own.has_filename() ? own : own.parent_path();
+      Path file = own.has_filename() ? own : own.parent_path();
       if (!rest.empty() && *rest.begin() != ".." && exists(file)) return file;
     }
     return std::nullopt;
@@ -189,7 +189,7 @@ class ServiceDrafter {
     for (const auto& [name, value] : task.environment) {
       const auto own = service_.environment.find(name);
       if (own == service_.environment.end() || draft_.revealed(own->second) != draft_.revealed(value))
-        variables.push_back(name + "=" + value);
+        variables.push_back(fmt::format("{}={}", name, value));
     }
     const bool is_alike = is_in_image ? task.entrypoint == service_.entrypoint && variables.empty()
                                       : task.command || task.entrypoint;

@@ -130,7 +130,10 @@ class HarDrafter {
     if (value.is_number() && names_a_secret(name)) return place_for(name, to_text(value));
     if (!value.is_structured()) return value;
     for (auto&& [key, part] : value.items())
-      part = without_secrets(!value.is_object() ? name : names_a_secret(name) ? key + "_" + name : key, part);
+      part = without_secrets(!value.is_object()     ? name
+                             : names_a_secret(name) ? fmt::format("{}_{}", key, name)
+                                                    : key,
+                             part);
     return value;
   }
 

@@ -26,7 +26,7 @@ class OpenApiReader {
       Json example = example_in(parameter);
       if (example.is_null()) example = example_in(resolved(parameter.value("schema", Json::object())));
       if (!example.is_string() || place == "cookie" || place == "formData") return std::nullopt;
-      if (place == "path") path = replaced(path, "{" + name + "}", url_encoded(example));
+      if (place == "path") path = replaced(path, fmt::format("{{{}}}", name), url_encoded(example));
       if (place == "query") query.push_back(url_encoded(name) + "=" + url_encoded(example));
       if (place == "header") request["headers"][name] = example;
     }
@@ -160,8 +160,8 @@ void draft_operations(const Json& root, std::optional<int> port, Draft& draft) {
       const bool is_fit =
           request && (method == "get" || (to_text(*request).find("{tag}") != std::string::npos &&
                                           draft.file.at("requests").size() < kMostDraftedRequests / 3));
-      if (!is_fit ||
-          !add_drafted_request(operation.value("operationId", method + " " + path), *request, draft)) {
+      if (!is_fit || !add_drafted_request(operation.value("operationId", fmt::format("{} {}", method, path)),
+                                          *request, draft)) {
         ++left_out;
         continue;
       }

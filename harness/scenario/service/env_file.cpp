@@ -90,8 +90,8 @@ Variables read_env_file(const Path& file, const VariableLookUp& outer) {
         variables[line[1]] = *value;
       }
     } catch (const Error& problem) {
-      throw Error("{}:{}: {}", file.string(), 1 + std::count(whole.data(), rest.data(), '\n'),
-                  problem.what());
+      throw Error("{}:{}: {}", file.string(),
+                  1 + std::ranges::count(whole.substr(0, whole.size() - rest.size()), '\n'), problem.what());
     }
     rest.remove_prefix(line[0].size());
   }

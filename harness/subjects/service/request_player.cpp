@@ -40,8 +40,8 @@ void RequestPlayer::perform(ActiveCall& call, const Action& action) {
   if (action.length > 0s) starting["length_s"] = to_seconds(action.length);
   std::optional<int> breakpoint;
   if (action.is_held_back) {
-    breakpoint = lab_.interceptor->set(
-        {.catches = targeting_->own_statement_of(rehearsal_.of(given.name)), .hold = action.length});
+    const StatementFilter catches = targeting_->own_statement_of(rehearsal_.of(given.name));
+    breakpoint = lab_.interceptor->set({.catches = catches, .hold = action.length});
   } else if (action.stands_for == "slow") {
     note_unplayed(rehearsal_.slow.flaw);
   }
