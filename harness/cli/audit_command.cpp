@@ -3,6 +3,7 @@
 #include "harness/base/error.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/running.hpp"
+#include "harness/cli/service_audit.hpp"
 #include "harness/experiments/audit/audit.hpp"
 #include "harness/experiments/compare.hpp"
 #include "reports/audit_text.hpp"
@@ -19,8 +20,11 @@ constexpr Duration kLargestBudget = 3min;
 Arguments audit_arguments() {
   Arguments arguments(
       "Usage: poolchaos audit PROJECT|FILE [OPTIONS]\n\n"
-      "Runs the pools of a Java project, of one of its files, or of a pool file, through the gate's "
-      "scenarios\n"
+      "With a poolchaos.json in the folder, it runs the service itself through each failure of each "
+      "dependency,\n"
+      "and tells which requests break and which line waits.\n\n"
+      "Otherwise it runs the pools of a Java project, of one of its files, or of a pool file, through the "
+      "gate\n"
       "on the warp clock. Then it proves changes by experiment, and writes them as a patch. It reads Spring\n"
       "Boot, Quarkus, Spring's XML, Tomcat's context.xml, hikari.properties and druid.properties.\n"
       "It runs the project's Maven or Gradle, on a copy. No host that the files name is contacted, and no\n"
@@ -34,6 +38,10 @@ Arguments audit_arguments() {
       "  poolchaos audit . --profile prod --hang-budget 30s");
   arguments.option("hang-budget", "TIME", "the longest that a call may take (default: 1m)");
   arguments.option("recovery-budget", "TIME", "how soon calls must succeed again (default: 1m)");
+  arguments.repeatable("dependency", "NAME", "a service: only that one; repeatable");
+  arguments.repeatable("scenario", "NAME", "a service: only that one, such as silent-drop; repeatable");
+  arguments.option("expect", "FILE", "a service: known failures, such as an earlier audit's known.json");
+  arguments.one_of("clock", {"auto", "real", "warp"}, "a service: the clock (default: auto)");
   arguments.repeatable("profile", "NAME", "the active profile, in place of the file's choice; repeatable");
   arguments.repeatable("property", "KEY=VALUE", "a property, or a placeholder's value; repeatable");
   arguments.repeatable("config", "FILE", "a further file, as from a config server; repeatable");
@@ -263,6 +271,13 @@ int audit_command(const Names& words) {
   Arguments arguments = audit_arguments();
   if (!arguments.parse(words)) return 0;
   if (arguments.operands().size() != 1) throw Error("name one project or file; see `poolchaos audit --help`");
+  if (const auto file = service_file_of(arguments.operands().front()))
+    return audit_service(arguments, *file, budget_from(arguments, "hang-budget"),
+                         budget_from(arguments, "recovery-budget"));
+  for (const char* option : {"dependency", "scenario", "expect", "clock"}) {
+    if (arguments.has(option))
+      throw Error("--{} is for a folder with a poolchaos.json, which `poolchaos init` writes", option);
+  }
   const AuditRequest request = audit_request_from(arguments);
   if (!request.is_dry_run) claim_page(request.out / "report.html");
   const JunitFile junit(arguments);

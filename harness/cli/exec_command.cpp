@@ -44,11 +44,7 @@ int exec_command(const Names& words) {
   if (scenarios == 0 || (scenarios > 1 && request.app.is_null()))
     throw Error("name one scenario, or several with --app; see `poolchaos exec --help`");
   request.pools = {program_pool(command, request.app, file.value_or(""))};
-  if (request.app.contains("requests") && request.app.at("requests").empty() &&
-      !request.app.contains("read") && !request.app.contains("write"))
-    throw Error(
-        R"({}: "requests" is empty; add those that use each dependency, such as "orders": "http://localhost:8080/orders")",
-        *file);
+  if (file) require_requests(request.app, *file);
   return run_and_report(arguments, request, {.start_limit = 5min, .passes_input = scenarios == 1},
                         jobs_from(arguments));
 }

@@ -50,7 +50,7 @@ int init_command(const Names& words) {
       "It runs nothing of the project's, overwrites nothing, and copies no secret from .env.",
       "Example:\n"
       "  poolchaos init . --openapi openapi.yaml\n"
-      "  poolchaos exec gate --app poolchaos.json");
+      "  poolchaos audit .");
   arguments.option("out", "FILE", "where to write (default: DIR/poolchaos.json)");
   arguments.repeatable("file", "FILE",
                        "a compose file, in place of those that Compose would read; repeatable");
@@ -83,8 +83,9 @@ int init_command(const Names& words) {
   std::string told =
       fmt::format("Wrote {}, {}.\n{}", request.out.string(), source, summary_of_draft(draft.file));
   if (!draft.left.empty()) told += "\nLeft for you:\n  - " + join(draft.left, "\n  - ") + "\n";
-  std::cout << printable(
-      fmt::format("{}\nThen run: poolchaos exec gate --app {}\n", told, shell_word(request.out)));
+  std::cout << printable(fmt::format("{}\nThen run: poolchaos {} {}\n", told,
+                                     request.out.filename() == "poolchaos.json" ? "audit" : "exec gate --app",
+                                     shell_word(request.out)));
   return 0;
 }
 

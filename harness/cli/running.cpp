@@ -271,6 +271,14 @@ Pool program_pool(const Names& command, const Json& app, const Path& file) {
                    app.contains("image") ? "image" : Path(own.front()).filename());
 }
 
+void require_requests(const Json& app, const Path& file) {
+  if (app.contains("requests") && app.at("requests").empty() && !app.contains("read") &&
+      !app.contains("write"))
+    throw Error(
+        R"({}: "requests" is empty; add those that use each dependency, such as "orders": "http://localhost:8080/orders")",
+        file.string());
+}
+
 Names dependencies_from(const Arguments& arguments, const Json& app) {
   const Names known = app.is_object() ? keys_of(app.value("dependencies", Json::object())) : Names();
   if (arguments.has("engine") && !known.empty())

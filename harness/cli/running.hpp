@@ -55,6 +55,8 @@ Names take_command(Names& words);
 Pool program_pool(const Names& command);
 /// One for `command`, or else for the service that the app in that file starts.
 Pool program_pool(const Names& command, const Json& app, const Path& file);
+/// Throws if its `requests` are still as `init` may leave them, empty.
+void require_requests(const Json& app, const Path& file);
 /// Throws unless the app has each dependency that --dependency names, or if --engine would change one.
 Names dependencies_from(const Arguments& arguments, const Json& app);
 

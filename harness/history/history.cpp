@@ -63,6 +63,8 @@ bool History::add_finding(const Event& event) {
   } else if (kind == "on_hang") {
     on_hang = event.json();
 
+  } else if (kind == "stack") {
+    stacks.push_back(nlohmann::json(event.json()));
   } else if (kind == "memory") {
     memory.push_back({event.at(), event.integer("bytes")});
   } else {

@@ -12,6 +12,7 @@
 #include "harness/history/calls.hpp"
 #include "harness/history/connection.hpp"
 #include "harness/history/event.hpp"
+#include "harness/history/stack.hpp"
 
 namespace poolchaos {
 
@@ -158,6 +159,7 @@ class History {
   LongList<Operation> exchanges{spill_};
   /// What the scenario's `on_hang` command printed, as in the result; null if it has not run.
   Json on_hang;
+  std::vector<Stack> stacks;
   /// The client's.
   std::map<int, Connection> connections;
   /// Those that one server opened to another. They are numbered along with the client's.

@@ -10,9 +10,10 @@ struct nlohmann::adl_serializer<poolchaos::Duration> {
 
 namespace poolchaos {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackOptions, after, py_spy, node_recorder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabOptions, pcap, pcap_payload, skip_unsupported, start_limit,
                                    asks_for_faults, is_shell, wants_files, following, is_reusable,
-                                   measures_usage)
+                                   measures_usage, stacks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledEngine, program, data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstalledImage, root, entrypoint, command, environment, folder, user)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, engines, images, provided)

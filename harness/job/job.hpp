@@ -13,6 +13,15 @@ inline constexpr const char* kApiVariable = "POOLCHAOS_API";
 /// How long a run goes on once its verdicts are certain.
 enum class Following { not_at_all, while_cheap, to_the_end };
 
+/// For finding the lines at which a service waits.
+struct StackOptions {
+  /// How long a request must have been under way; 0 for never.
+  Duration after{};
+  /// The paths of what some runtimes need. The first may be empty.
+  std::string py_spy;
+  std::string node_recorder;
+};
+
 struct LabOptions {
   bool pcap = false;
   /// Whether the capture has more than the packets' headers.
@@ -35,6 +44,7 @@ struct LabOptions {
   bool is_reusable = false;
   /// Whether the lab records what its processes use of the machine.
   bool measures_usage = false;
+  StackOptions stacks;
 };
 
 /// All that the lab is told: one resolved scenario with one pool, and where this machine keeps the programs.

@@ -126,6 +126,17 @@ END
   chmod +x "$tool/staged/patroni"
 }
 
+py_spy_from_pip() {
+  say "installing py-spy into $tool"
+  quietly python3 -m pip install --no-input --target "$tool/site" --require-hashes --requirement "$root/pins/py-spy.txt"
+  ln -s ../site/bin/py-spy "$tool/staged"
+}
+
+install_py-spy() {
+  has py-spy || install_python
+  has py-spy || cache_tool py-spy py_spy_from_pip
+}
+
 install_patroni() {
   install_postgresql
   install_python

@@ -24,17 +24,30 @@ class Traffic {
   void sent(int connection, const WireProtocol& protocol, const Segment& segment,
             std::span<const uint8_t> bytes) {
     SqlReader& reader = readers_.try_emplace(connection, protocol).first->second;
+    // An answer may stop halfway, so only the next message makes the last statement an old one.
+    if (!bytes.empty() && !segment.to_server) answered_.insert(connection);
+    if (!bytes.empty() && segment.to_server && answered_.erase(connection) > 0) awaited_.erase(connection);
     if (!segment.to_server) return reader.server_sent(bytes);
     if (transcript_ && !bytes.empty()) transcript_->servers.insert(segment.flow.server);
     for (Statement& statement : reader.client_sent(bytes)) {
       statement.connection = connection;
       statement.server = segment.flow.server;
       if (transcript_) transcript_->statements.push_back(statement);
+      awaited_.try_emplace(connection, statement);
       if (on_statement_) on_statement_(statement, segment);
     }
     if (hidden_by_.empty()) hidden_by_ = reader.hidden_by();
   }
-  void closed(int connection) { readers_.erase(connection); }
+  void closed(int connection) {
+    readers_.erase(connection);
+    awaited_.erase(connection);
+    answered_.erase(connection);
+  }
+
+  /// Of a connection that is waiting: the first statement of those that it last sent together, or null.
+  const Statement* awaited_on(int connection) const {
+    return awaited_.contains(connection) ? &awaited_.at(connection) : nullptr;
+  }
 
   void on_statement(OnStatement listener) { on_statement_ = std::move(listener); }
   /// Keeps the statements from now on, until end_transcript() gives them.
@@ -45,6 +58,8 @@ class Traffic {
 
  private:
   std::map<int, SqlReader> readers_;
+  std::map<int, Statement> awaited_;
+  std::set<int> answered_;
   OnStatement on_statement_;
   std::optional<Transcript> transcript_;
   std::string hidden_by_;

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "harness/lab/network/mounts.hpp"
+#include "harness/subjects/stacks/stack_watch.hpp"
 
 namespace poolchaos {
 namespace {
@@ -49,12 +50,14 @@ void ProgramSubject::shut_down() {
 }
 
 void ProgramSubject::launch() {
-  const Fd log = site_.outbox.open_log(kProgramLog, std::bind_front(&LastOutput::feed, &last_output_));
+  const Fd log = site_.outbox.open_log(kProgramLog, std::bind_front(&ProgramSubject::on_output, this));
   const bool has_terminal = job_.options.is_shell && ::isatty(STDIN_FILENO) != 0;
   const int output = has_terminal ? STDIN_FILENO : log.get();
   std::map<std::string, std::string> variables;
   if (api_) variables[kApiVariable] = api_->url();
   Command command = launcher_.program(variables);
+  if (job_.options.stacks.after > 0s && command.root.empty())
+    preload_stack_recorder(job_.options.stacks, command.environment);
   command.descriptors = {{1, output}, {2, output}};
   command.takes_terminal = has_terminal;
   if (scenario_.clock == "real") command.descriptors[0] = STDIN_FILENO;

@@ -34,6 +34,7 @@ class ProgramSubject : public Subject {
   /// Whether its exit is an error of the run unless it has tried to connect.
   virtual bool must_connect() const { return !job_.options.asks_for_faults; }
   void launch();
+  virtual void on_output(std::string_view bytes) { last_output_.feed(bytes); }
 
   SubjectSite site_;
   const Job& job_ = site_.job;

@@ -7,6 +7,7 @@
 #include "harness/subjects/service/app_probes.hpp"
 #include "harness/subjects/service/login.hpp"
 #include "harness/subjects/service/request_player.hpp"
+#include "harness/subjects/stacks/stack_watch.hpp"
 
 namespace poolchaos {
 namespace {
@@ -78,9 +79,8 @@ class ServiceSubject : public ProgramSubject {
     for (const std::string& server : scenario_.app ? target.servers : Names()) {
       const ServerSpec& spec = named(scenario_.servers, server);
       const bool is_own = spec.kind == ServerSpec::Kind::own;
-      if (target.to == Names{server} || !spec.source().empty() ||
-          !(is_own || (spec.kind == ServerSpec::Kind::command && scenario_.has_declared_dependencies())))
-        continue;
+      const bool is_users = spec.kind == ServerSpec::Kind::command && scenario_.has_declared_dependencies();
+      if (target.to == Names{server} || !spec.source().empty() || (!is_own && !is_users)) continue;
       lab_.start_resolver(scenario_, {server});
       launcher_.prepare();
       if (is_own && !has_schema) start_once();
@@ -100,6 +100,7 @@ class ServiceSubject : public ProgramSubject {
     api_.emplace(scenario_, lab_, faults, site_.watch);
     launch();
     player_.emplace(site_, faults, rehearsal_);
+    if (job_.options.stacks.after > 0s) stacks_.emplace(site_, *this);
     await_serving();
     if (!scenario_.app) return;
     if (!job_.is_saved_listening()) {
@@ -122,9 +123,11 @@ class ServiceSubject : public ProgramSubject {
   void stop() override {
     ProgramSubject::stop();
     player_->stop();
+    if (stacks_) stacks_->stop();
   }
 
   void audit() override {
+    if (stacks_) stacks_->finish(/*may_end_it=*/capacity_ == 0 && !rehearsal_.stores_late);
     for (size_t fault = 0; fault < scenario_.faults.size(); ++fault) {
       const auto& trigger = scenario_.faults[fault].on;
       if (!trigger || !trigger->is_on_the_wire || !trigger->sql.empty() || !faults_->is_waiting(fault) ||
@@ -153,6 +156,10 @@ class ServiceSubject : public ProgramSubject {
 
  private:
   bool must_connect() const override { return false; }
+  void on_output(std::string_view bytes) override {
+    ProgramSubject::on_output(bytes);
+    if (stacks_) stacks_->read_output(bytes);
+  }
   const App& app() const { return *scenario_.app; }
 
   void start_once() {
@@ -236,6 +243,7 @@ class ServiceSubject : public ProgramSubject {
   FaultSchedule* faults_ = nullptr;
   Rehearsal rehearsal_;
   std::optional<RequestPlayer> player_;
+  std::optional<StackWatch> stacks_;
   /// How many statements it ran at once before the workload; 0 if that is not known.
   long long capacity_ = 0;
 };

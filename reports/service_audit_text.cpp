@@ -1,0 +1,165 @@
+#include "reports/service_audit_text.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace poolchaos {
+namespace {
+
+/// In the order of Outcome.
+const Names kOutcomeWords{"-", "ok", "errors", "STAYS DOWN", "HANGS"};
+
+Names texts_of_lines(const std::vector<SourceLine>& lines) {
+  Names texts;
+  for (const SourceLine& each : lines) texts.push_back(each.text());
+  return texts;
+}
+
+std::string first_few(Names items, std::string_view separator = ", ") {
+  constexpr size_t kMostShown = 4;
+  const size_t more = items.size() - std::min(items.size(), kMostShown);
+  items.resize(items.size() - more);
+  return join(items, separator) + (more > 0 ? fmt::format("{}and {} more", separator, more) : "");
+}
+
+std::string headline_of(const ServiceFinding& finding) {
+  const std::string requests = finding.requests.empty() ? "the service" : join(finding.requests);
+  if (finding.kind == "bounded")
+    return fmt::format("A wait for {} outlasts the hang budget, and takes down {}", finding.dependency,
+                       requests);
+  return fmt::format("Under {} of {}, {} fails for {}", finding.scenarios.front(), finding.dependency,
+                     finding.check, requests);
+}
+
+SourceLine place_of(const ServiceFinding& finding, const Path& folder, const Path& service_file) {
+  const SourceLine own = finding.lines.empty() ? SourceLine{service_file, 1} : finding.lines.front();
+  return {(folder / own.file).lexically_normal(), own.line};
+}
+
+std::string annotation_of(const ServiceFinding& finding) {
+  return fmt::format("{}. In {}: {}", headline_of(finding), finding.scenarios.front(), finding.message);
+}
+
+}  // namespace
+
+std::string render_exposures(const ServiceAudit& audit) {
+  std::set<std::string> requests;
+  for (const Exposure& row : audit.exposures) {
+    for (const auto& [request, outcome] : row.outcomes) requests.insert(request);
+  }
+  std::vector<Names> rows{{"dependency", "failure"}};
+  rows.front().insert(rows.front().end(), requests.begin(), requests.end());
+  std::vector<Exposure> exposures = audit.exposures;
+  std::ranges::stable_sort(exposures, {}, &Exposure::dependency);
+  bool has_bystander = false;
+  for (Exposure& row : exposures) {
+    Names& cells = rows.emplace_back(Names{row.dependency, row.scenario});
+    for (const std::string& request : requests) {
+      const Outcome outcome = row.outcomes[request];
+      const bool is_bystander = outcome > Outcome::fine && audit.uses.contains(request) &&
+                                !contains(audit.uses.at(request), row.dependency);
+      has_bystander = has_bystander || is_bystander;
+      cells.push_back(kOutcomeWords.at(static_cast<size_t>(outcome)) + (is_bystander ? " *" : ""));
+    }
+  }
+  std::vector<size_t> widths(rows.front().size());
+  for (const Names& cells : rows) {
+    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+  }
+  std::string text;
+  for (const Names& cells : rows) {
+    for (size_t i = 0; i < cells.size(); ++i)
+      text += fmt::format("  {:{}}", cells[i], i + 1 < cells.size() ? widths[i] : 1);
+    text += "\n";
+  }
+  return text + (has_bystander ? "  * The request did not use that dependency while all was well.\n" : "");
+}
+
+Lead describe_finding(const ServiceFinding& finding, const std::string& command) {
+  Lead lead{.heading = headline_of(finding) + (finding.is_known ? " (known)" : ""),
+            .scenario = finding.scenarios.front()};
+  Names& words = lead.paragraphs;
+  if (!finding.lines.empty())
+    words.push_back("It waits at " + first_few(texts_of_lines(finding.lines)) + ".");
+  if (finding.lines.empty() && finding.kind == "bounded")
+    words.emplace_back("No stack showed which line of the project waits.");
+  if (!finding.statements.empty()) {
+    constexpr size_t kLongestShown = 100;
+    Names shown = finding.statements;
+    for (std::string& each : shown)
+      each = each.size() > kLongestShown ? each.substr(0, each.rfind(' ', kLongestShown)) + " ..." : each;
+    words.push_back("Left unanswered: " + first_few(shown, " | "));
+  }
+  if (!finding.bystanders.empty()) {
+    words.push_back(
+        fmt::format("Broken without using {}: {}.{}", finding.dependency, join(finding.bystanders),
+                    finding.pool_lines.empty() ? ""
+                                               : " Requests were waiting for a pooled connection at " +
+                                                     first_few(texts_of_lines(finding.pool_lines)) + "."));
+  }
+  if (!finding.optional_for.empty())
+    words.push_back(
+        fmt::format("While {0} refuses connections, it is optional for {1}. While it is silent, it is not.",
+                    finding.dependency, join(finding.optional_for)));
+  words.push_back(fmt::format(
+      "In {}: {}", finding.scenarios.front(),
+      finding.kind == "bounded" || finding.diagnosis.empty() ? finding.message + "." : finding.diagnosis));
+  lead.code = command + " --dependency " + shell_word(finding.dependency);
+  for (const std::string& scenario : finding.scenarios) lead.code += " --scenario " + shell_word(scenario);
+  return lead;
+}
+
+Json audit_json(const ServiceAudit& audit) {
+  Json file{{"version", 1}, {"uses", audit.uses}, {"findings", Json::array()}};
+  for (const ServiceFinding& each : audit.findings) {
+    file["findings"].push_back({{"dependency", each.dependency},
+                                {"scenario", each.scenarios.front()},
+                                {"scenarios", each.scenarios},
+                                {"check", each.check},
+                                {"message", each.message},
+                                {"requests", each.requests},
+                                {"bystanders", each.bystanders},
+                                {"optional_for", each.optional_for},
+                                {"where", each.lines.empty() ? Json() : Json(each.lines.front().text())},
+                                {"lines", texts_of_lines(each.lines)},
+                                {"pool_lines", texts_of_lines(each.pool_lines)},
+                                {"statements", each.statements},
+                                {"known", each.is_known},
+                                {"fix", nullptr}});
+  }
+  return file;
+}
+
+std::string render_github_annotations(const ServiceAudit& audit, const Path& folder,
+                                      const Path& service_file) {
+  const auto escaped = [](const std::string& text) {
+    return replaced(replaced(replaced(text, "%", "%25"), "\r", "%0D"), "\n", "%0A");
+  };
+  std::string text;
+  for (const ServiceFinding& each : audit.findings) {
+    const SourceLine place = place_of(each, folder, service_file);
+    text += fmt::format("::{} file={},line={},title=poolchaos::{}\n", each.is_known ? "notice" : "error",
+                        replaced(replaced(escaped(place.file), ":", "%3A"), ",", "%2C"), place.line,
+                        escaped(annotation_of(each)));
+  }
+  return text;
+}
+
+Json gitlab_code_quality(const ServiceAudit& audit, const Path& folder, const Path& service_file) {
+  Json issues = Json::array();
+  for (const ServiceFinding& each : audit.findings) {
+    const SourceLine place = place_of(each, folder, service_file);
+    // It must stay the same from one commit to the next, though lines move.
+    const std::string fingerprint = join(
+        {folder, each.dependency, each.check, each.kind == "bounded" ? "" : each.scenarios.front()}, "/");
+    issues.push_back({{"description", annotation_of(each)},
+                      {"check_name", "poolchaos/" + each.check},
+                      {"fingerprint", fingerprint},
+                      {"severity", each.is_known ? "info" : "critical"},
+                      {"location", {{"path", place.file}, {"lines", {{"begin", place.line}}}}}});
+  }
+  return issues;
+}
+
+}  // namespace poolchaos

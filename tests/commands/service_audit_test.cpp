@@ -1,0 +1,186 @@
+#include "tests/support/programs.hpp"
+
+// `audit` on a folder with a service file. Short scenarios on the real clock stand in for the gate.
+
+namespace poolchaos {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class AuditedServices : public Programs {
+ protected:
+  AuditedServices() {
+    use_python_examples();
+    for (const char* each : {"short", "office/.git"}) make_directories(folder / each);
+    for (const auto& [name, fault] : {std::pair{"silence", "drop"}, {"outage", "crash"}}) {
+      write(
+          fmt::format("short/{}.json", name),
+          fmt::format(
+              R"({{"version": 1, "duration": "12s", "params": {{"hang_budget": "1m", "recovery_budget": "1m"}},
+        "workload": [{{"name": "w", "every": "1s", "until": "7s", "steps": ["write"]}}],
+        "faults": [{{"kind": "{}", "at": "500ms"}}], "checks": [{{"kind": "bounded", "within": "${{hang_budget}}"}}]}})",
+              fault));
+    }
+  }
+
+  int audit(const Names& options = {}) {
+    return poolchaos(
+        joined({"audit", "office", "--gate", "short", "--hang-budget", "5s", "--jobs", "3"}, options));
+  }
+
+  Json written(const char* file = "audit.json") const {
+    return Json::parse(read_file(folder / "poolchaos-out" / file));
+  }
+
+  Json finding_on(const std::string& dependency) const {
+    const Json findings = written().at("findings");
+    for (const Json& each : findings) {
+      if (each.at("dependency") == dependency) return each;
+    }
+    return Json::object();
+  }
+
+  /// The first line of that file that has the text.
+  std::string line_with(const std::string& file, const std::string& text) const {
+    const std::string code = read_file(folder / "office" / file);
+    return fmt::format("{}:{}", file, 1 + std::ranges::count(code.substr(0, code.find(text)), '\n'));
+  }
+
+  void copy_example() const { copy(kSource / "examples/service", folder / "office"); }
+
+  /// A service with one request, which uses the dependency "far", and has "// waits" on the line that does.
+  void expect_line_of(const std::string& file, const std::string& code, const Names& command,
+                      const char* engine, const char* statement) {
+    make_directories((folder / "office" / file).parent_path());
+    write("office/" + file, code);
+    Json far{{"engine", engine}};
+    if (far["engine"] == "http") far["routes"]["GET /rates"] = Json::object();
+    write("office/poolchaos.json", to_text({{"command", command},
+                                            {"dependencies", {{"far", far}}},
+                                            {"requests", {{"price", "http://localhost:8080/"}}}}));
+    EXPECT_EQ(audit({"--scenario", "silence"}), 1) << output;
+    EXPECT_EQ(finding_on("far").value("lines", Names()), Names{line_with(file, "// waits")});
+    EXPECT_EQ(finding_on("far").value("statements", Names()), Names{statement});
+  }
+};
+
+TEST_F(AuditedServices, NameTheLineThatWaitsAndWhoSuffers) {
+  copy_example();
+  // It now holds its only connection while it sends the mail.
+  std::string code = replaced(read_file(folder / "office/tickets.py"), R"(psycopg:", 1)))",
+                              R"(psycopg:", 1), pool_size=1, max_overflow=0))");
+  write("office/tickets.py", replaced(code, "            sent = mail",
+                                      "            with database.connect():\n                sent = mail"));
+  variables["GITHUB_ACTIONS"] = "true";
+  EXPECT_EQ(audit({"--dependency", "mail", "--dependency", "cache"}), 1) << output;
+  EXPECT_EQ(written().at("uses"),
+            Json::parse(R"({"book": ["db", "mail"], "bookings": ["db"], "visits": ["cache"]})"));
+  EXPECT_EQ(written().at("findings").size(), 2);
+
+  const Json mail = finding_on("mail");
+  EXPECT_EQ(mail.at("lines"), Json({line_with("tickets.py", "sent = mail")}));
+  EXPECT_EQ(mail.at("pool_lines"), Json({line_with("tickets.py", "database.begin()")}));
+  EXPECT_EQ(mail.at("requests"), Json(Names{"book", "bookings"}));
+  EXPECT_EQ(mail.at("bystanders"), Json({"bookings"}));
+  EXPECT_EQ(mail.at("statements"), Json::array()) << "TLS hides them";
+  const Json cache = finding_on("cache");
+  EXPECT_EQ(cache.at("where"), line_with("tickets.py", "cache.incr"));
+  EXPECT_EQ(cache.at("optional_for"), Json({"visits"}));
+  EXPECT_THAT(output, AllOf(ContainsRegex(R"(mail +silence +HANGS +HANGS \* +ok)"),
+                            ContainsRegex("mail +outage +errors +ok +ok"),
+                            HasSubstr("--hang-budget 5s --gate short --dependency mail --scenario silence"),
+                            HasSubstr("\n::error file=" +
+                                      replaced(line_with("tickets.py", "cache.incr"), ":", ",line=") + ",")));
+  EXPECT_EQ(written("code-quality.json").at(0).at("location").at("path"), "tickets.py");
+}
+
+TEST_F(AuditedServices, FailOnlyForWhatIsNotKnown) {
+  copy_example();
+  EXPECT_EQ(audit({"--scenario", "silence", "--dependency", "cache"}), 1) << output;
+  copy_file(folder / "poolchaos-out/known.json", folder / "known.json");
+  EXPECT_EQ(audit({"--scenario", "silence", "--dependency", "cache", "--dependency", "db", "--expect",
+                   "known.json"}),
+            1);
+  EXPECT_EQ(finding_on("cache").at("known"), true);
+  EXPECT_EQ(finding_on("db").at("known"), false);
+  EXPECT_EQ(finding_on("db").at("statements").at(0), "begin");
+
+  const std::string file = read_file(folder / "office/poolchaos.json");
+  write("office/poolchaos.json",
+        replaced(file, "redis://cache", "redis://cache?socket_timeout=0.1&socket_connect_timeout=0.1"));
+  EXPECT_EQ(audit({"--scenario", "silence", "--dependency", "cache", "--expect", "known.json"}), 0) << output;
+  EXPECT_THAT(output, AllOf(HasSubstr("Known failures that now pass"), HasSubstr("0 findings in 1 run")));
+}
+
+TEST_F(AuditedServices, OfNodeAreFoundBehindAShell) {
+  make_directories(folder / "office/node_modules/client");
+  write("office/node_modules/client/index.js", R"(exports.get = async () => {
+  const socket = require("net").connect(6379, "far");
+  await require("events").once(socket, "connect");
+  exports.get = async () => {
+    await null;
+    socket.write("*2\r\n$3\r\nGET\r\n$1\r\nk\r\n");
+    await require("events").once(socket, "data");
+  };
+};)");
+  expect_line_of("src/main.js", R"(const client = require("client");
+client.get().then(() => require("http").createServer(async (_, answer) => {
+  await client.get(); // waits
+  answer.end();
+}).listen(8080));)",
+                 {"sh", "-c", "node src/main.js; exit"}, "redis", "GET");
+}
+
+TEST_F(AuditedServices, OfJavaAreFoundByTheirPackage) {
+  expect_line_of("src/shop/Main.java", R"(package shop;
+public class Main {
+  public static void main(String[] words) throws Exception {
+    var server = com.sun.net.httpserver.HttpServer.create(new java.net.InetSocketAddress(8080), 0);
+    server.createContext("/", exchange -> {
+      new java.net.URL("http://far/rates?key=1").openStream().close(); // waits
+      exchange.sendResponseHeaders(204, -1);
+    });
+    server.start();
+  }
+})",
+                 {"java", "src/shop/Main.java"}, "http", "GET /rates");
+}
+
+TEST_F(AuditedServices, OfGoAreFoundByTheirModule) {
+  const std::string code = R"(package main
+import "net/http"
+func main() {
+	http.ListenAndServe(":8080", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if answer, err := http.Get("http://far/rates"); err == nil { // waits
+			answer.Body.Close()
+		}
+	}))
+})";
+  write("office/go.mod", "module shop.example/v2\n");
+  write("office/main.go", code);
+  run_to_end({.arguments = {*find_program("go", {"/usr/local/go/bin"}), "build", "-trimpath",
+                            "-buildvcs=false", "-o", "shop"},
+              .folder = folder / "office"},
+             5min);
+  expect_line_of("main.go", code, {"./shop"}, "http", "GET /rates");
+}
+
+TEST_F(AuditedServices, RefuseWhatTheyCannotUse) {
+  copy_example();
+  EXPECT_EQ(audit({"--scenario", "silense"}), 2);
+  EXPECT_THAT(output, HasSubstr(R"(did you mean "silence")"));
+  EXPECT_EQ(audit({"--profile", "prod"}), 2);
+  EXPECT_THAT(output, HasSubstr("--profile is for an audit of a configuration"));
+  EXPECT_EQ(poolchaos({"audit", "reference", "--dependency", "db"}), 2);
+  EXPECT_THAT(output, HasSubstr("--dependency is for a folder with a poolchaos.json"));
+  make_directories(folder / "poolchaos-out");
+  write("poolchaos-out/known.json", "mine");
+  EXPECT_EQ(audit(), 2);
+  EXPECT_THAT(output, AllOf(HasSubstr("known.json"), Not(HasSubstr("Auditing"))));
+}
+
+}  // namespace
+}  // namespace poolchaos
