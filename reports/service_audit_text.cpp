@@ -86,10 +86,13 @@ Lead describe_finding(const ServiceFinding& finding, const std::string& command)
     words.emplace_back("No stack showed which line of the project waits.");
   if (!finding.statements.empty()) {
     constexpr size_t kLongestShown = 100;
-    Names shown = finding.statements;
-    for (std::string& each : shown)
-      each = each.size() > kLongestShown ? each.substr(0, each.rfind(' ', kLongestShown)) + " ..." : each;
-    words.push_back("Left unanswered: " + first_few(shown, " | "));
+    Names shown;
+    for (const std::string& each : finding.statements) {
+      const std::string start =
+          each.size() > kLongestShown ? each.substr(0, each.rfind(' ', kLongestShown)) + " ..." : each;
+      if (!contains(shown, start)) shown.push_back(start);
+    }
+    words.push_back("Left unanswered: " + first_few(shown, "\n" + std::string(19, ' ')));
   }
   if (!finding.bystanders.empty()) {
     words.push_back(

@@ -18,8 +18,8 @@ SourceTree::SourceTree(const Path& folder) : folder_(canonical(folder)) {
        each != end; ++each) {
     const Path& path = each->path();
     std::error_code none;
-    if (each->is_directory(none) &&
-        (kOthers.matches(path.filename().string()) || exists(path / "pyvenv.cfg", none)))
+    if (each->is_directory(none) && (kOthers.matches(path.filename().string()) ||
+                                     exists(path / "pyvenv.cfg", none) || exists(path / "conda-meta", none)))
       each.disable_recursion_pending();
     if (!each->is_regular_file(none)) continue;
     if (kSource.matches(path.extension().string())) sources_.push_back(path.lexically_relative(folder_));

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The part of scripts/bench that audits three public services. POOLCHAOS_BENCH_SERVICES names a folder
+# The part of scripts/bench that puts three public services through the gate. POOLCHAOS_BENCH_SERVICES names a folder
 # in which they are built; docs/performance.md has their commits.
 # shellcheck disable=SC2154  # scripts/bench sets the variables.
 
@@ -25,14 +25,14 @@ real_services() {
     rm -rf "$work/out"
     began=$SECONDS free=$(megabytes_free) idle=$(megabytes_in_use) status=0
     jq --arg folder "$(realpath "${POOLCHAOS_BENCH_SERVICES:?name the folder of the services}/$service")" '.folder = $folder' \
-      "$files/$service.json" >"$work/poolchaos.json"
-    timeout 1h "$build/poolchaos" audit "$work" --jobs 2 --out "$work/out" >"$work/log" 2>&1 &
+      "$files/$service.json" >"$work/service.json"
+    timeout 1h "$build/poolchaos" exec gate --app "$work/service.json" --jobs 2 --out "$work/out" >"$work/log" 2>&1 &
     gate=$!
     while kill -0 "$gate" 2>/dev/null; do megabytes_in_use && sleep 1; done >"$work/memory"
     wait "$gate" || status=$?
     ((status != 2)) || { cat "$work/log" >&2 && exit 2; }
-    sed "s/^/  /" "$work/log"
-    report "the audit of $service" $((SECONDS - began)) s '<=' 720
+    jq -r '"  \(.scenario) on \(.pool), \(.clock) clock: \(.verdict) in \(.wall_s | round) s"' "$work"/out/*/*/result.json
+    report "the gate on $service" $((SECONDS - began)) s '<=' 720
     report "the same, checks that are unknown" "$(jq -s '[.[].checks[] | select(.verdict == "unknown")] | length' "$work"/out/*/*/result.json)" '' '==' 0
     report "the same, peak memory, of $free MB free" $(($(percentile 100 <"$work/memory") - idle)) MB '<=' $((free * 3 / 4))
   done

@@ -19,7 +19,8 @@ class AuditedServices : public Programs {
       write(
           fmt::format("short/{}.json", name),
           fmt::format(
-              R"({{"version": 1, "duration": "12s", "params": {{"hang_budget": "1m", "recovery_budget": "1m"}},
+              R"({{"version": 1, "duration": "12s", "params": {{"hang_budget": "1m", "recovery_budget": "2m"}},
+        "description": "${{recovery_budget}}",
         "workload": [{{"name": "w", "every": "1s", "until": "7s", "steps": ["write"]}}],
         "faults": [{{"kind": "{}", "at": "500ms"}}], "checks": [{{"kind": "bounded", "within": "${{hang_budget}}"}}]}})",
               fault));
@@ -100,6 +101,7 @@ TEST_F(AuditedServices, NameTheLineThatWaitsAndWhoSuffers) {
 TEST_F(AuditedServices, FailOnlyForWhatIsNotKnown) {
   copy_example();
   EXPECT_EQ(audit({"--scenario", "silence", "--dependency", "cache"}), 1) << output;
+  EXPECT_EQ(written("silence/cache/scenario.json").at("description"), "2m") << "its own budget stands";
   copy_file(folder / "poolchaos-out/known.json", folder / "known.json");
   EXPECT_EQ(audit({"--scenario", "silence", "--dependency", "cache", "--dependency", "db", "--expect",
                    "known.json"}),

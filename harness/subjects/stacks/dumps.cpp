@@ -44,13 +44,15 @@ std::vector<DumpedThread> java_threads(const std::string& output) {
 }
 
 std::vector<DumpedThread> goroutines(const std::string& output) {
+  static const Pattern kServer(
+      R"(\ncreated by (net/http\.\(\*Server\)\.Serve|github\.com/valyala/fasthttp\.\(\*workerPool\)))");
   static const Pattern kHeading(R"((?m)^goroutine \d+ .*\[(IO wait|select)[],])");
   static const Pattern kFrame(R"(\n(\S+)\([^()\n]*\)\n\t(.+?):(\d{1,9})\b)");
   std::vector<DumpedThread> threads;
   for (const std::string& text : paragraphs_of_dump(output)) {
     if (!kHeading.is_in(text)) continue;
     DumpedThread& thread = threads.emplace_back();
-    thread.serves_a_request = text.find("\ncreated by net/http.(*Server).Serve") != std::string::npos;
+    thread.serves_a_request = kServer.is_in(text);
     for (const Match& frame : kFrame.find_all(text))
       thread.frames.push_back({frame[1], frame[2], std::stoi(frame[3])});
   }
@@ -60,8 +62,12 @@ std::vector<DumpedThread> goroutines(const std::string& output) {
 std::vector<Frame> node_frames(const std::string& stack) {
   static const Pattern kFrame(R"((?m)^ +at (?:async )?(?:([^(\n]*) \()?(file://)?(/.*):(\d{1,9}):\d+\)?$)");
   std::vector<Frame> frames;
-  for (const Match& frame : kFrame.find_all(stack))
+  for (const Match& frame : kFrame.find_all(stack)) {
+    // A pool that is given a connection back may send a waiting request's query at once, on the giver's
+    // stack.
+    if (frame[1].ends_with("release") || frame[1].ends_with("releaseConnection")) break;
     frames.push_back({frame[1], frame.has(2) ? url_decoded(frame[3]) : frame[3], std::stoi(frame[4])});
+  }
   return frames;
 }
 

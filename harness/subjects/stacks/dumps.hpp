@@ -9,7 +9,7 @@ struct DumpedThread {
   /// The kernel's; 0 for a goroutine.
   int id = 0;
   std::vector<Frame> frames;
-  /// Of a goroutine: whether net/http started it, for a request.
+  /// Of a goroutine: whether an HTTP server started it, for a request.
   bool serves_a_request = false;
 };
 

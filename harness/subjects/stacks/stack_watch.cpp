@@ -2,9 +2,8 @@
 
 #include <csignal>
 
-#include "harness/base/pattern.hpp"
 #include "harness/lab/network/mounts.hpp"
-#include "harness/lab/wire/sql_text.hpp"
+#include "harness/subjects/stacks/shown_statement.hpp"
 
 namespace poolchaos {
 namespace {
@@ -14,17 +13,6 @@ constexpr Duration kTimeToDump = 30s;
 constexpr size_t kLargestDump = 16 << 20;
 /// A healthy statement may be under way at any moment.
 constexpr Duration kLongWait = 500ms;
-
-std::string shown_without_values(const Statement* sent) {
-  static const Pattern kKeyInPath("[a-z0-9]{16,}");
-  // That word stands for one that TLS hides.
-  if (sent == nullptr || sent->text == "request") return "";
-  if (sent->is_sql) return without_values(sent->text);
-  std::string text = kKeyInPath.replace(replaced(sent->text, "//", "/*/"), "*");
-  std::transform(text.begin(), std::ranges::find(text, ' '), text.begin(),
-                 [](unsigned char each) { return std::toupper(each); });
-  return text;
-}
 
 }  // namespace
 
@@ -54,14 +42,19 @@ std::vector<StackWatch::Wait> StackWatch::long_waits() const {
   FlowTracker& flows = lab_.observer.flows();
   const Scenario& scenario = site_.job.scenario;
   std::multimap<Instant, Wait> found;
+  // A blocking command, such as BLPOP, may wait for ever when all is well.
+  std::multimap<Instant, Wait> doubtful;
   for (const auto& [id, wait] : flows.exchanges()->waits()) {
     const auto open = flows.open().find(id);
     if (open == flows.open().end() || now() - wait.since < kLongWait ||
         !scenario.target().has(scenario.servers[open->second->flow.server].name))
       continue;
-    found.emplace(wait.since, Wait{open->second->flow.client_port,
-                                   shown_without_values(flows.traffic()->awaited_on(id))});
+    const Statement* sent = flows.traffic()->awaited_on(id);
+    (wait.request.answer == Utterance::Answer::perhaps ? doubtful : found)
+        .emplace(wait.since, Wait{open->second->flow.client_port,
+                                  sent == nullptr ? "" : shown_statement(*sent, scenario.engine())});
   }
+  if (found.empty()) found = doubtful;
   const auto waits = found | std::views::values;
   return {waits.begin(), waits.end()};
 }
@@ -151,16 +144,11 @@ void StackWatch::ask_go() {
   // It stops handling the signal only once it has printed everything.
   site_.outbox.drain_logs();
   reads_output_ = false;
-  std::vector<DumpedThread> all = goroutines(dump_);
-  const auto is_waiting = [&](const DumpedThread& each) {
-    return waits_in_client_of(each, site_.job.scenario.target().engine);
-  };
-  // A dump does not say which socket a goroutine has, so background work counts only if no request waits.
-  const bool a_request_waits = std::ranges::any_of(
-      all, [&](const DumpedThread& each) { return each.serves_a_request && is_waiting(each); });
-  for (DumpedThread& each : all) {
-    if ((each.serves_a_request || !a_request_waits) && (is_waiting(each) || waits_for_a_pool(each)))
-      record({.is_for_a_pool = !is_waiting(each), .runtime = "go", .frames = std::move(each.frames)});
+  // A dump does not say which socket a goroutine has, and one in the background may wait when all is well.
+  for (DumpedThread& each : goroutines(dump_)) {
+    const bool is_waiting = waits_in_client_of(each, site_.job.scenario.target().engine);
+    if (each.serves_a_request && (is_waiting || waits_for_a_pool(each)))
+      record({.is_for_a_pool = !is_waiting, .runtime = "go", .frames = std::move(each.frames)});
   }
 }
 
