@@ -177,6 +177,7 @@ int audit_service(const Arguments& arguments, const Path& file, Duration hang_bu
 
   const ServiceAudit audit = examine_service(reports, hang_budget, code);
   std::vector<Lead> leads;
+  leads.reserve(audit.findings.size());
   for (const ServiceFinding& finding : audit.findings)
     leads.push_back(describe_finding(finding, command_to_repeat(arguments)));
   std::ranges::copy(loose_ends(reports), std::back_inserter(leads));

@@ -180,7 +180,7 @@ std::vector<bool> is_sooner_on_real_clock(const std::vector<const Scenario*>& sc
   return moves;
 }
 
-void arrange_runs(std::vector<PlannedRun>& runs, bool may_choose, LabOptions options, size_t jobs,
+void arrange_runs(std::vector<PlannedRun>& runs, bool may_choose, const LabOptions& options, size_t jobs,
                   const Path& out) {
   std::vector<PlannedRun*> open;
   std::vector<const Scenario*> scenarios;

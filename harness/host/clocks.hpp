@@ -29,7 +29,7 @@ std::vector<bool> is_sooner_on_real_clock(const std::vector<const Scenario*>& sc
 /// Measures a service in a short run in `out`, and lets its runs on the real clock wait side by side. If it
 /// `may_choose`, it also moves them there from the warp clock where that is sooner. Throws if the service
 /// does not work with no fault.
-void arrange_runs(std::vector<PlannedRun>& runs, bool may_choose, LabOptions options, size_t jobs,
+void arrange_runs(std::vector<PlannedRun>& runs, bool may_choose, const LabOptions& options, size_t jobs,
                   const Path& out);
 
 }  // namespace poolchaos

@@ -16,7 +16,7 @@ constexpr Duration kCheapRealTime = 1min;
 constexpr Duration kTimeToNoticeHealing = 125s;
 
 bool makes_a_write(const ActiveCall& call) {
-  return std::ranges::any_of(call.workload->actions, [](const Action& each) {
+  return !call.only_reads && std::ranges::any_of(call.workload->actions, [](const Action& each) {
     return each.kind == Action::Kind::write || each.stands_for == "write" || each.requests.size() > 1;
   });
 }

@@ -177,6 +177,14 @@ TEST_F(Services, AreNotFailedForASessionThatTheLabLost) {
   EXPECT_THAT(output, HasSubstr(R"(the login may be kept in dependency "cache")"));
 }
 
+TEST_F(Services, AreNotKeptWaitingByAHungReadForTheSakeOfTheirWrites) {
+  const std::string scenario =
+      under(R"("kind": "freeze")", R"("kind": "bounded", "within": "2500ms"}, {"kind": "writes_intact")");
+  EXPECT_EQ(drive(replaced(scenario, "20s", "90s"), {"--dependency", "cache"}), 1);
+  EXPECT_LT(result_of("cache").at("elapsed_s"), 20);
+  EXPECT_EQ(result_of("cache").at("checks").at(1).at("verdict"), "pass");
+}
+
 TEST_F(Services, MeetErrorStatusesAndClosedKeepAlives) {
   const std::string succeeds = R"("kind": "succeeds")";
   EXPECT_EQ(drive(under(R"("kind": "http_error", "status": 429, "retry_after": "3s")", succeeds),

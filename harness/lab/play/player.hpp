@@ -38,6 +38,8 @@ struct ActiveCall {
   size_t next_action = 0;
   int attempt = 1;
   bool failed = false;
+  /// Whether all of it is one of a service's requests, and that one is no write.
+  bool only_reads = false;
 };
 
 /// Starts calls on schedule, walks each through its steps, tries it again after an error, and records it all.

@@ -29,6 +29,7 @@ void RequestPlayer::perform(ActiveCall& call, const Action& action) {
   if (!action.stands_for.empty() && !is_slow) {
     const App& app = *scenario_.app;
     const AppRequest& known = app.request(given.name);
+    call.only_reads = !known.is_write && call.workload->actions.size() == 1;
     if (app.has_named_requests) starting["request"] = given.name;
     // A write that nothing can look up must not pass for a lost one.
     if (known.is_write && has_placeholder(given, "tag") && (!known.written.empty() || !app.has_written()))
