@@ -1,3 +1,4 @@
+#include "harness/os/tools.hpp"
 #include "tests/support/programs.hpp"
 
 // `audit` on a folder with a service file. Short scenarios on the real clock stand in for the gate.
@@ -163,10 +164,10 @@ func main() {
 })";
   write("office/go.mod", "module shop.example/v2\n");
   write("office/main.go", code);
-  run_to_end({.arguments = {*find_program("go", {"/usr/local/go/bin"}), "build", "-trimpath",
-                            "-buildvcs=false", "-o", "shop"},
-              .folder = folder / "office"},
-             5min);
+  const Path go = require_tool({"go", "POOLCHAOS_GO", "go", {"/usr/local/go/bin"}});
+  run_to_end(
+      {.arguments = {go, "build", "-trimpath", "-buildvcs=false", "-o", "shop"}, .folder = folder / "office"},
+      5min);
   expect_line_of("main.go", code, {"./shop"}, "http", "GET /rates");
 }
 
