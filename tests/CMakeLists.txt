@@ -43,7 +43,7 @@ add_sources_by_folder(round_trip ../drivers/reference/mysql ../drivers/reference
 target_link_libraries(round_trip PRIVATE reference_pool PkgConfig::MYSQL)
 
 # For scripts/suites/fuzz. Only clang can link it.
-add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp support/parsers.cpp)
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp support/parsers.cpp support/project_parsers.cpp)
 target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzzer PRIVATE whole_harness reference_protocol)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -1,5 +1,5 @@
 // For libFuzzer; scripts/suites/fuzz runs it. POOLCHAOS_PARSER names the parser, and POOLCHAOS_CORPUS a
-// folder for its examples.
+// folder for its examples. Without a name it lists the parsers.
 
 #include <algorithm>
 #include <cstdint>
@@ -17,6 +17,10 @@ const poolchaos::ParserUnderTest* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace poolchaos;
   const std::string name = environment("POOLCHAOS_PARSER").value_or("");
+  if (name.empty()) {
+    for (const ParserUnderTest& parser : parsers_under_test()) fmt::print("{}\n", parser.name);
+    std::exit(0);
+  }
   const auto found = std::ranges::find(parsers_under_test(), name, &ParserUnderTest::name);
   if (found == parsers_under_test().end()) throw Error("no such parser \"{}\"", name);
   chosen = &*found;

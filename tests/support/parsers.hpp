@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,12 @@ struct ParserUnderTest {
 };
 
 const std::vector<ParserUnderTest>& parsers_under_test();
+/// Those of them that read a user's project.
+std::vector<ParserUnderTest> project_parsers();
+
+/// Throws unless it is kept.
+void promise(bool is_kept, const std::string& what);
+/// A user's file is refused only with an Error that has `place` in it.
+bool takes_file(const std::string& place, const std::function<void()>& read);
 
 }  // namespace poolchaos
