@@ -85,7 +85,9 @@ void Outbox::finish(bool is_the_end) {
   }
   logs_.clear();
   if (is_the_end) append(kEnd, "");
-  flush();
+  send();
+  // The lab's parts are still on the loop, and one that failed now would take the finished run with it.
+  writer_.finish(kWaitForSupervisor);
 }
 
 void Outbox::end_copy(bool is_needed) {

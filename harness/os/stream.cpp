@@ -1,6 +1,7 @@
 #include "harness/os/stream.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include <array>
 
@@ -39,6 +40,15 @@ Writer::Writer(EventLoop& loop, Fd fd) : loop_(loop), fd_(std::move(fd)) {
 void Writer::write(std::string_view bytes) {
   pending_ += bytes;
   if (!watch_) flush();
+}
+
+void Writer::finish(Duration limit) {
+  const Instant deadline = now() + limit;
+  for (Duration left = limit; backlog() > 0 && left > 0s; left = deadline - now()) {
+    pollfd writable{.fd = fd_.get(), .events = POLLOUT};
+    ::poll(&writable, 1, static_cast<int>(std::min<Duration>(left, 1h) / 1ms));
+    flush();
+  }
 }
 
 void Writer::flush() {

@@ -38,6 +38,8 @@ class Writer {
 
   void write(std::string_view bytes);
   size_t backlog() const { return pending_.size() - sent_; }
+  /// Waits for the backlog to go out, and runs nothing else of the loop meanwhile.
+  void finish(Duration limit);
 
  private:
   void flush();

@@ -96,6 +96,22 @@ TEST_F(Breakdowns, AFloodedLogKeepsItsStartAndItsEnd) {
   EXPECT_TRUE(read_file(run_folder() / "driver.log").starts_with("last words"));
 }
 
+TEST_F(Breakdowns, ARunThatHasEndedIsStoredWholeHoweverLongThatTakes) {
+  write("driver.sh",
+        "#!/bin/sh\ntouch ready; until [ -e go ]; do sleep 0.05; done; yes | head -c 4000000; echo the very "
+        "end; exit 1",
+        true);
+  write_scenario(kLongCall, R"("driver": "command", "command": ["./driver.sh"])");
+  Running running(command({"run", "s.json"}));
+  for (int waits = 0; waits < 600 && !exists(folder / "ready"); ++waits) running.pause(100ms);
+  running.process->signal(SIGSTOP);
+  write("go", "");
+  running.pause(2s);
+  running.process->signal(SIGCONT);
+  EXPECT_EQ(running.wait(), "exited with status 2");
+  EXPECT_THAT(running.output, AllOf(HasSubstr("the driver exited with status 1"), HasSubstr("the very end")));
+}
+
 TEST_F(Breakdowns, ADriverForAnotherEngineIsSkipped) {
   EXPECT_EQ(
       run_with_driver(R"(echo '{"event":"hello","protocol":1,"name":"toy","engines":[]}' >&4; sleep 60)"), 3);
