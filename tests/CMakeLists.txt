@@ -11,6 +11,16 @@ target_compile_definitions(test_support PUBLIC
 # Test code is long and runs once, so optimising it costs more than it saves.
 target_compile_options(test_support PUBLIC -O0)
 
+# In seconds. A sanitizer's code is several times slower, above all under emulation.
+set(limit 400)
+set(long_limit 900)
+set(longest_limit 1800)
+if(POOLCHAOS_SANITIZE)
+  set(limit 1200)
+  set(long_limit 2700)
+  set(longest_limit 5400)
+endif()
+
 # Tests that need no network, tests of the program against real packets, on each engine, of each driver, of reports,
 # of the commands beside `run`, and of random scenarios against an oracle.
 foreach(kind unit lab engines drivers reports commands property)
@@ -19,21 +29,21 @@ foreach(kind unit lab engines drivers reports commands property)
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-  set(long_reports WarpSearches.Keep*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
+  set(long_reports WarpSearches.Keep*:WarpSearches.FindAPool*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
   gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:Manual.*:*Junit*Example:RandomScenarios.*:${long_reports}
-    PROPERTIES TIMEOUT 400)
+    PROPERTIES TIMEOUT ${limit})
   if(kind STREQUAL commands)
     # An audit makes several runs at once.
-    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT 900 PROCESSORS 2)
+    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER Audits.* PROPERTIES TIMEOUT ${long_limit} PROCESSORS 2)
     # They run whole audits, with their proofs.
-    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER Manual.* PROPERTIES TIMEOUT 1800 PROCESSORS 2)
+    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER Manual.* PROPERTIES TIMEOUT ${longest_limit} PROCESSORS 2)
     # Maven starts under emulation.
-    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT 900)
+    gtest_discover_tests(commands_tests ${discovery} TEST_FILTER *Junit*Example PROPERTIES TIMEOUT ${long_limit})
   elseif(kind STREQUAL reports)
-    # They shrink a finding, or try every remedy, one run after another.
-    gtest_discover_tests(reports_tests ${discovery} TEST_FILTER ${long_reports} PROPERTIES TIMEOUT 900)
+    # They look for or shrink a finding, or try every remedy, one run after another.
+    gtest_discover_tests(reports_tests ${discovery} TEST_FILTER ${long_reports} PROPERTIES TIMEOUT ${long_limit})
   elseif(kind STREQUAL property)
-    gtest_discover_tests(property_tests ${discovery} TEST_FILTER RandomScenarios.* PROPERTIES TIMEOUT 900 PROCESSORS 3)
+    gtest_discover_tests(property_tests ${discovery} TEST_FILTER RandomScenarios.* PROPERTIES TIMEOUT ${long_limit} PROCESSORS 3)
   endif()
 endforeach()
 
@@ -52,7 +62,7 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 function(add_scenario_test group scenario)
   cmake_path(GET scenario STEM name)
   add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group}.${name} ${ARGN})
-  set_tests_properties(${group}.${name} PROPERTIES TIMEOUT 400)
+  set_tests_properties(${group}.${name} PROPERTIES TIMEOUT ${limit})
 endfunction()
 
 function(add_scenario_tests group folder)
@@ -66,7 +76,6 @@ add_scenario_tests(examples tests/examples)
 add_scenario_test(examples ${PROJECT_SOURCE_DIR}/examples/patroni/patroni.json --shard 2/2)
 add_scenario_tests(warp scenarios/warp)
 add_scenario_tests(gate scenarios/gate)
-
 
 # The founding incidents. scripts/library runs the rest.
 foreach(name query-stalls-15-minutes pool-never-follows-failover pool-already-closed-at-restart

@@ -256,7 +256,7 @@ TEST_F(ReportPage, LeadsASweepWithItsAnswerAndPlotsIt) {
 
 TEST_F(ReportPage, AThinnedTimelineSaysSoAndKeepsItsOutlier) {
   ASSERT_EQ(
-      run(R"("workload": [{"name": "many", "workers": 10, "every": "5ms", "until": "4500ms", "steps": ["read"]},
+      run(R"("workload": [{"name": "many", "workers": 3, "every": "5ms", "until": "15s", "steps": ["read"]},
       {"name": "rare", "at": "1s", "steps": [{"slow": "6s"}]}], "checks": [{"kind": "succeeds"}])"),
       0);
   expect_reads_well(browser, report());
