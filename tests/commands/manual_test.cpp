@@ -85,7 +85,7 @@ class Manual : public Programs {
         return shown.ends_with(" ...") ? steady(each).starts_with(shown.substr(0, shown.size() - 4))
                                        : steady(each) == shown;
       });
-      ASSERT_NE(found, printed.end()) << "it did not print: " << line;
+      ASSERT_NE(found, printed.end()) << "it did not print: " << line << "\nbut:\n" << output;
       printed.erase(printed.begin(), found + 1);
     }
   }
