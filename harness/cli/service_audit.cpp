@@ -327,12 +327,14 @@ class ServiceAuditor {
 
 std::optional<Path> service_file_of(const Path& operand) {
   const Path file = is_directory(operand) ? operand / kServiceFileName : operand;
-  if (!contains({kServiceFileName, kFixedFile}, file.filename().string()) || !is_regular_file(file))
-    return std::nullopt;
+  if (file.extension() != ".json" || !is_regular_file(file)) return std::nullopt;
   const auto document = Document::load(file);
   const auto has = [&](const char* key) { return document->root.contains(key); };
-  return has("command") || has("image") || has("dependencies") ? std::optional(file.lexically_normal())
-                                                               : std::nullopt;
+  // Under another name, a file with only a command may be a pool's.
+  const bool has_its_name = contains({kServiceFileName, kFixedFile}, file.filename().string());
+  if (!has("dependencies") && !has("image") && !(has("command") && (has_its_name || has("requests"))))
+    return std::nullopt;
+  return file.lexically_normal();
 }
 
 int audit_service(const Arguments& arguments, const Path& file, Duration hang_budget,

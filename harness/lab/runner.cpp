@@ -60,6 +60,7 @@ class Runner {
         subject_->calibrate();
         faults_->install_initial();
       }
+      if (Player* const player = subject_->player()) player->get_ready();
       recorder_.begin(now(), start_);
       const char* reason = play();
       end_workload();

@@ -210,6 +210,15 @@ func main() {
   expect_line_of("main.go", code, {"./shop"}, "http", "GET /rates");
 }
 
+TEST_F(AuditedServices, MayHaveAFileOfAnyName) {
+  write_client({});
+  rename(folder / "office/poolchaos.json", folder / "office/billing.json");
+  EXPECT_EQ(poolchaos({"audit", "office/billing.json", "--gate", "short", "--scenario", "silence",
+                       "--hang-budget", "5s", "--no-fixes"}),
+            1);
+  EXPECT_THAT(output, HasSubstr("poolchaos audit office/billing.json --no-fixes"));
+}
+
 TEST_F(AuditedServices, RefuseWhatTheyCannotUse) {
   copy_example();
   EXPECT_EQ(audit({"--scenario", "silense"}), 2);

@@ -94,6 +94,21 @@ TEST_F(Services, StayOnAReadOnlyPrimaryUnderTheWarpClock) {
                             HasSubstr("(read-only)")));
 }
 
+// As an ORM does that loads each row of a list by itself.
+TEST_F(Services, GetAVerdictThoughEachRequestMakesHundredsOfStatements) {
+  write("office/tickets.py", replaced(read_file(folder / "office/tickets.py"), "        if not token:\n",
+                                      R"(        with database.connect() as connection:
+            for row in range(600):
+                connection.exec_driver_sql(f"SELECT id, token FROM sessions LIMIT 1 OFFSET {row}")
+        if not token:
+)"));
+  const std::string scenario = R"("duration": "1m", "checks": [{"kind": "bounded", "within": "30s"}],
+    "workload": [{"name": "burst", "workers": 3, "steps": [{"slow": "1s"}], "without_slow": "read"},
+                 {"name": "w", "at": "5s", "steps": ["write"]}],
+    "faults": [{"kind": "drop", "for": "1s", "on": {"workload": "w", "before": "query"}}])";
+  EXPECT_EQ(drive(scenario, {"--dependency", "db"}), 0) << output;
+}
+
 TEST_F(Services, LoseARequestToEachKindOfDependency) {
   const std::string lost =
       R"("workload": [{"name": "w", "steps": ["write"]}], "duration": "6s", "checks": [{"kind": "bounded", "within": "2s"}],

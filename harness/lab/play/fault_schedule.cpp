@@ -47,12 +47,19 @@ void FaultSchedule::when_idle(Callback callback) {
   idle() ? callback() : awaiting_idle_.push_back(std::move(callback));
 }
 
+void FaultSchedule::aim_by(const std::function<StatementFilter(const Trigger&)>& aim) {
+  for (size_t fault = 0; fault < specs_.size(); ++fault) {
+    const auto& trigger = specs_[fault].on;
+    if (trigger && !trigger->request.empty()) aims_[fault] = aim(*trigger);
+  }
+}
+
 void FaultSchedule::set_breakpoint(size_t fault) {
   if (breakpoints_.contains(fault)) return;
   const Trigger& trigger = *specs_[fault].on;
   const StatementFilter catches = trigger.request.empty()
                                       ? by_first_words(trigger, wire_protocol_of(lab_.engine.name).syntax())
-                                      : aim_(trigger);
+                                      : aims_.at(fault);
   breakpoints_[fault] = lab_.interceptor->set({.catches = catches,
                                                .at_reply = trigger.before == "reply",
                                                .then = [this, fault] { install_now(fault); }});

@@ -19,8 +19,8 @@ class FaultSchedule {
   void count_statements_now();
   /// Puts the rest on the timeline, once time zero is known.
   void start();
-  /// From now on that says which statement a trigger for one of an app's requests waits for.
-  void aim_by(std::function<StatementFilter(const Trigger&)> aim) { aim_ = std::move(aim); }
+  /// Asks at once which statement each trigger for one of an app's requests is to wait for.
+  void aim_by(const std::function<StatementFilter(const Trigger&)>& aim);
   /// Whether no fault can have touched a call yet.
   bool is_calm() const { return now() < calm_until_; }
   /// Installs the faults that wait for this operation.
@@ -68,7 +68,8 @@ class FaultSchedule {
   Lab& lab_;
   Timeline& timeline_;
   ApplicationControl& application_;
-  std::function<StatementFilter(const Trigger&)> aim_;
+  /// By fault.
+  std::map<size_t, StatementFilter> aims_;
   std::function<void(size_t)> on_settled_ = [](size_t /*fault*/) {};
   Instant calm_until_ = Instant::max();
   size_t healing_ = 0;

@@ -55,8 +55,10 @@ class Player {
         probes_(site.job, faults, lab_) {}
   virtual ~Player() = default;
 
+  /// Comes just before time zero, for work that would make a call late.
+  virtual void get_ready() {}
   /// Puts the workloads that its subject plays on the timeline, once time zero is known.
-  virtual void start();
+  void start();
   void start_no_more() { is_starting_ = false; }
   /// From now on no call goes any further.
   void stop() { is_stopped_ = true; }

@@ -5,9 +5,8 @@
 
 namespace poolchaos {
 
-void RequestPlayer::start() {
+void RequestPlayer::get_ready() {
   faults_.aim_by(std::bind_front(&Targeting::filter_for, &targeting_.emplace(scenario_, rehearsal_)));
-  Player::start();
 }
 
 const HttpRequest& RequestPlayer::request_for(const ActiveCall& call, const Action& action) const {

@@ -9,11 +9,11 @@ namespace poolchaos {
 /// Makes each step as an HTTP request to the service.
 class RequestPlayer : public Player {
  public:
-  /// The rehearsal must be over by start().
+  /// The rehearsal must be over by get_ready().
   RequestPlayer(const SubjectSite& site, FaultSchedule& faults, const Rehearsal& rehearsal)
       : Player(site, faults), rehearsal_(rehearsal) {}
 
-  void start() override;
+  void get_ready() override;
 
  private:
   void perform(ActiveCall& call, const Action& action) override;

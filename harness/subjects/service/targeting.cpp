@@ -40,6 +40,9 @@ bool may_call_a_function(const Statement& statement) {
 Targeting::Targeting(const Scenario& scenario, const Rehearsal& rehearsal)
     : scenario_(scenario), rehearsal_(rehearsal) {
   if (!scenario.app) return;
+  own_work_[&rehearsal.slow] = find_own_work(rehearsal.slow);
+  for (const HealthyRequest& each : rehearsal.requests | std::views::values)
+    own_work_[&each] = find_own_work(each);
   const auto syntax = wire_protocol_of(scenario.engine()).syntax();
   for (const AppRequest& request : scenario.app->requests) {
     const auto written = request.written.find(scenario.target().name);
@@ -169,26 +172,33 @@ StatementFilter Targeting::filter_for(const Trigger& trigger) {
   };
 }
 
-std::string Targeting::own_shape_of(const HealthyRequest& request) const {
-  // One that came only once was a first request's, or background work.
-  const auto came_each_time = [&](const Statement& statement) {
-    return std::ranges::all_of(request.transcripts, [&](const std::vector<Statement>& transcript) {
-      return std::ranges::count(transcript, shape_of(statement), shape_of) > 0;
-    });
-  };
-  std::string last_read;
-  std::string last_change;
-  for (const Statement& each :
-       request.transcripts.empty() ? std::vector<Statement>() : request.transcripts.back()) {
-    if (is_a_read(each) && came_each_time(each)) last_read = shape_of(each);
-    if (changes_rows(each.text) && scenario_.app->has_named_requests && came_each_time(each))
-      last_change = shape_of(each);
+Targeting::OwnWork Targeting::find_own_work(const HealthyRequest& request) const {
+  if (request.transcripts.empty()) return {};
+  std::map<std::string, std::set<size_t>> times_of;
+  for (size_t time = 0; time + 1 < request.transcripts.size(); ++time) {
+    for (const Statement& each : request.transcripts[time]) times_of[shape_of(each)].insert(time);
   }
-  return last_read.empty() ? last_change : last_read;
+  OwnWork work;
+  std::string last_change;
+  for (const Statement& each : request.transcripts.back()) {
+    const bool reads = is_a_read(each);
+    work.has_read = work.has_read || reads;
+    const std::string shape = shape_of(each);
+    // One that came only once was a first request's, or background work.
+    if (times_of[shape].size() + 1 < request.transcripts.size()) continue;
+    if (reads) work.shape = shape;
+    if (scenario_.app->has_named_requests && changes_rows(each.text)) last_change = shape;
+  }
+  if (work.shape.empty()) work.shape = last_change;
+  return work;
+}
+
+Targeting::OwnWork Targeting::own_work_of(const HealthyRequest& request) const {
+  return own_work_.contains(&request) ? own_work_.at(&request) : OwnWork();
 }
 
 StatementFilter Targeting::own_statement_of(const HealthyRequest& request) const {
-  return [this, shape = own_shape_of(request)](const Statement& each) {
+  return [this, shape = own_work_of(request).shape](const Statement& each) {
     return is_for_target(each) && (shape.empty() ? is_a_read(each) : shape_of(each) == shape);
   };
 }
@@ -197,11 +207,8 @@ const HttpRequest* Targeting::request_to_hold(const std::vector<HttpRequest>& re
   const HttpRequest* best = nullptr;
   int best_rank = 0;
   for (const HttpRequest& request : requests) {
-    const HealthyRequest& healthy = rehearsal_.of(request.name);
-    // A first request may read what later ones find in a cache.
-    const bool has_read =
-        !healthy.transcripts.empty() && std::ranges::any_of(healthy.transcripts.back(), is_a_read);
-    const int rank = own_shape_of(healthy).empty()                   ? (has_read ? 1 : 0)
+    const OwnWork work = own_work_of(rehearsal_.of(request.name));
+    const int rank = work.shape.empty()                              ? (work.has_read ? 1 : 0)
                      : scenario_.app->request(request.name).is_write ? 2
                                                                      : 3;
     if (rank > best_rank) std::tie(best, best_rank) = std::pair(&request, rank);

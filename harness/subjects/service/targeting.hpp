@@ -14,7 +14,8 @@ namespace poolchaos {
 /// decides.
 class Targeting {
  public:
-  /// Both must outlive it and its filters.
+  /// Both must outlive it and its filters. Making it, and filter_for(), read through the whole rehearsal, so
+  /// they belong before time zero.
   Targeting(const Scenario& scenario, const Rehearsal& rehearsal);
 
   /// Is told of each write before its request is sent.
@@ -34,6 +35,13 @@ class Targeting {
  private:
   using Tags = std::set<std::string, std::less<>>;
 
+  struct OwnWork {
+    /// Of the statement that own_statement_of() looks for; empty if none came each time.
+    std::string shape;
+    /// Whether it read anything the last time. A first request may read what later ones find in a cache.
+    bool has_read = false;
+  };
+
   /// Says yes to each statement of a write at which such a trigger could begin its fault.
   StatementFilter candidates_for(const Trigger& trigger, const Tags& tags) const;
   long long count_candidates(const Trigger& trigger) const;
@@ -44,8 +52,8 @@ class Targeting {
   bool is_for_target(const Statement& statement) const {
     return scenario_.target().has(scenario_.servers[statement.server].name);
   }
-  /// Of the one that own_statement_of() looks for; empty if none came each time.
-  std::string own_shape_of(const HealthyRequest& request) const;
+  OwnWork find_own_work(const HealthyRequest& request) const;
+  OwnWork own_work_of(const HealthyRequest& request) const;
   /// Whether it changes a table that the app's `written` reads; or any, if there is no `written`.
   bool changes_written_table(const Statement& statement) const;
 
@@ -59,6 +67,7 @@ class Targeting {
   Names shapes_;
   /// The healthy writes' further statements that may be the one, without their values.
   std::set<std::string> others_;
+  std::map<const HealthyRequest*, OwnWork> own_work_;
   /// By workload.
   std::map<std::string, Tags> tags_;
 };
