@@ -35,13 +35,14 @@ class Recorder {
   void note_lateness(Instant due, std::string_view doing = "");
 
  private:
-  void write(std::string_view event, Json& fields, Instant when);
+  void write(std::string_view text, Instant when);
 
   std::function<void(std::string_view)> write_;
   std::function<void(const Json&)> on_early_event_;
   std::function<void(const Json&)> on_event_;
   std::optional<Instant> zero_;
-  std::vector<std::pair<Json, Instant>> held_;
+  /// As text already: a service's migrations make thousands, and the first calls wait while they are written.
+  std::vector<std::pair<std::string, Instant>> held_;
 };
 
 }  // namespace poolchaos
