@@ -1,6 +1,5 @@
 #include "harness/project/project_build.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "harness/host/toolchains/toolchain.hpp"
 #include "harness/os/process.hpp"
 #include "harness/os/tools.hpp"
+#include "harness/os/user.hpp"
 #include "harness/project/project_copy.hpp"
 #include "harness/scenario/secrets/secrets.hpp"
 
@@ -77,8 +77,7 @@ Names without_ways_back() {
 
 /// Java takes its home from the password file, where a CI job's user may have none.
 std::map<std::string, std::string> with_a_home() {
-  const passwd* user = ::getpwuid(::getuid());
-  if (user != nullptr && ::access(user->pw_dir, W_OK) == 0) return {};
+  if (const auto home = listed_home(); home && ::access(home->c_str(), W_OK) == 0) return {};
   return {{"JAVA_TOOL_OPTIONS", fmt::format("-Duser.home=\"{}\" {}", environment("HOME").value_or("."),
                                             environment("JAVA_TOOL_OPTIONS").value_or(""))}};
 }

@@ -1,4 +1,3 @@
-#include <pwd.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "harness/lab/servers/container.hpp"
 #include "harness/os/cache.hpp"
 #include "harness/os/tools.hpp"
+#include "harness/os/user.hpp"
 #include "harness/protocols/postgresql/replication.hpp"
 
 namespace poolchaos {
@@ -105,7 +105,7 @@ class PostgreSql : public Engine {
 
   bool can_initialise_here() const override {
     // initdb wants its user to have a name, which one from `docker run --user` does not.
-    if (::getpwuid(::geteuid()) == nullptr) return false;
+    if (!listed_home()) return false;
     try {
       run_to_end(not_as_root({{"/bin/true"}}), 10s);
       return true;
