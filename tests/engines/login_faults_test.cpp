@@ -53,7 +53,7 @@ TEST_P(LoginFaults, AStalledConnectIsToldByItsPhase) {
             fmt::format(R"("workload": [{{"name": "w", "steps": ["read"]}}], "faults": [{{{}, "at": "0s"}}],
                                            "checks": [{{"kind": "succeeds"}}])",
                         fault),
-            R"("timeouts": {"connect": "400ms"})", R"("tls": true)"),
+            R"("timeouts": {"connect": "1500ms"})", R"("tls": true)"),
         1);
     EXPECT_THAT(diagnosis(), HasSubstr(std::string("Connection 1 stopped ") + phase)) << fault;
   }
