@@ -83,7 +83,9 @@ int init_command(const Names& words) {
   std::string told =
       fmt::format("Wrote {}, {}.\n{}", request.out.string(), source, summary_of_draft(draft.file));
   if (!draft.left.empty()) told += "\nLeft for you:\n  - " + join(draft.left, "\n  - ") + "\n";
-  std::cout << printable(fmt::format("{}\nThen run: poolchaos audit {}\n", told, shell_word(request.out)));
+  std::cout << printable(fmt::format("{}\nThen run: poolchaos {} {}\n", told,
+                                     request.out.extension() == ".json" ? "audit" : "exec gate --app",
+                                     shell_word(request.out)));
   return 0;
 }
 
