@@ -12,7 +12,6 @@ class Network {
  public:
   explicit Network(size_t servers);
 
-  const NetNamespace& router() const { return router_; }
   const NetNamespace& client() const { return hosts_.front(); }
   const NetNamespace& server(size_t index) const { return hosts_.at(index + 1); }
 
