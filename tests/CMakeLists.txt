@@ -58,11 +58,13 @@ target_compile_definitions(fuzzer PRIVATE POOLCHAOS_SOURCE="${PROJECT_SOURCE_DIR
 target_link_libraries(fuzzer PRIVATE whole_harness reference_protocol)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
-# The scenario must come out as it expects. Further arguments are options of `run`.
+# The scenario must come out as it expects. Further arguments are options of `run`. The run installs any tool that
+# only its scenario needs, such as an old Java, so that the test also passes alone on a new machine.
 function(add_scenario_test group scenario)
   cmake_path(GET scenario STEM name)
   add_test(NAME ${group}.${name} COMMAND poolchaos run ${scenario} --out out/${group}.${name} ${ARGN})
-  set_tests_properties(${group}.${name} PROPERTIES TIMEOUT ${limit})
+  set_tests_properties(${group}.${name} PROPERTIES TIMEOUT ${limit}
+    ENVIRONMENT POOLCHAOS_INSTALLER=${PROJECT_SOURCE_DIR}/scripts/install)
 endfunction()
 
 function(add_scenario_tests group folder)
