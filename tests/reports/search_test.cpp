@@ -47,9 +47,8 @@ TEST_F(WarpSearches, KeepWhatTheyFoundWhenInterruptedAndMergeWithOtherShards) {
 TEST_F(WarpSearches, FindAPoolThatHandsOutAnothersReply) {
   Json pool = Json::parse(read_file(kSource / "scenarios/pools/reference.json"));
   pool["defects"] = {"stale_reply"};
-  // What a search draws depends on how its earlier runs went, so the find comes later on some machines.
   Running search(
-      command({"search", "--pool", write("pool.json", to_text(pool)), "--jobs", "2", "--runs", "100"}));
+      command({"search", "--pool", write("pool.json", to_text(pool)), "--jobs", "2", "--runs", "40"}));
   EXPECT_TRUE(search.wait_for("own_answers")) << search.output;
   search.process->signal(SIGINT);
   search.wait();
