@@ -135,6 +135,7 @@ void History::end_operation(Call& call, const Event& event) {
   operation.end = event.at();
   operation.server = event.text("server");
   if (event.has("connection")) note_connection(call, event);
+  if (event.has("no_value")) ++answers_without_value;
   if (event.has("wrong")) {
     add_wrong_answer({event.at(), call.id, event.text("wrong"), event.integer_if_any("owner"),
                       std::string(event.text("detail")), operation.connection});

@@ -206,6 +206,8 @@ class History {
   /// The first few, and how many there were.
   std::vector<WrongAnswer> wrong_answers;
   size_t wrong_answer_count = 0;
+  /// Of reads and writes, from a driver that had given no value yet.
+  size_t answers_without_value = 0;
   std::vector<Subscription> subscriptions;
   std::vector<Message> published;
   std::vector<Message> received;

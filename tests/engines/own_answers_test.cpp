@@ -31,6 +31,18 @@ TEST_P(AnswersOfPools, AReplyThatIsLeftUnreadFailsUnasked) {
   EXPECT_EQ(complaint(), "");
 }
 
+TEST_P(AnswersOfPools, AnEmptyReplyFailsEvenIfNoCallHasHadItsOwn) {
+  // The ping at each borrow takes the reply before its own, and leaves its own, which is empty, to the write.
+  const std::string members = R"("workload": [{"name": "first", "steps": ["read"]},
+                   {"name": "w", "at": "1500ms", "every": "500ms", "until": "2200ms", "steps": ["write"]}],
+      "faults": [{"kind": "freeze", "on": {"workload": "first", "before": "query"}, "for": "500ms"}])";
+  const std::string pool =
+      R"("max_size": 1, "timeouts": {"socket": "200ms"}, "settings": {"validate_after_idle": "100ms"})";
+  EXPECT_EQ(run_on_engine(members, pool + R"(, "defects": ["stale_reply"])"), 1) << output;
+  EXPECT_THAT(complaint(), HasSubstr("got the answer of another call"));
+  EXPECT_EQ(run_on_engine(members, pool), 0) << output;
+}
+
 TEST_P(AnswersOfPools, SettingsThatAFailedCallLeftFailUnlessItMeantToLeaveThem) {
   const std::string set =
       engine() == "postgresql" ? "SET TimeZone = 'Etc/GMT-9'" : "SET time_zone = '+09:00'";

@@ -97,6 +97,15 @@ TEST_F(Untested, CallsWaitForAPoolThatAFaultKeepsFromOpening) {
   EXPECT_NEAR(time_of("pool_opened"), 1, 0.3);
 }
 
+TEST_F(Untested, AnswersWithoutAValueAreNotPassedAsTheirCallersOwn) {
+  write("driver.sh", kEagerDriver, true);
+  EXPECT_EQ(run(R"("workload": [{"name": "w", "steps": ["read"]}], "checks": [{"kind": "own_answers"}])",
+                R"("driver": "command", "command": ["./driver.sh"])"),
+            3)
+      << output;
+  EXPECT_THAT(output, HasSubstr(R"(the driver gave no "value" for 1 answer)"));
+}
+
 TEST_F(Untested, ARunEndsClearlyBeforeItUsesUpTheUsersThreads) {
   write_scenario(
       R"("workload": [{"name": "w", "workers": 4000, "steps": ["read"]}], "faults": [{"kind": "drop", "at": "0s"}])");

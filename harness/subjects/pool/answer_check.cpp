@@ -23,9 +23,8 @@ Json wrong(const char* what, const Json& owner, const std::string& detail = "") 
 Json AnswerCheck::of_answer(const LoanUse& use, const std::string& tag,
                             const std::optional<std::string>& value) {
   constexpr size_t kShown = 40;
-  // A driver of the user's may leave values out.
   gives_values_ = gives_values_ || value;
-  if (!gives_values_) return {};
+  if (!gives_values_) return {{"no_value", true}};
   if (value == "QUEUED") return use.has_run_own_sql ? Json() : of_transaction(use, {{"in_transaction", "1"}});
   const std::string text = value.value_or("");
   const Match answer = tagged_answer().find(text);

@@ -24,6 +24,9 @@ struct LoanUse {
 /// docs/reference/checks.md has the rules. Findings are members for the operation's `operation_end`.
 class AnswerCheck {
  public:
+  /// Unless the driver is known to give values, an answer without one is wrong only once another has had one.
+  explicit AnswerCheck(bool gives_values) : gives_values_(gives_values) {}
+
   /// For a read or a write that succeeded, whose answer should carry `tag`.
   Json of_answer(const LoanUse& use, const std::string& tag, const std::optional<std::string>& value);
   /// For any other statement that succeeded.
@@ -56,7 +59,7 @@ class AnswerCheck {
   std::map<int, Session> sessions_;
   /// By server, those of a session that no call has changed.
   std::map<std::string, Settings> usual_;
-  bool gives_values_ = false;
+  bool gives_values_;
 };
 
 }  // namespace poolchaos

@@ -67,7 +67,7 @@ class PoolPlayer : public Player {
                    long long id) const;
   void send_expecting_success(const Json& request, const Callback& then);
   void on_reply(Worker& worker, const std::string& operation, const Action& action, const Json& reply);
-  /// Members for the `operation_end` of a step that got something of another call's; or null.
+  /// Members for the `operation_end` of a step whose answer was not plainly its own; or null.
   Json check_answer(LoanUse& use, const std::string& operation, const Action& action, const ActiveCall& call,
                     const Json& reply);
   Json describe_error(const Json& error) const;
@@ -83,7 +83,8 @@ class PoolPlayer : public Player {
   const bool asks_for_state_ = std::ranges::any_of(scenario_.workloads, [](const Workload& each) {
     return each.has(Action::Kind::begin) || each.has(Action::Kind::query);
   });
-  AnswerCheck answers_;
+  /// A driver of the user's may leave values out.
+  AnswerCheck answers_{scenario_.pools.front().command.empty()};
   const bool executes_ = driver_.can("execute");
   /// Only the warp clock gains by it, and a check of a connection's fate must see each release begin.
   const bool batches_;
