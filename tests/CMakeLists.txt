@@ -29,7 +29,7 @@ foreach(kind unit lab engines drivers reports commands property)
   target_link_libraries(${kind}_tests PRIVATE test_support)
   add_dependencies(${kind}_tests poolchaos)
   set(discovery TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-  set(long_reports WarpSearches.Keep*:WarpSearches.FindAPool*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
+  set(long_reports WarpSearches.Keep*:Proofs.RefuseATest*:Proofs.ShowAHarmful*)
   gtest_discover_tests(${kind}_tests ${discovery} TEST_FILTER -Audits.*:Manual.*:*Junit*Example:RandomScenarios.*:${long_reports}
     PROPERTIES TIMEOUT ${limit})
   if(kind STREQUAL commands)

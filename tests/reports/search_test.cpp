@@ -48,7 +48,7 @@ TEST_F(WarpSearches, FindAPoolThatHandsOutAnothersReply) {
   Json pool = Json::parse(read_file(kSource / "scenarios/pools/reference.json"));
   pool["defects"] = {"stale_reply"};
   Running search(
-      command({"search", "--pool", write("pool.json", to_text(pool)), "--jobs", "2", "--runs", "40"}));
+      command({"search", "--pool", write("pool.json", to_text(pool)), "--jobs", "2", "--runs", "4"}));
   EXPECT_TRUE(search.wait_for("own_answers")) << search.output;
   search.process->signal(SIGINT);
   search.wait();

@@ -10,6 +10,7 @@ namespace {
 Target a_target(Budgets budgets = {}) {
   Target target{Json::object(), "p", "mariadb", budgets, Json(), "", 10, {20s}, {2min}};
   for (const FaultKind& kind : fault_kinds()) target.capabilities.push_back(kind.capability);
+  target.reply_timeouts = {20s};
   return target;
 }
 
@@ -52,6 +53,22 @@ TEST(Searches, DrawEverySortOfFailoverSoonIfGuided) {
     }
     EXPECT_THAT(fates, testing::ElementsAre("crash", "drop", "read_only")) << seed;
   }
+}
+
+TEST(Searches, BeginWithAReplyThatComesAfterEachTimeoutIfGuided) {
+  Target target = a_target();
+  target.reply_timeouts = {300ms, 30s};
+  const auto first_faults = [&](int seed, bool is_guided) {
+    Json faults = Json::array();
+    for (const TestCase& test_case : drawn_test_cases(target, seed, 2, is_guided))
+      faults.push_back(scenario_of(test_case, target).at("faults"));
+    return faults;
+  };
+  const Json late_replies = Json::parse(R"([
+      [{"kind": "freeze", "on": {"workload": "victim", "before": "query"}, "for": "500ms"}],
+      [{"kind": "freeze", "on": {"workload": "victim", "before": "query"}, "for": "33s"}]])");
+  for (int seed = 1; seed <= 3; ++seed) EXPECT_EQ(first_faults(seed, true), late_replies);
+  EXPECT_NE(first_faults(1, false), late_replies);
 }
 
 TEST(Searches, DrawByTheSeed) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/base/layer.hpp"
+
 namespace poolchaos {
 namespace {
 
@@ -206,7 +208,18 @@ void Generator::finish(TestCase& test_case) {
   test_case.seed = static_cast<long long>(below(1'000'000));
 }
 
+TestCase Generator::late_reply(Duration timeout) {
+  const Json freeze{{"kind", "freeze"}, {"on", {{"workload", kVictim}, {"before", "query"}}}};
+  const Duration at = kWarmUp + slow_;
+  const auto lasts = std::chrono::ceil<std::chrono::milliseconds>(timeout + default_tolerance(timeout) * 2);
+  TestCase test_case{{{freeze, at, lasts}}, {{kVictim, Json::array({"read"}), at}}};
+  finish(test_case);
+  return test_case;
+}
+
 TestCase Generator::fresh() {
+  if (is_guided_ && late_replies_ < target_.reply_timeouts.size())
+    return late_reply(target_.reply_timeouts[late_replies_++]);
   TestCase test_case;
   const auto aimed = aimed_at(target_.timers);
   const Duration onset = kWarmUp + (aimed ? *aimed : between(slow_, 5min));

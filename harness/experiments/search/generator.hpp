@@ -9,7 +9,8 @@ namespace poolchaos {
 /// Draws fair test cases. The same seed and the same questions give the same ones.
 class Generator {
  public:
-  /// If `is_guided`, it takes the kinds of fault in turn, and aims at the pool's timers and timeouts.
+  /// If `is_guided`, it begins with late replies, takes the kinds of fault in turn, and aims at the pool's
+  /// timers and timeouts.
   Generator(const Target& target, std::seed_seq& seed, bool is_guided);
 
   TestCase fresh();
@@ -39,6 +40,9 @@ class Generator {
   void set_victim(TestCase& test_case);
   void set_background(TestCase& test_case);
   void finish(TestCase& test_case);
+  /// A reply that comes just after that timeout has fired. A pool that keeps the connection gives it to the
+  /// next caller, and chance alone seldom draws this.
+  TestCase late_reply(Duration timeout);
 
   const Target& target_;
   std::mt19937_64 random_;
@@ -48,6 +52,7 @@ class Generator {
   std::vector<const FaultKind*> kinds_;
   std::vector<const FaultKind*> not_yet_drawn_;
   size_t failovers_ = 0;
+  size_t late_replies_ = 0;
 };
 
 }  // namespace poolchaos

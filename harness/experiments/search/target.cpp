@@ -26,6 +26,7 @@ void Target::learn_from(const RunReport& healthy) {
     if (length > 0s && length <= kLongestAimedAt) lengths.push_back(length);
   };
   for (const Layer& layer : kPoolLayers) keep(history.timeout(layer).value_or(0s), timeouts);
+  for (const char* layer : {"statement", "socket"}) keep(history.timeout(layer).value_or(0s), reply_timeouts);
   Json settings = pool.value("settings", Json::object());
   settings.update(healthy.effective().settings);
   const Json descriptor = descriptor_of(pool.value("driver", "reference"), engine);

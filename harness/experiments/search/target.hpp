@@ -22,9 +22,11 @@ struct Target {
   /// The idle times and ages at which it acts on a connection.
   std::vector<Duration> timers;
   Names capabilities;
+  /// Those of its timeouts that end the wait for a statement's reply.
+  std::vector<Duration> reply_timeouts;
 
   bool lacks(const char* what) const { return contains(named(kEngines, engine).lacks, what); }
-  /// Fills in the last four from a run.
+  /// Fills in the last five from a run.
   void learn_from(const RunReport& healthy);
 };
 
