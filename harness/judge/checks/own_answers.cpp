@@ -40,8 +40,9 @@ class OwnAnswers : public Check {
  private:
   Finding judge_without_any(const History& history) const {
     if (history.answers_without_value > 0) {
-      return {Verdict::unknown, fmt::format(R"(the driver gave no "value" for {}, and only that shows whose one is)",
-                                            counted(history.answers_without_value, "answer"))};
+      return {Verdict::unknown,
+              fmt::format(R"(the driver gave no "value" for {}, and only that shows whose one is)",
+                          counted(history.answers_without_value, "answer"))};
     }
     const auto is_marked = [](const HttpRequest& request) { return !request.expect.texts.empty(); };
     const auto shows_owner = [&](const Action& step) {
