@@ -66,8 +66,9 @@ TEST_F(ReportPage, DrawsZoomsTogetherAndTellsOnHoverInLightAndDark) {
       Json::parse(read_file(timeline)).at("calls").at(0).at("to").get<double>() * 1000;
   const std::string zoomed = seen.at("zoomed")[0];
   ASSERT_THAT(zoomed, testing::MatchesRegex("(0 s,)?([0-9.]+ ms,){2,}[0-9.]+ ms"));
+  // The margins are a twentieth of the call each. Both come after a call that begins with the run.
   EXPECT_THAT(std::stod(zoomed.substr(zoomed.rfind(',') + 1)),
-              AllOf(testing::Gt(call_ends_ms * 0.7), testing::Le(call_ends_ms * 1.05)))
+              AllOf(testing::Gt(call_ends_ms * 0.7), testing::Le(call_ends_ms * 1.1)))
       << "the axis ends where the call does";
   EXPECT_GT(seen.at("connect"), 20) << "a connect of a few ms is wide enough to see";
   EXPECT_THAT(seen.at("dragged")[0], AllOf(HasSubstr("13 min"), Not(HasSubstr("20 min"))));
